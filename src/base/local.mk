@@ -1,0 +1,4 @@
+libocdprof_a_SOURCES += \
+	src/base/bytes.h \
+	src/base/clock.c src/base/clock.h \
+	src/base/error.c src/base/error.h

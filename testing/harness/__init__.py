@@ -1,0 +1,1 @@
+"""Drives the built programs for the tests and the benchmark."""

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A CMSIS-DAP probe's command processor: packets in, wire activity, packets out. It does no I/O
+ * and knows nothing of the transport. */
+#pragma once
+
+#include "sim/probe/host_link.h"
+
+typedef struct {
+    const char *vendor, *product, *serial; /* for DAP_Info; NULL reads as absent */
+    const char *protocol_version;
+    unsigned packet_size;
+    unsigned packet_count;
+    bool has_jtag;
+    bool has_atomic_commands;
+    uint32_t max_clock_hertz; /* a faster request silently gets this; 0 for no limit */
+} CmsisDapModel;
+
+typedef struct CmsisDap CmsisDap;
+
+/* The model is copied; its strings must outlive the probe. */
+CmsisDap *cmsis_dap_new(const Bench *bench, const CmsisDapModel *model);
+
+/* Accepts NULL. */
+void cmsis_dap_free(CmsisDap *dap);
+
+/* Takes one request packet, which may be padded, and sends its response through `link`. It calls
+ * host_link_begin() and host_link_end() itself, because DAP_QueueCommands packets are held back
+ * until a packet of another kind follows. A request that is cut short, or a request or response
+ * beyond the packet size, is a breach. */
+void cmsis_dap_submit(CmsisDap *dap, HostLink *link, const uint8_t *request, size_t size);

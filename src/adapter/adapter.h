@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A debug probe. It is configured first and opened later, and may be opened again after a close.
+ * The adapter_* functions take the adapter's lock; callers of the level tables hold it themselves.
+ */
+#pragma once
+
+#include "adapter/batch.h"
+#include "adapter/clocks.h"
+#include "base/error.h"
+#include "link/lock.h"
+#include "link/usb_filter.h"
+
+typedef struct Adapter Adapter;
+
+typedef enum {
+    TRANSPORT_SWD,
+    TRANSPORT_JTAG,
+} Transport;
+
+/* Bits on the wire. */
+typedef struct {
+    void (*submit)(Adapter *adapter, Clocks *clocks);
+    bool (*collect)(Adapter *adapter, Clocks *clocks, GError **error);
+} ClockLevel;
+
+/* Debug-port transfers (adapter/transfer.h), for a probe that deals with WAIT and posted reads. */
+typedef struct {
+    /* JTAG: later transfers go to TAP `index`. TAP 0 is the nearest to TDO. */
+    bool (*select_tap)(Adapter *adapter, const uint8_t *ir_lengths, unsigned count, unsigned index,
+                       GError **error);
+    void (*submit)(Adapter *adapter, Batch *batch);
+    bool (*collect)(Adapter *adapter, Batch *batch, GError **error);
+} TransferLevel;
+
+/* Memory behind a MEM-AP, for a probe that runs the debug port by itself. */
+typedef struct {
+    /* Wakes and powers the debug port, also to start afresh after an error. */
+    bool (*connect)(Adapter *adapter, uint32_t *dp_id, GError **error);
+    /* `csw` has the bus attributes only, without size and increment. */
+    void (*submit)(Adapter *adapter, unsigned ap, uint32_t csw, Batch *batch);
+    bool (*collect)(Adapter *adapter, Batch *batch, GError **error);
+} MemoryLevel;
+
+/* A configuration command. Tables of them end with an empty row. */
+typedef struct {
+    const char *name; /* what follows the group's name; may be several words */
+    const char *usage;
+    const char *help;
+    unsigned min_words, max_words;
+    /* `words` ends with NULL. */
+    bool (*set)(Adapter *adapter, const char *const *words, GError **error);
+} AdapterSetting;
+
+typedef struct {
+    const char *name;
+    const char *const *transports;  /* as `transport select` spells them; the default first */
+    const AdapterSetting *settings; /* the commands `NAME SETTING ...` */
+    size_t size;                    /* of the driver's object, which starts with an Adapter */
+
+    void (*init)(Adapter *adapter);     /* optional: default settings */
+    void (*finalize)(Adapter *adapter); /* optional: frees the settings */
+    bool (*open)(Adapter *adapter, GError **error);
+    void (*close)(Adapter *adapter); /* also follows a failed open */
+    /* Optional. Sets clock_hz to what the probe is believed to make of the request. */
+    bool (*set_speed)(Adapter *adapter, unsigned khz, GError **error);
+    /* True asserts a line. ERROR_UNSUPPORTED if asked to assert one that the probe lacks. */
+    bool (*set_reset)(Adapter *adapter, bool srst, bool trst, GError **error);
+    /* Optional. What the probe knows of a silent chip, such as no power; NULL if nothing. */
+    char *(*explain_silence)(Adapter *adapter);
+
+    /* The levels that the probe speaks. Shared code in port/ builds those above. */
+    const ClockLevel *clocks;
+    const TransferLevel *transfers;
+    const MemoryLevel *memory;
+} AdapterDriver;
+
+struct Adapter {
+    const AdapterDriver *driver;
+    LinkLock *lock;
+
+    /* Settings. */
+    Transport transport;
+    unsigned speed_khz;
+    UsbFilter usb;
+    bool srst_push_pull, trst_open_drain;
+
+    /* State. A driver's open sets `frame` and `unbatched` where they apply. */
+    bool is_open;
+    unsigned openings; /* tells those who cache the probe's state that it has started afresh */
+    bool srst, trst;   /* asserted */
+    unsigned clock_hz;
+    Nanoseconds frame; /* the link starts work only on multiples of this; 0 if at any time */
+    bool unbatched;    /* every access of a batch costs a round trip */
+    const void *addressed_port; /* for port/: which debug port the wire is set up for */
+};
+
+/* Ends with NULL. */
+extern const AdapterDriver *const adapter_drivers[];
+
+/* The commands `adapter SETTING ...`, which every driver has. */
+extern const AdapterSetting adapter_settings[];
+
+Adapter *adapter_new(const char *driver_name, GError **error);
+void adapter_free(Adapter *adapter); /* closes it first */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Adapter, adapter_free)
+
+/* Does nothing if it is open. Leaves SRST and TRST as `srst` and `trst` say. */
+bool adapter_open(Adapter *adapter, GError **error);
+void adapter_close(Adapter *adapter);
+
+/* Before the adapter is open, these two only record the wish. */
+bool adapter_set_speed(Adapter *adapter, unsigned khz, GError **error);
+bool adapter_set_reset(Adapter *adapter, bool srst, bool trst, GError **error);
+
+/* Submits and collects. ERROR_UNSUPPORTED if the probe gives no access to the wire. */
+bool adapter_run_clocks(Adapter *adapter, Clocks *clocks, GError **error);
+
+/* How many cycles fill `duration`. */
+size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration);
+
+/* The setting `vid_pid VID PID [VID PID]...`, for the drivers that have one of their own. */
+bool adapter_set_usb_ids(Adapter *adapter, const char *const *words, GError **error);

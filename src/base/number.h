@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Numbers as users type them. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Decimal, or hexadecimal after 0x. An error calls the number `what`. */
+bool parse_unsigned(const char *text, const char *what, uint64_t min, uint64_t max,
+                    uint64_t *number, GError **error);

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An Arm debug port and the registers of its access ports (ADIv5). */
+#pragma once
+
+#include "adapter/transfer.h"
+#include "port/jtag.h"
+
+typedef struct DapState DapState;
+
+typedef struct {
+    char *name;
+    JtagTap *tap; /* borrowed; leads to the adapter */
+
+    /* Settings. */
+    bool ignore_system_power_ack;
+    bool multidrop;
+    uint32_t target_select; /* TARGETSEL: the instance in bits 31:28, above the DP's ID */
+    unsigned idle_cycles;   /* after each access to an AP, where the host makes the cycles */
+
+    uint32_t id; /* DPIDR, once connected */
+    /* Grows whenever the AP registers may have changed unseen by those who cache them. */
+    unsigned epoch;
+    DapState *state;
+} Dap;
+
+Dap *dap_new(const char *name, JtagTap *tap);
+void dap_free(Dap *dap);
+
+static inline Adapter *dap_adapter(const Dap *dap)
+{
+    return dap->tap->chain->adapter;
+}
+
+/*
+ * Opens the adapter if need be, wakes the port and powers it up. After any failure the next use of
+ * the port mends what it must by itself, from clearing a fault to reopening the adapter.
+ */
+bool dap_connect(Dap *dap, GError **error);
+
+/* Gives up the power request, unless it was there before. */
+void dap_disconnect(Dap *dap);
+
+/* Bits 7:4 of `reg` are its bank. */
+bool dap_read_dp(Dap *dap, unsigned reg, uint32_t *value, GError **error);
+bool dap_write_dp(Dap *dap, unsigned reg, uint32_t value, GError **error);
+bool dap_read_ap(Dap *dap, uint64_t ap, unsigned reg, uint32_t *value, GError **error);
+bool dap_write_ap(Dap *dap, uint64_t ap, unsigned reg, uint32_t value, GError **error);
+
+/* Pipelined use, with the adapter's lock held throughout: begin, append, submit, collect. */
+
+/* Makes the port ready and returns an empty batch of transfers, or NULL. */
+Batch *dap_begin(Dap *dap, GError **error);
+
+/* Appends what selects the register's bank, and returns its address in the batch. */
+uint64_t dap_select_ap(Dap *dap, Batch *batch, uint64_t ap, unsigned reg);
+
+void dap_submit(Dap *dap, Batch *batch);
+bool dap_collect(Dap *dap, Batch *batch, GError **error);
+
+/* For a probe that runs the port by itself: mends the port if need be; notes a failure. */
+bool dap_prepare(Dap *dap, GError **error);
+void dap_note_failure(Dap *dap, const GError *failure);

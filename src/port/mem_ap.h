@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Memory behind an access port. */
+#pragma once
+
+#include "port/dap.h"
+
+enum {
+    AP_CSW = 0x00,
+    AP_TAR = 0x04,
+    AP_DRW = 0x0C,
+    AP_BD0 = 0x10,
+    AP_BASE = 0xF8,
+    AP_IDR = 0xFC,
+};
+
+/* AHB: a privileged data access by the debugger. */
+#define MEM_AP_DEFAULT_CSW 0xA2000000u
+#define MEM_AP_CSW_CACHEABLE (1u << 27)
+
+typedef struct MemAp MemAp;
+
+/* The one object for that access port, which the Dap owns. This does no I/O. */
+MemAp *mem_ap_get(Dap *dap, uint64_t number);
+
+/* Finds the first MEM-AP on an AHB, where a Cortex-M sits. */
+bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error);
+
+/* Checks that it exists and is enabled. */
+bool mem_ap_examine(MemAp *ap, GError **error);
+
+/* The bus attributes in CSW. */
+uint32_t mem_ap_csw(const MemAp *ap);
+void mem_ap_set_csw(MemAp *ap, uint32_t csw);
+
+/* Pipelined use, with the adapter's lock held throughout. Accesses must be aligned. */
+void mem_ap_submit(MemAp *ap, Batch *batch);
+bool mem_ap_collect(MemAp *ap, Batch *batch, GError **error);
+
+/* The rest take the lock and wait. */
+bool mem_ap_run(MemAp *ap, Batch *batch, GError **error);
+bool mem_ap_read_word(MemAp *ap, uint64_t address, uint32_t *value, GError **error);
+bool mem_ap_write_word(MemAp *ap, uint64_t address, uint32_t value, GError **error);
+
+/* Accesses of `width` bytes (1, 2, 4), narrower where alignment demands. Bytes in memory order. */
+bool mem_ap_read(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, size_t size,
+                 GError **error);
+bool mem_ap_write(MemAp *ap, uint64_t address, unsigned width, const uint8_t *bytes, size_t size,
+                  GError **error);
+
+/* Measures how long one transfer takes on the wire, by reading `address`, which must not mind. */
+bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GError **error);
+
+/* For the Dap that owns it. */
+void mem_ap_free(MemAp *ap);

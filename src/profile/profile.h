@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The one model that captures fill and reports read. It holds addresses, never names, and its size
+ * follows the distinct stacks, not the duration. A profile is not thread-safe.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/error.h"
+
+/*
+ * Samples of one burst are correlated, so their count overstates what they know. Each burst goes
+ * whole into one of these groups; the groups are independent replicates of the run, and their
+ * spread gives an error bar for any set of entries.
+ */
+#define PROFILE_GROUPS 16
+
+#define EXCEPTION_NOT_MEASURED (-1)
+#define NOT_MEASURED (-1)
+
+typedef enum {
+    SAMPLE_BUSY,    /* also when sleep was not measured */
+    SAMPLE_ASLEEP,  /* keeps its PC where it has one */
+    SAMPLE_INVALID, /* the core answered, but not with an address */
+} SampleKind;
+
+typedef struct {
+    SampleKind kind;
+    unsigned core;         /* index into Profile.cores */
+    int exception;         /* 0 in thread mode, or EXCEPTION_NOT_MEASURED */
+    const char *task;      /* untrusted text; NULL when not measured */
+    bool cut;              /* the stack could not be followed to its end */
+    unsigned depth;        /* 0 without a PC, 1 without stacks */
+    const uint64_t *stack; /* the PC, then an address within each calling instruction */
+} SampleKey;
+
+typedef struct {
+    SampleKey key; /* owned by the entry */
+    uint64_t samples;
+    Nanoseconds time; /* kept beside the count, so that runs of different rates add up */
+    uint64_t groups[PROFILE_GROUPS]; /* sums to `samples`; all 0 where a file had no groups */
+} ProfileEntry;
+
+typedef struct {
+    char *name;
+    char *architecture;    /* "arm", "aarch64", "riscv"; NULL when unknown */
+    unsigned address_size; /* bytes */
+    Endian endian;
+    uint64_t samples;    /* of all its entries, whatever their kind */
+    Nanoseconds time;    /* `seconds`: elapsed, less stops and gaps */
+    Nanoseconds stopped; /* by the profiler's own halts; estimated from the wire's speed */
+    uint64_t halts;
+    uint64_t lost;  /* attempts that brought no sample */
+    int64_t cycles; /* of the core's clock during `time`, or NOT_MEASURED */
+    bool sleep_measured;
+} ProfileCore;
+
+typedef struct {
+    unsigned core;
+    uint64_t from, to;
+    uint64_t count;
+} ProfileArc;
+
+/* Code as the target held it, to tell later whether an ELF is the one that ran. */
+typedef struct {
+    uint64_t address;
+    uint8_t bytes[16];
+} CodeWitness;
+
+typedef struct {
+    char *method; /* NULL when unknown; "mixed" after a merge of different ones */
+    Nanoseconds elapsed;
+    GPtrArray *cores;   /* ProfileCore */
+    GPtrArray *entries; /* ProfileEntry, in order of first appearance */
+    GArray *arcs;       /* ProfileArc: exact call counts */
+    GArray *witnesses;  /* CodeWitness */
+    GHashTable *entry_by_key;
+} Profile;
+
+Profile *profile_new(void);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* The index of the core of that name, which is added if new: empty, with cycles NOT_MEASURED. */
+unsigned profile_core_index(Profile *profile, const char *name);
+
+static inline ProfileCore *profile_core(const Profile *profile, unsigned index)
+{
+    return g_ptr_array_index(profile->cores, index);
+}
+
+/* The entry for `key`, which is copied if new. It lives as long as the profile. */
+ProfileEntry *profile_entry(Profile *profile, const SampleKey *key);
+
+/* Counts one sample in its entry and its core. Its time follows with profile_share_time(). */
+void profile_count(Profile *profile, const SampleKey *key, unsigned group);
+
+/* Shares each core's `time` among its entries by their counts: right for a single run. */
+void profile_share_time(Profile *profile);
+
+/* Adds all of `other`, matching cores by name. */
+void profile_merge(Profile *profile, const Profile *other);

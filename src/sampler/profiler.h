@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Runs captures, one at a time, each on a thread of its own, and adds up their results.
+ * Call these functions from the main thread.
+ */
+#pragma once
+
+#include "profile/profile.h"
+#include "target/target.h"
+
+#define DEFAULT_BUDGET_PERCENT 5.0
+
+typedef struct {
+    const char *method;    /* "auto", or one of sampling_method_names() */
+    double rate;           /* mean samples a second; 0 for as many as the link gives */
+    double budget_percent; /* most of the time that halting may stop the core */
+    Nanoseconds duration;  /* 0: until stopped */
+    bool run_halted_core;  /* and halt it again afterwards; else sample whenever it runs */
+} CaptureOptions;
+
+/* Of all runs since the last reset, the current one included. */
+typedef struct {
+    bool running;
+    const char *method; /* NULL before the first run */
+    Nanoseconds elapsed, time, stopped;
+    uint64_t samples, invalid, lost, halts;
+    int64_t asleep; /* or NOT_MEASURED */
+} ProfilerStatus;
+
+typedef struct Profiler Profiler;
+
+/* Free with g_strfreev(). */
+GStrv sampling_method_names(void);
+
+Profiler *profiler_new(void);
+void profiler_free(Profiler *profiler); /* stops a capture first */
+
+/* Picks the method, logs which and why, and starts. After a failure the target is as it was. */
+bool profiler_start(Profiler *profiler, Target *target, const CaptureOptions *options,
+                    GError **error);
+
+/* Whether a capture has been started and not yet stopped. */
+bool profiler_active(const Profiler *profiler);
+
+/* Whether that capture has ended by itself, at its duration or by an error. Stop it then. */
+bool profiler_ended(Profiler *profiler);
+
+/*
+ * Ends the capture, if any, and restores the target. Its samples are kept even when this reports
+ * the error that cut it short.
+ */
+bool profiler_stop(Profiler *profiler, GError **error);
+
+/* Forgets all samples. A capture goes on. */
+void profiler_reset(Profiler *profiler);
+
+/* Cheap enough for a progress line. */
+ProfilerStatus profiler_status(Profiler *profiler);
+
+/* A copy of all that has been sampled. */
+Profile *profiler_snapshot(Profiler *profiler);
+
+/* Fails, saying why, if no sample has an address. */
+bool profiler_check_usable(Profiler *profiler, GError **error);

@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A core. These functions take the link's lock, so they may be called during a capture. Registers
+ * are not cached: what is read is what the core holds.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "port/mem_ap.h"
+
+typedef struct Target Target;
+typedef struct TargetType TargetType;
+
+typedef enum {
+    TARGET_UNKNOWN,
+    TARGET_RUNNING,
+    TARGET_HALTED,
+    TARGET_RESET,
+} TargetState;
+
+typedef enum {
+    HALT_UNKNOWN, /* found halted */
+    HALT_REQUEST,
+    HALT_BREAKPOINT,
+    HALT_WATCHPOINT,
+    HALT_STEP,
+    HALT_VECTOR_CATCH,
+} HaltReason;
+
+/* How a reset is made when SRST is not used. */
+typedef enum {
+    SOFT_RESET_SYSTEM,
+    SOFT_RESET_CORE,
+} SoftReset;
+
+typedef struct {
+    const char *name;
+    unsigned bits;       /* at most 64 */
+    const char *feature; /* in GDB's target description, as is the type */
+    const char *type;
+    unsigned id; /* the driver's own */
+} Register;
+
+typedef enum {
+    BREAK_SOFTWARE,
+    BREAK_HARDWARE,
+    WATCH_WRITE,
+    WATCH_READ,
+    WATCH_ACCESS,
+} BreakKind;
+
+/* A breakpoint or a watchpoint. */
+typedef struct {
+    BreakKind kind;
+    uint64_t address;
+    unsigned length;
+    unsigned slot;       /* the comparator in use */
+    uint8_t original[4]; /* the code under a software breakpoint */
+} Breakpoint;
+
+typedef enum {
+    TARGET_EVENT_HALTED,
+    TARGET_EVENT_RESUMED,
+} TargetEvent;
+
+typedef void (*TargetListener)(Target *target, TargetEvent event, void *context);
+
+/* Returns true after it has dealt with the halt and resumed the core: listeners hear nothing. */
+typedef bool (*HaltFilter)(Target *target, void *context);
+
+struct Target {
+    const TargetType *type;
+    char *name;
+
+    /* Settings, made before target_examine(). The pointers are borrowed. */
+    Dap *dap;
+    JtagTap *tap;
+    bool has_ap;
+    uint64_t ap;
+    bool has_debug_base;
+    uint64_t debug_base;
+    unsigned core_id;
+    Endian endian;
+    SoftReset soft_reset;
+
+    /* Set by target_examine(). */
+    bool examined;
+    LinkLock *lock;
+    const char *architecture; /* "arm": for GDB and for profiles */
+    unsigned address_size;    /* bytes */
+    GArray *registers;        /* Register, in GDB's order */
+
+    /* As last seen, by either thread. */
+    _Atomic TargetState state;
+    _Atomic HaltReason halt_reason;
+    uint64_t watch_address; /* of the watchpoint behind HALT_WATCHPOINT */
+    GPtrArray *breakpoints; /* Breakpoint */
+
+    /* A capture has its eye on the running core, so polling would only disturb the pipeline. */
+    _Atomic bool watched;
+
+    /* The main thread's own. */
+    TargetState announced;
+    GArray *listeners;
+    HaltFilter halt_filter;
+    void *halt_filter_context;
+};
+
+/* NULL if the core has no driver. */
+const TargetType *target_type_find(const char *name);
+
+Target *target_new(const TargetType *type, const char *name);
+void target_free(Target *target);
+
+/* Identifies the core, without halting it or changing its debug registers. May be repeated. */
+bool target_examine(Target *target, GError **error);
+
+/* Removes the breakpoints and restores the debug registers. A halted core stays halted. */
+void target_detach(Target *target);
+
+/* Reads the state from the core. Any thread. */
+bool target_refresh(Target *target, GError **error);
+
+/* Refreshes, and tells the listeners of a change. Main thread only, like all from here on. */
+bool target_poll(Target *target, GError **error);
+
+void target_add_listener(Target *target, TargetListener listener, void *context);
+void target_remove_listener(Target *target, TargetListener listener, void *context);
+
+/* Only asks: target_poll() tells when it has happened. */
+bool target_halt(Target *target, GError **error);
+
+/* Both step over a breakpoint at the PC. A step ends halted; the listeners hear of both edges. */
+bool target_resume(Target *target, GError **error);
+bool target_step(Target *target, GError **error);
+
+/* Makes breakpoint instructions in the firmware halt the core, as semihosting needs. */
+bool target_catch_breakpoints(Target *target, GError **error);
+
+/*
+ * A reset is: prepare; SRST, target_soft_reset() or a script's own means; finish. Finishing waits
+ * for the core to come out of reset: halted at its first instruction if so prepared, else running.
+ */
+bool target_prepare_reset(Target *target, bool halt, GError **error);
+bool target_soft_reset(Target *target, GError **error);
+bool target_finish_reset(Target *target, GError **error);
+
+/* Registers need a halted core. These four may be used from any thread. */
+const Register *target_find_register(const Target *target, const char *name);
+bool target_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
+bool target_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
+bool target_read_pc(Target *target, uint64_t *pc, GError **error);
+
+/* Accesses of `width` bytes, narrower where alignment demands. Bytes in memory order. */
+bool target_read_memory(Target *target, uint64_t address, unsigned width, void *bytes, size_t size,
+                        GError **error);
+bool target_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
+                         size_t size, GError **error);
+
+/* A software breakpoint fails where memory does not take the write. */
+bool target_add_breakpoint(Target *target, BreakKind kind, uint64_t address, unsigned length,
+                           GError **error);
+bool target_remove_breakpoint(Target *target, Breakpoint *breakpoint, GError **error);
+
+/* The watchpoint, or else the breakpoint, at `address`; or NULL. */
+Breakpoint *target_find_breakpoint(const Target *target, bool watchpoint, uint64_t address);
+
+static inline bool break_kind_watches(BreakKind kind)
+{
+    return kind >= WATCH_WRITE;
+}
+
+/* Lower-case words, as OpenOCD prints them. */
+const char *target_state_name(TargetState state);
+const char *halt_reason_name(HaltReason reason);
+
+/* What a halted core is doing, in one or two lines for the log. */
+char *target_describe_halt(Target *target, GError **error);

@@ -1,0 +1,3 @@
+
+libocdprof_a_SOURCES += \
+	src/command/board.h

@@ -1,0 +1,2 @@
+libocdprof_a_SOURCES += \
+	src/format/format.h

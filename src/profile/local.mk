@@ -1,2 +1,2 @@
 libocdprof_a_SOURCES += \
-	src/profile/profile.h
+	src/profile/profile.c src/profile/profile.h

@@ -101,3 +101,14 @@ void profile_share_time(Profile *profile);
 
 /* Adds all of `other`, matching cores by name. */
 void profile_merge(Profile *profile, const Profile *other);
+
+/* Adds arcs, leaving Profile.arcs sorted and with one element for each core, `from` and `to`. */
+void profile_add_arcs(Profile *profile, const ProfileArc *arcs, size_t count);
+
+/* Whether every sample is in a group, as error bars need. Merging with one that is not ends it. */
+bool profile_has_groups(const Profile *profile);
+
+static inline ProfileEntry *profile_entry_at(const Profile *profile, unsigned index)
+{
+    return g_ptr_array_index(profile->entries, index);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Profiles to and from files. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef struct Symbols Symbols;
+
+/* All zero gives the defaults. */
+typedef struct {
+    const char *format; /* one of format_names(); NULL chooses by the file's name */
+    Symbols *symbols;   /* borrowed; NULL gives addresses only */
+
+    bool ranged; /* keep only samples with start <= PC < end; their seconds stay as they are */
+    uint64_t start, end;
+
+    /* The layout of a gmon file. */
+    unsigned bucket_size; /* bytes, even; 0 for 2 */
+    unsigned pc_size;     /* 4 or 8; 0 for the core's own */
+    bool endian_given;    /* else the core's own */
+    Endian endian;
+} SaveOptions;
+
+/* Free with g_strfreev(). */
+GStrv format_names(void);
+
+/* Whether the options make sense in themselves. */
+bool format_check_options(const SaveOptions *options, GError **error);
+
+/* For use before sampling: the options are sound and `path` can be written. Changes no file. */
+bool format_check(const char *path, const SaveOptions *options, GError **error);
+
+/*
+ * The file appears whole or not at all: a failure leaves an older one intact. gmon holds one core,
+ * so several go to PATH.CORE each. Logs every file written and any samples left out of it, and
+ * fails if that would be all of them.
+ */
+bool format_save(const Profile *profile, const char *path, const SaveOptions *options,
+                 GError **error);
+
+/*
+ * Reads pprof and gmon files, known by their content, and adds them up. `paths` ends with NULL.
+ * Names embedded in the files are added to `symbols`. An error names the file and the cause.
+ */
+Profile *format_load(const char *const *paths, Symbols *symbols, GError **error);

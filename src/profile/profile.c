@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "profile/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Fibonacci hashing, folded so that the high bits of an address count too. */
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static guint key_hash(const void *data)
+{
+    const SampleKey *key = data;
+    uint64_t hash = mix(key->core, (uint64_t)key->exception << 32 | key->kind << 1 | key->cut);
+    if (key->task)
+        hash = mix(hash, g_str_hash(key->task));
+    for (unsigned i = 0; i < key->depth; i++)
+        hash = mix(hash, key->stack[i]);
+    return hash;
+}
+
+static gboolean key_equal(const void *left, const void *right)
+{
+    const SampleKey *a = left, *b = right;
+    return a->depth == b->depth && a->kind == b->kind && a->core == b->core &&
+           a->exception == b->exception && a->cut == b->cut && g_strcmp0(a->task, b->task) == 0 &&
+           (a->depth == 0 || memcmp(a->stack, b->stack, a->depth * sizeof *a->stack) == 0);
+}
+
+/* One allocation holds the entry, its stack and its task's name. */
+static ProfileEntry *entry_new(const SampleKey *key)
+{
+    size_t stack_size = key->depth * sizeof *key->stack;
+    size_t task_size = key->task ? strlen(key->task) + 1 : 0;
+    ProfileEntry *entry = g_malloc0(sizeof *entry + stack_size + task_size);
+    char *tail = (char *)(entry + 1);
+
+    entry->key = *key;
+    entry->key.stack = key->depth ? memcpy(tail, key->stack, stack_size) : NULL;
+    if (key->task)
+        entry->key.task = memcpy(tail + stack_size, key->task, task_size);
+    return entry;
+}
+
+static void core_free(void *data)
+{
+    ProfileCore *core = data;
+    g_free(core->name);
+    g_free(core->architecture);
+    g_free(core);
+}
+
+Profile *profile_new(void)
+{
+    Profile *profile = g_new0(Profile, 1);
+    profile->cores = g_ptr_array_new_with_free_func(core_free);
+    profile->entries = g_ptr_array_new_with_free_func(g_free);
+    profile->arcs = g_array_new(false, false, sizeof(ProfileArc));
+    profile->witnesses = g_array_new(false, false, sizeof(CodeWitness));
+    profile->entry_by_key = g_hash_table_new(key_hash, key_equal);
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    g_hash_table_unref(profile->entry_by_key);
+    g_array_unref(profile->witnesses);
+    g_array_unref(profile->arcs);
+    g_ptr_array_unref(profile->entries);
+    g_ptr_array_unref(profile->cores);
+    g_free(profile->method);
+    g_free(profile);
+}
+
+unsigned profile_core_index(Profile *profile, const char *name)
+{
+    for (unsigned i = 0; i < profile->cores->len; i++)
+        if (g_str_equal(profile_core(profile, i)->name, name))
+            return i;
+
+    ProfileCore *core = g_new0(ProfileCore, 1);
+    core->name = g_strdup(name);
+    core->cycles = NOT_MEASURED;
+    g_ptr_array_add(profile->cores, core);
+    return profile->cores->len - 1;
+}
+
+ProfileEntry *profile_entry(Profile *profile, const SampleKey *key)
+{
+    /* An entry begins with its key, so the table is a set of entries. */
+    G_STATIC_ASSERT(offsetof(ProfileEntry, key) == 0);
+
+    ProfileEntry *entry = g_hash_table_lookup(profile->entry_by_key, key);
+    if (!entry) {
+        entry = entry_new(key);
+        g_ptr_array_add(profile->entries, entry);
+        g_hash_table_add(profile->entry_by_key, entry);
+    }
+    return entry;
+}
+
+void profile_count(Profile *profile, const SampleKey *key, unsigned group)
+{
+    ProfileEntry *entry = profile_entry(profile, key);
+    entry->samples++;
+    entry->groups[group % PROFILE_GROUPS]++;
+    profile_core(profile, key->core)->samples++;
+}
+
+void profile_share_time(Profile *profile)
+{
+    /* Rounding the running total, not each share, makes the shares add up to the nanosecond. */
+    g_autofree struct {
+        uint64_t samples;
+        Nanoseconds time;
+    } *given = g_malloc0_n(profile->cores->len, sizeof *given);
+
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        ProfileEntry *entry = profile_entry_at(profile, i);
+        unsigned index = entry->key.core;
+        const ProfileCore *core = profile_core(profile, index);
+
+        given[index].samples += entry->samples;
+        double part = (double)given[index].samples / MAX(core->samples, 1);
+        entry->time = llround(part * core->time) - given[index].time;
+        given[index].time += entry->time;
+    }
+}
+
+bool profile_has_groups(const Profile *profile)
+{
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(profile, i);
+        uint64_t grouped = 0;
+        for (unsigned group = 0; group < PROFILE_GROUPS; group++)
+            grouped += entry->groups[group];
+        if (grouped != entry->samples)
+            return false;
+    }
+    return true;
+}
+
+static int compare_arcs(const void *left, const void *right)
+{
+    const ProfileArc *a = left, *b = right;
+    if (a->core != b->core)
+        return COMPARE(a->core, b->core);
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+}
+
+void profile_add_arcs(Profile *profile, const ProfileArc *arcs, size_t count)
+{
+    g_array_append_vals(profile->arcs, arcs, count);
+    g_array_sort(profile->arcs, compare_arcs);
+
+    ProfileArc *all = (ProfileArc *)profile->arcs->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < profile->arcs->len; i++) {
+        if (kept > 0 && compare_arcs(&all[kept - 1], &all[i]) == 0)
+            all[kept - 1].count += all[i].count;
+        else
+            all[kept++] = all[i];
+    }
+    g_array_set_size(profile->arcs, kept);
+}
+
+static void merge_method(Profile *profile, const char *method)
+{
+    if (!method || g_strcmp0(profile->method, method) == 0)
+        return;
+    bool mixed = profile->method != NULL;
+    g_free(profile->method);
+    profile->method = g_strdup(mixed ? "mixed" : method);
+}
+
+/* A figure stays measured only if it was in every run that has samples. */
+static void merge_measurements(ProfileCore *core, const ProfileCore *other)
+{
+    if (core->samples == 0) {
+        core->cycles = other->cycles;
+        core->sleep_measured = other->sleep_measured;
+    } else if (other->samples > 0) {
+        bool counted = core->cycles != NOT_MEASURED && other->cycles != NOT_MEASURED;
+        core->cycles = counted ? core->cycles + other->cycles : NOT_MEASURED;
+        core->sleep_measured &= other->sleep_measured;
+    }
+}
+
+static void merge_core(ProfileCore *core, const ProfileCore *other)
+{
+    if (!core->architecture)
+        core->architecture = g_strdup(other->architecture);
+    if (other->address_size > core->address_size) {
+        core->address_size = other->address_size;
+        core->endian = other->endian;
+    }
+    merge_measurements(core, other);
+    core->samples += other->samples;
+    core->time += other->time;
+    core->stopped += other->stopped;
+    core->halts += other->halts;
+    core->lost += other->lost;
+}
+
+static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes)
+{
+    for (unsigned i = 0; i < other->entries->len; i++) {
+        const ProfileEntry *from = profile_entry_at(other, i);
+        SampleKey key = from->key;
+        key.core = core_indexes[key.core];
+
+        ProfileEntry *to = profile_entry(profile, &key);
+        to->samples += from->samples;
+        to->time += from->time;
+        for (unsigned group = 0; group < PROFILE_GROUPS; group++)
+            to->groups[group] += from->groups[group];
+    }
+
+    if (profile_has_groups(profile))
+        return;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        ProfileEntry *entry = profile_entry_at(profile, i);
+        memset(entry->groups, 0, sizeof entry->groups);
+    }
+}
+
+static void merge_arcs(Profile *profile, const Profile *other, const unsigned *core_indexes)
+{
+    g_autoptr(GArray) arcs = g_array_copy(other->arcs);
+    for (unsigned i = 0; i < arcs->len; i++) {
+        ProfileArc *arc = &g_array_index(arcs, ProfileArc, i);
+        arc->core = core_indexes[arc->core];
+    }
+    profile_add_arcs(profile, (const ProfileArc *)arcs->data, arcs->len);
+}
+
+static void merge_witnesses(Profile *profile, const Profile *other)
+{
+    g_autoptr(GHashTable) known =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_array_append_vals(profile->witnesses, other->witnesses->data, other->witnesses->len);
+
+    CodeWitness *all = (CodeWitness *)profile->witnesses->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < profile->witnesses->len; i++)
+        if (g_hash_table_add(known, g_bytes_new(&all[i], sizeof all[i])))
+            all[kept++] = all[i];
+    g_array_set_size(profile->witnesses, kept);
+}
+
+void profile_merge(Profile *profile, const Profile *other)
+{
+    g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
+    for (unsigned i = 0; i < other->cores->len; i++) {
+        const ProfileCore *core = profile_core(other, i);
+        core_indexes[i] = profile_core_index(profile, core->name);
+        merge_core(profile_core(profile, core_indexes[i]), core);
+    }
+
+    merge_method(profile, other->method);
+    profile->elapsed += other->elapsed;
+    merge_entries(profile, other, core_indexes);
+    merge_arcs(profile, other, core_indexes);
+    merge_witnesses(profile, other);
+}

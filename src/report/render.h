@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reports as text and as JSON. */
+#pragma once
+
+#include "report/report.h"
+
+#include <jansson.h>
+
+#define ALL_ROWS 0
+#define DEFAULT_TOP_ROWS 25
+
+/* All zero gives plain text of every row. */
+typedef struct {
+    unsigned top;   /* most rows to show, or ALL_ROWS */
+    unsigned width; /* columns at which to cut lines; 0 for none */
+    bool terminal;  /* colours and bars */
+} TextStyle;
+
+/* Appends the header alone: a few lines, the first of which gives the CPU load where known. */
+void render_summary(GString *out, const Summary *summary, const TextStyle *style);
+
+/* Appends the header and the table. */
+void render_text(GString *out, const Report *report, const TextStyle *style);
+
+/* The object that `--json` prints. Release it with json_decref(). */
+json_t *render_json(const Report *report, unsigned top);
+
+/* Appends `json`, indented, and a newline. */
+void append_json(GString *out, const json_t *json);

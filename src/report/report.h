@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A profile ranked by one view. A report borrows strings from its profile and its symbols. */
+#pragma once
+
+#include "profile/profile.h"
+#include "symbol/symbols.h"
+
+#define DEFAULT_VIEW "function"
+
+/* Rows for samples that have no address. */
+#define ROW_ASLEEP "[asleep]"
+#define ROW_INVALID "[invalid]"
+
+/* A part of the profile. */
+typedef struct {
+    uint64_t samples;
+    double seconds;
+    double percent; /* of all samples, each weighted by the time that it stands for */
+    double error;   /* half-width of the 95 % interval in points; NAN without groups */
+} Share;
+
+/* What a row stands for. A view fills what it knows, and leaves the rest 0. */
+typedef struct {
+    const char *name;       /* untrusted, like the other strings */
+    const char *function;   /* in views finer than functions */
+    const char *inlined_in; /* the function symbol that holds the code, if another */
+    const char *file;
+    unsigned line, last_line;
+    bool has_address;
+    uint64_t address, end; /* `end` is exclusive, and set for blocks only */
+} Place;
+
+typedef struct {
+    Place place;
+    Share self;
+    Share total;     /* with callees; the same as `self` unless Report.has_totals */
+    uint64_t asleep; /* of self.samples */
+    double cycles;   /* its part of Summary.cycles, or NAN */
+} ReportRow;
+
+typedef enum {
+    SLEEP_NOT_MEASURED,
+    SLEEP_INFERRED, /* from samples at or just after an instruction that waits */
+    SLEEP_MEASURED,
+} SleepKnowledge;
+
+/* Accounts for every sample: busy, asleep and invalid add up to `samples`. */
+typedef struct {
+    const char *method; /* NULL when unknown */
+    unsigned cores;
+    double elapsed, seconds; /* `seconds` and `stopped` are summed over the cores */
+    double rate;             /* samples / seconds */
+    uint64_t samples, lost, halts;
+    Share busy, asleep, invalid;
+    SleepKnowledge sleep;
+    double stopped, stopped_percent;
+    int64_t cycles; /* or NOT_MEASURED */
+} Summary;
+
+typedef struct View View;
+
+typedef struct {
+    const View *view;
+    Summary summary;
+    bool has_totals; /* the view follows stacks, and there are some */
+    GArray *rows;    /* ReportRow, by falling self time */
+    GStringChunk *strings;
+} Report;
+
+/* Free with g_strfreev(). */
+GStrv view_names(void);
+
+/* Fails for an unknown view, and for one that needs what is not there, such as an ELF. */
+Report *report_new(const Profile *profile, Symbols *symbols, const char *view, GError **error);
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+static inline const ReportRow *report_row(const Report *report, unsigned index)
+{
+    return &g_array_index(report->rows, ReportRow, index);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One ELF file, read whole, so that a rebuild cannot change it under us. This is all that needs
+ * libdw: in a build without it, image_open() fails and says so.
+ */
+#pragma once
+
+#include "symbol/symbols.h"
+
+/* A section that holds code. */
+typedef struct {
+    const char *name;
+    uint64_t address, size;
+    const uint8_t *bytes; /* NULL where the file has none, as in a separate debug file */
+} Section;
+
+typedef struct DebugInfo DebugInfo;
+
+/* Addresses in here have `offset` added already. */
+struct Image {
+    char *path;
+    uint64_t offset;          /* added modulo 2^64 */
+    const char *architecture; /* as in ProfileCore; for other machines, a name for messages */
+    unsigned address_size;    /* bytes */
+    Endian endian;
+    GArray *sections;  /* Section, by address */
+    GArray *functions; /* Function, by address; none overlap, and aliases are left out */
+
+    /* Private. */
+    GBytes *contents;
+    struct Elf *elf;
+    DebugInfo *debug_info; /* NULL without DWARF */
+};
+
+Image *image_open(const char *path, uint64_t offset, GError **error);
+void image_free(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+
+/* These three return NULL where the file has no such thing. */
+const Section *image_section(const Image *image, uint64_t address);
+const Function *image_function(const Image *image, uint64_t address);
+const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size);
+
+/* Appends the Frames at `address`, innermost first. Their strings live as long as the image. */
+void image_frames(Image *image, uint64_t address, GArray *frames);

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Typed arguments and `-option value` pairs. An error calls the value `what`. */
+#pragma once
+
+#include "base/number.h"
+#include "command/command.h"
+
+/* on/off, enable/disable, true/false, yes/no or 1/0. */
+bool parse_switch(const char *text, const char *what, bool *on, GError **error);
+
+/* The index of `text` in `choices`, which ends with NULL. */
+bool parse_choice(const char *text, const char *what, const char *const *choices, unsigned *index,
+                  GError **error);
+
+/* A number that may have a fraction. */
+bool parse_real(const char *text, const char *what, double min, double max, double *number,
+                GError **error);
+
+/* Argument `index` of the call. If there are not so many, these succeed and change nothing. */
+bool arg_u64(const Call *call, unsigned index, const char *what, uint64_t *number, GError **error);
+bool arg_unsigned(const Call *call, unsigned index, const char *what, unsigned min, unsigned max,
+                  unsigned *number, GError **error);
+bool arg_switch(const Call *call, unsigned index, const char *what, bool *on, GError **error);
+bool arg_choice(const Call *call, unsigned index, const char *what, const char *const *choices,
+                unsigned *choice, GError **error);
+
+typedef struct Option Option;
+
+/* An option as it was given. */
+typedef struct {
+    const Option *option;
+    const char *text;        /* its first value; NULL for a flag */
+    Jim_Obj *const *objects; /* all its values; NULL when it comes from the command line */
+} OptionValue;
+
+/* A table ends with {0}. */
+struct Option {
+    const char *name;  /* with its dash: "-irlen" */
+    const char *usage; /* a word for each value: "BITS", "NAME SCRIPT"; NULL for a flag */
+    bool (*set)(void *object, const OptionValue *value, GError **error);
+    char *(*get)(const void *object, const Option *option); /* for cget; may be NULL */
+    const char *help;                                       /* may be NULL */
+    int variant; /* tells apart the rows that share functions */
+};
+
+/* An error lists the options that there are. */
+const Option *option_find(const Option *table, const char *name, GError **error);
+
+/* Applies the arguments from `first` on, in order. After a failure the earlier ones stay set. */
+bool call_set_options(const Call *call, unsigned first, const Option *table, void *object,
+                      GError **error);
+
+/* Makes the value of the option that argument `index` names the result. */
+bool call_get_option(Call *call, unsigned index, const Option *table, const void *object,
+                     GError **error);

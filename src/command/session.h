@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The interpreter, its board, and the clients that take turns at it. Main thread only; the main
+ * loop is GLib's default context.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "command/board.h"
+#include "command/command.h"
+
+#define WAIT_FOREVER INT64_MAX
+
+/* Someone who gives commands. Its owner zeroes it, and fills in what it needs. */
+typedef struct Client Client;
+struct Client {
+    /* Gets the log and `echo` while its command runs: lines that end in \n, safe for a terminal. */
+    void (*write)(Client *client, const char *text);
+    /* Shows a line that the next one replaces; "" removes it. */
+    void (*progress)(Client *client, const char *line);
+    void *context;
+
+    BoardTarget *target; /* Board.current during its commands; NULL for the console's */
+    bool interrupted;    /* set it to end the running command's waits; each new line clears it */
+    bool leaving;        /* its command asked to close the connection */
+};
+
+/* With all commands registered; the board registers its own. Board.initialized is the stage. */
+Session *session_new(void);
+
+/* Frees what it adopted, last first, then the board and the interpreter. */
+void session_free(Session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
+
+Session *session_of(Jim_Interp *interp);
+Jim_Interp *session_interp(const Session *session);
+Board *session_board(const Session *session);
+
+/* Whose command runs. Never NULL: config files, timers and their events have the console. */
+Client *session_client(const Session *session);
+
+/* Has `object` freed when the session ends, while the board is still there. */
+void session_adopt(Session *session, void *object, GDestroyNotify free_object);
+
+/*
+ * Evaluates a client's script at global level, and returns its result, to be freed with g_free().
+ * Results and errors are raw text: pass them through text_for_terminal() where they meet one.
+ */
+char *session_evaluate(Session *session, Client *client, const char *script, GError **error);
+
+/*
+ * Evaluates a handler at global level for the present client, and leaves its result in the
+ * interpreter. An error reads `FILE:LINE: Error: TEXT` where the place is known.
+ */
+bool session_run(Session *session, Jim_Obj *script, GError **error);
+
+/* The same for a script that is formatted from trusted words. */
+bool session_runf(Session *session, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Sets *done when the wait is over. A failure ends it too. */
+typedef bool (*WaitCheck)(void *context, bool *done, GError **error);
+
+/*
+ * Serves the main loop, so timers and other clients, until `check` says done; it is asked at once
+ * and then every few milliseconds. Fails with ERROR_TIMEOUT, or with ERROR_STATE when the client
+ * is interrupted or the session is ending. Within another client's wait nobody is served, and
+ * after a second it fails with ERROR_STATE as busy.
+ */
+bool session_wait(Session *session, Nanoseconds timeout, WaitCheck check, void *context,
+                  GError **error);
+
+/* Waits out the whole duration. */
+bool session_sleep(Session *session, Nanoseconds duration, GError **error);
+
+/* Refuses, as busy, a wait that could not last so long now. */
+bool session_can_wait(const Session *session, Nanoseconds duration, GError **error);
+
+/* Whether the present client was interrupted, or the session is ending. */
+bool session_interrupted(const Session *session);
+
+/* Ends running scripts and waits, and then the program. The first status given counts. */
+void session_shutdown(Session *session, int exit_status);
+bool session_ending(const Session *session);

@@ -32,8 +32,8 @@ bool format_check(const char *path, const SaveOptions *options, GError **error);
 
 /*
  * The file appears whole or not at all: a failure leaves an older one intact. gmon holds one core,
- * so several go to PATH.CORE each. Logs every file written and any samples left out of it, and
- * fails if that would be all of them.
+ * so several go to PATH.CORE each. Logs those names and any samples left out, and fails if that
+ * would be all of them.
  */
 bool format_save(const Profile *profile, const char *path, const SaveOptions *options,
                  GError **error);

@@ -155,20 +155,19 @@ static int compare_arcs(const void *left, const void *right)
     return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
 }
 
-void profile_add_arcs(Profile *profile, const ProfileArc *arcs, size_t count)
+void arcs_coalesce(GArray *arcs)
 {
-    g_array_append_vals(profile->arcs, arcs, count);
-    g_array_sort(profile->arcs, compare_arcs);
+    g_array_sort(arcs, compare_arcs);
 
-    ProfileArc *all = (ProfileArc *)profile->arcs->data;
+    ProfileArc *all = (ProfileArc *)arcs->data;
     unsigned kept = 0;
-    for (unsigned i = 0; i < profile->arcs->len; i++) {
+    for (unsigned i = 0; i < arcs->len; i++) {
         if (kept > 0 && compare_arcs(&all[kept - 1], &all[i]) == 0)
             all[kept - 1].count += all[i].count;
         else
             all[kept++] = all[i];
     }
-    g_array_set_size(profile->arcs, kept);
+    g_array_set_size(arcs, kept);
 }
 
 static void merge_method(Profile *profile, const char *method)
@@ -209,18 +208,29 @@ static void merge_core(ProfileCore *core, const ProfileCore *other)
     core->lost += other->lost;
 }
 
+unsigned profile_add_core(Profile *profile, const ProfileCore *core)
+{
+    unsigned index = profile_core_index(profile, core->name);
+    merge_core(profile_core(profile, index), core);
+    return index;
+}
+
+void profile_add_entry(Profile *profile, const SampleKey *key, const ProfileEntry *amounts)
+{
+    ProfileEntry *entry = profile_entry(profile, key);
+    entry->samples += amounts->samples;
+    entry->time += amounts->time;
+    for (unsigned group = 0; group < PROFILE_GROUPS; group++)
+        entry->groups[group] += amounts->groups[group];
+}
+
 static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes)
 {
     for (unsigned i = 0; i < other->entries->len; i++) {
         const ProfileEntry *from = profile_entry_at(other, i);
         SampleKey key = from->key;
         key.core = core_indexes[key.core];
-
-        ProfileEntry *to = profile_entry(profile, &key);
-        to->samples += from->samples;
-        to->time += from->time;
-        for (unsigned group = 0; group < PROFILE_GROUPS; group++)
-            to->groups[group] += from->groups[group];
+        profile_add_entry(profile, &key, from);
     }
 
     if (profile_has_groups(profile))
@@ -233,12 +243,12 @@ static void merge_entries(Profile *profile, const Profile *other, const unsigned
 
 static void merge_arcs(Profile *profile, const Profile *other, const unsigned *core_indexes)
 {
-    g_autoptr(GArray) arcs = g_array_copy(other->arcs);
-    for (unsigned i = 0; i < arcs->len; i++) {
-        ProfileArc *arc = &g_array_index(arcs, ProfileArc, i);
-        arc->core = core_indexes[arc->core];
+    for (unsigned i = 0; i < other->arcs->len; i++) {
+        ProfileArc arc = g_array_index(other->arcs, ProfileArc, i);
+        arc.core = core_indexes[arc.core];
+        g_array_append_val(profile->arcs, arc);
     }
-    profile_add_arcs(profile, (const ProfileArc *)arcs->data, arcs->len);
+    arcs_coalesce(profile->arcs);
 }
 
 static void merge_witnesses(Profile *profile, const Profile *other)
@@ -258,11 +268,8 @@ static void merge_witnesses(Profile *profile, const Profile *other)
 void profile_merge(Profile *profile, const Profile *other)
 {
     g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
-    for (unsigned i = 0; i < other->cores->len; i++) {
-        const ProfileCore *core = profile_core(other, i);
-        core_indexes[i] = profile_core_index(profile, core->name);
-        merge_core(profile_core(profile, core_indexes[i]), core);
-    }
+    for (unsigned i = 0; i < other->cores->len; i++)
+        core_indexes[i] = profile_add_core(profile, profile_core(other, i));
 
     merge_method(profile, other->method);
     profile->elapsed += other->elapsed;

@@ -102,8 +102,14 @@ void profile_share_time(Profile *profile);
 /* Adds all of `other`, matching cores by name. */
 void profile_merge(Profile *profile, const Profile *other);
 
-/* Adds arcs, leaving Profile.arcs sorted and with one element for each core, `from` and `to`. */
-void profile_add_arcs(Profile *profile, const ProfileArc *arcs, size_t count);
+/* Adds the totals of `core` to the core of its name, and returns that one's index. */
+unsigned profile_add_core(Profile *profile, const ProfileCore *core);
+
+/* Adds the samples, time and groups of `amounts` to the entry for `key`, but not to its core. */
+void profile_add_entry(Profile *profile, const SampleKey *key, const ProfileEntry *amounts);
+
+/* Sorts ProfileArcs, and sums those with the same core, `from` and `to`. */
+void arcs_coalesce(GArray *arcs);
 
 /* Whether every sample is in a group, as error bars need. Merging with one that is not ends it. */
 bool profile_has_groups(const Profile *profile);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* gmon.out, as GNU gprof reads it. Every integer is in the program's byte order. */
+#pragma once
+
+#include "format/format.h"
+
+#define GMON_MAGIC "gmon"
+#define GMON_VERSION 1
+#define GMON_SPARE_SIZE 12
+#define GMON_DIMENSION_SIZE 16 /* a name of 15 characters, and its abbreviation */
+#define GMON_BIN_SIZE 2
+#define GMON_MAX_BUCKET_SIZE 65536
+
+typedef enum {
+    GMON_HISTOGRAM,
+    GMON_ARC,
+    GMON_BASIC_BLOCKS,
+} GmonTag;
+
+/* `profile` has one core. Logs the samples whose address the layout cannot hold. */
+GBytes *gmon_encode(const Profile *profile, const SaveOptions *options, GError **error);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "symbol/demangle.h"
 #include "symbol/symbols.h"
 
 /* A section that holds code. */
@@ -27,9 +28,10 @@ struct Image {
     GArray *functions; /* Function, by address; none overlap, and aliases are left out */
 
     /* Private. */
-    GBytes *contents;
+    char *contents;
     struct Elf *elf;
     DebugInfo *debug_info; /* NULL without DWARF */
+    Demangler *demangler;
 };
 
 Image *image_open(const char *path, uint64_t offset, GError **error);

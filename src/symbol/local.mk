@@ -1,4 +1,18 @@
 libocdprof_a_SOURCES += \
-	src/symbol/image.h \
-	src/symbol/source.h \
-	src/symbol/symbols.h
+	src/symbol/demangle.c src/symbol/demangle.h \
+	src/symbol/disassembly.c src/symbol/disassembly.h \
+	src/symbol/image.c src/symbol/image.h \
+	src/symbol/instruction_set.c src/symbol/instruction_set.h \
+	src/symbol/sorted.h \
+	src/symbol/source.c src/symbol/source.h \
+	src/symbol/symbols.c src/symbol/symbols.h
+
+if HAVE_LIBDW
+libocdprof_a_SOURCES += \
+	src/symbol/debug_info.c src/symbol/debug_info.h \
+	src/symbol/elf_file.c \
+	src/symbol/function_table.c src/symbol/function_table.h \
+	src/symbol/scope_index.c src/symbol/scope_index.h
+else
+libocdprof_a_SOURCES += src/symbol/no_elf.c
+endif

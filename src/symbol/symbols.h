@@ -55,6 +55,9 @@ void symbols_embed(Symbols *symbols, uint64_t address, Frames frames);
 /* Whether there is neither an ELF nor an embedded name. */
 bool symbols_empty(const Symbols *symbols);
 
+/* Whether any address has a name: not so with stripped files alone. */
+bool symbols_have_names(const Symbols *symbols);
+
 /* The ELF files (Image, see image.h), in the order given. */
 const GPtrArray *symbols_images(const Symbols *symbols);
 
@@ -69,6 +72,7 @@ Frames symbols_frames(Symbols *symbols, uint64_t address);
 
 /*
  * A name in brackets for where an address outside all functions lies: its section, as in
- * "[.text in boot.elf]", or else its neighbourhood, as in "[0x1fff0000-0x1fffffff]".
+ * "[.text]" or, among several files, "[.text in boot.elf]"; or else its neighbourhood, as in
+ * "[0x1fff0000-0x1fffffff]".
  */
 const char *symbols_region(Symbols *symbols, uint64_t address);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Source lines and inlined calls from DWARF. Damaged parts are passed over. */
+#pragma once
+
+#include "symbol/image.h"
+
+/* NULL if the file has no DWARF. The image's functions must have been read, and must outlive it. */
+DebugInfo *debug_info_open(Image *image);
+void debug_info_free(DebugInfo *info);
+
+/*
+ * Appends the Frames at `address`, innermost first. Where DWARF describes no function, it returns
+ * false, but still sets the file and line of `position` if it knows them.
+ */
+bool debug_info_frames(DebugInfo *info, uint64_t address, GArray *frames, Frame *position);

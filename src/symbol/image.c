@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Look-ups in the tables of an image. elf_file.c fills them. */
+#include "symbol/image.h"
+
+#include "symbol/sorted.h"
+
+const Section *image_section(const Image *image, uint64_t address)
+{
+    const Section *section = LAST_AT_OR_BELOW(image->sections, Section, address);
+    return section && address - section->address < section->size ? section : NULL;
+}
+
+const Function *image_function(const Image *image, uint64_t address)
+{
+    const Function *function = LAST_AT_OR_BELOW(image->functions, Function, address);
+    return function && address - function->address < function->size ? function : NULL;
+}
+
+const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size)
+{
+    const Section *section = image_section(image, address);
+    if (!section || !section->bytes)
+        return NULL;
+    uint64_t offset = address - section->address;
+    return size <= section->size - offset ? section->bytes + offset : NULL;
+}

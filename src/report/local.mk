@@ -1,5 +1,16 @@
 libocdprof_a_SOURCES += \
-	src/report/match.h \
-	src/report/printable.h \
+	src/report/annotate.c src/report/annotate.h \
+	src/report/block_view.c \
+	src/report/diff.c src/report/diff.h \
+	src/report/match.c src/report/match.h \
+	src/report/printable.c src/report/printable.h \
 	src/report/render.h \
-	src/report/report.h
+	src/report/render_diff.c \
+	src/report/render_json.c \
+	src/report/render_text.c \
+	src/report/report.c src/report/report.h \
+	src/report/student.c src/report/student.h \
+	src/report/summary.c src/report/summary.h \
+	src/report/table.c src/report/table.h \
+	src/report/tally.c src/report/tally.h \
+	src/report/view.h src/report/views.c

@@ -16,6 +16,11 @@ typedef struct {
     bool terminal;  /* colours and bars */
 } TextStyle;
 
+static inline unsigned rows_to_show(unsigned rows, unsigned top)
+{
+    return top == ALL_ROWS ? rows : MIN(rows, top);
+}
+
 /* Appends the header alone: a few lines, the first of which gives the CPU load where known. */
 void render_summary(GString *out, const Summary *summary, const TextStyle *style);
 
@@ -24,6 +29,11 @@ void render_text(GString *out, const Report *report, const TextStyle *style);
 
 /* The object that `--json` prints. Release it with json_decref(). */
 json_t *render_json(const Report *report, unsigned top);
+
+/* Its parts, each a new reference. NULL and NAN become null, and text is made printable. */
+json_t *json_summary(const Summary *summary);
+json_t *json_text(const char *text);
+json_t *json_measure(double value);
 
 /* Appends `json`, indented, and a newline. */
 void append_json(GString *out, const json_t *json);

@@ -48,6 +48,7 @@ typedef enum {
 typedef struct {
     const char *method; /* NULL when unknown */
     unsigned cores;
+    unsigned groups;         /* independent replicates behind the error bars; 0 without bars */
     double elapsed, seconds; /* `seconds` and `stopped` are summed over the cores */
     double rate;             /* samples / seconds */
     uint64_t samples, lost, halts;
@@ -70,7 +71,12 @@ typedef struct {
 /* Free with g_strfreev(). */
 GStrv view_names(void);
 
-/* Fails for an unknown view, and for one that needs what is not there, such as an ELF. */
+bool check_view_name(const char *view, GError **error);
+
+/*
+ * Fails for an unknown view, and for one that needs what is not there, such as an ELF. A NULL view
+ * means DEFAULT_VIEW, or addresses where there are no names at all.
+ */
 Report *report_new(const Profile *profile, Symbols *symbols, const char *view, GError **error);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
@@ -78,4 +84,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 static inline const ReportRow *report_row(const Report *report, unsigned index)
 {
     return &g_array_index(report->rows, ReportRow, index);
+}
+
+static inline bool row_mostly_asleep(const ReportRow *row)
+{
+    return row->asleep > row->self.samples / 2;
 }

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A function's source and instructions, each instruction with its share of the samples. */
+#pragma once
+
+#include "report/render.h"
+
+/*
+ * Appends every copy of `function`, clones and inlined ones included; or if that is NULL, of the
+ * busiest function. The name may be mangled, or lack its parameters and namespaces.
+ */
+bool annotate(GString *out, const Profile *profile, Symbols *symbols, const char *function,
+              const TextStyle *style, GError **error);

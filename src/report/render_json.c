@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/printable.h"
+#include "report/render.h"
+#include "report/view.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define SIGNIFICANT_DIGITS 12
+
+static const char *const sleep_names[] = {
+    [SLEEP_NOT_MEASURED] = "not measured",
+    [SLEEP_INFERRED] = "inferred",
+    [SLEEP_MEASURED] = "measured",
+};
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    g_autofree char *clean = printable(text);
+    return json_string(clean);
+}
+
+json_t *json_measure(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *json_count(uint64_t count, bool measured)
+{
+    return measured ? json_integer((json_int_t)count) : json_null();
+}
+
+/* As a string, since many readers round numbers past 2^53. */
+static json_t *json_address(uint64_t address)
+{
+    return json_sprintf("0x%08" PRIx64, address);
+}
+
+static void set_share(json_t *object, const Share *share)
+{
+    json_object_set_new(object, "samples", json_count(share->samples, true));
+    json_object_set_new(object, "seconds", json_measure(share->seconds));
+    json_object_set_new(object, "percent", json_measure(share->percent));
+    json_object_set_new(object, "error", json_measure(share->error));
+}
+
+static json_t *json_share(const Share *share, bool measured)
+{
+    if (!measured)
+        return json_null();
+    json_t *object = json_object();
+    set_share(object, share);
+    return object;
+}
+
+static void set_place(json_t *object, const Place *place)
+{
+    if (place->has_address)
+        json_object_set_new(object, "address", json_address(place->address));
+    if (place->end)
+        json_object_set_new(object, "end", json_address(place->end));
+    if (place->function)
+        json_object_set_new(object, "function", json_text(place->function));
+    if (place->inlined_in)
+        json_object_set_new(object, "inlined_in", json_text(place->inlined_in));
+    if (place->file)
+        json_object_set_new(object, "file", json_text(place->file));
+    if (place->line)
+        json_object_set_new(object, "line", json_integer(place->line));
+    if (place->last_line)
+        json_object_set_new(object, "last_line", json_integer(place->last_line));
+}
+
+static json_t *json_row(const Report *report, const ReportRow *row)
+{
+    json_t *object = json_pack("{so}", "name", json_text(row->place.name));
+    set_share(object, &row->self);
+    if (report->has_totals)
+        json_object_set_new(object, "total", json_share(&row->total, true));
+    if (!isnan(row->cycles))
+        json_object_set_new(object, "cycles", json_integer(llround(row->cycles)));
+    if (row->asleep)
+        json_object_set_new(object, "asleep", json_count(row->asleep, true));
+    set_place(object, &row->place);
+    return object;
+}
+
+json_t *json_summary(const Summary *summary)
+{
+    bool sleep_known = summary->sleep != SLEEP_NOT_MEASURED;
+    bool capture_known = summary->method != NULL;
+    const struct {
+        const char *key;
+        json_t *value;
+    } fields[] = {
+        {"method", json_text(summary->method)},
+        {"seconds", json_measure(summary->seconds)},
+        {"samples", json_count(summary->samples, true)},
+        {"rate", json_measure(summary->rate)},
+        {"elapsed", json_measure(capture_known ? summary->elapsed : NAN)},
+        {"cycles", json_count(summary->cycles, summary->cycles != NOT_MEASURED)},
+        {"sleep", json_string(sleep_names[summary->sleep])},
+        {"load", json_share(&summary->busy, sleep_known)},
+        {"busy", json_count(summary->busy.samples, sleep_known)},
+        {"asleep", json_count(summary->asleep.samples, sleep_known)},
+        {"invalid", json_count(summary->invalid.samples, capture_known)},
+        {"lost", json_count(summary->lost, capture_known)},
+        {"halts", json_count(summary->halts, capture_known)},
+        {"stopped_percent", json_measure(capture_known ? summary->stopped_percent : NAN)},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_object_set_new(object, fields[i].key, fields[i].value);
+    return object;
+}
+
+json_t *render_json(const Report *report, unsigned top)
+{
+    json_t *rows = json_array();
+    for (unsigned i = 0; i < rows_to_show(report->rows->len, top); i++)
+        json_array_append_new(rows, json_row(report, report_row(report, i)));
+
+    json_t *object = json_summary(&report->summary);
+    json_object_set_new(object, "view", json_string(report->view->name));
+    json_object_set_new(object, "rows", rows);
+    return object;
+}
+
+static int append_piece(const char *piece, size_t size, void *out)
+{
+    g_string_append_len(out, piece, size);
+    return 0;
+}
+
+void append_json(GString *out, const json_t *json)
+{
+    json_dump_callback(json, append_piece, out,
+                       JSON_INDENT(2) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    g_string_append_c(out, '\n');
+}

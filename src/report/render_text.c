@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/render.h"
+#include "report/table.h"
+#include "report/view.h"
+
+#include <math.h>
+
+static void render_load(GString *out, const Summary *summary, const TextStyle *style)
+{
+    if (summary->sleep == SLEEP_NOT_MEASURED || summary->samples == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "CPU load %.2f%%", summary->busy.percent);
+    if (!isnan(summary->busy.error))
+        g_string_append_printf(text, " ±%.2f", rounded_error(summary->busy.error));
+    if (summary->cores > 1)
+        g_string_append_printf(text, ", mean of %u cores", summary->cores);
+    if (summary->sleep == SLEEP_INFERRED)
+        g_string_append(text, " (sleep inferred from the code)");
+    append_line(out, style, INK_BOLD, "%s", text->str);
+}
+
+static void render_capture(GString *out, const Summary *summary, const TextStyle *style)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s samples in %.3f s", grouped(summary->samples).text, summary->seconds);
+    if (summary->cores > 1)
+        g_string_append_printf(text, " on %u cores", summary->cores);
+    if (summary->method)
+        g_string_append_printf(text, " by %s", summary->method);
+    g_string_append_printf(text, ", %s a second", grouped(llround(summary->rate)).text);
+    if (summary->cycles != NOT_MEASURED)
+        g_string_append_printf(text, ", %s cycles", grouped(summary->cycles).text);
+    append_line(out, style, INK_PLAIN, "%s", text->str);
+}
+
+static void render_account(GString *out, const Summary *summary, const TextStyle *style)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (summary->sleep == SLEEP_NOT_MEASURED && summary->asleep.samples == 0)
+        g_string_printf(text, "%s valid (sleep not measured)", grouped(summary->busy.samples).text);
+    else
+        g_string_printf(text, "%s busy, %s asleep", grouped(summary->busy.samples).text,
+                        grouped(summary->asleep.samples).text);
+
+    /* A file that does not say how it was captured does not know the rest either. */
+    if (summary->method) {
+        g_string_append_printf(text, ", %s invalid, %s lost; ",
+                               grouped(summary->invalid.samples).text, grouped(summary->lost).text);
+        if (summary->halts == 0)
+            g_string_append(text, "core never stopped");
+        else
+            g_string_append_printf(text, "stopped %.2f%% (estimated)", summary->stopped_percent);
+    }
+    append_line(out, style, INK_DIM, "%s", text->str);
+}
+
+void render_summary(GString *out, const Summary *summary, const TextStyle *style)
+{
+    render_load(out, summary, style);
+    render_capture(out, summary, style);
+    render_account(out, summary, style);
+}
+
+static void add_columns(Table *table, const Report *report)
+{
+    table_column(table, report->has_totals ? "Self" : "Share", ALIGN_RIGHT);
+    table_column(table, "Error", ALIGN_RIGHT);
+    table_column(table, "Total", ALIGN_RIGHT);
+    table_column(table, "Error", ALIGN_RIGHT);
+    table_column(table, "Seconds", ALIGN_RIGHT);
+    table_column(table, "Cycles", ALIGN_RIGHT);
+    table_column(table, "", ALIGN_LEFT);
+    table_column(table, report->view->heading, ALIGN_LEFT);
+    table_column(table, "Function", ALIGN_LEFT);
+    table_column(table, "Source", ALIGN_LEFT);
+}
+
+static void add_share(Table *table, const Share *share)
+{
+    table_cell(table, INK_PLAIN, "%.2f%%", share->percent);
+    table_error(table, share->error);
+}
+
+/* Says what the row's name does not. */
+static void describe_source(GString *text, const Place *place)
+{
+    if (place->inlined_in && place->line && !place->has_address) {
+        g_string_append_printf(text, "inlined in %s", place->inlined_in);
+        return;
+    }
+    if (!place->file || (place->line && !place->has_address))
+        return;
+    const char *name = file_basename(place->file);
+    g_string_append(text, g_str_equal(name, place->name) ? place->file : name);
+    if (place->line)
+        g_string_append_printf(text, ":%u", place->line);
+    if (place->last_line > place->line)
+        g_string_append_printf(text, "-%u", place->last_line);
+    if (place->inlined_in)
+        g_string_append_printf(text, ", inlined in %s", place->inlined_in);
+}
+
+static void add_name(Table *table, const ReportRow *row)
+{
+    const char *name = row->place.name;
+    double asleep = row->asleep ? round(100.0 * row->asleep / row->self.samples) : 0;
+    if (asleep == 0 || g_str_equal(name, ROW_ASLEEP))
+        table_cell(table, INK_PLAIN, "%s", name);
+    else if (asleep == 100)
+        table_cell(table, INK_PLAIN, "%s (asleep)", name);
+    else
+        table_cell(table, INK_PLAIN, "%s (%.0f%% asleep)", name, asleep);
+}
+
+static void add_row(Table *table, const Report *report, const ReportRow *row)
+{
+    add_share(table, &row->self);
+    if (report->has_totals)
+        add_share(table, &row->total);
+    else
+        table_skip(table, 2);
+    table_cell(table, INK_PLAIN, "%.4f", row->self.seconds);
+    if (report->view->shows_cycles && !isnan(row->cycles))
+        table_cell(table, INK_PLAIN, "%s", grouped(llround(row->cycles)).text);
+    else
+        table_skip(table, 1);
+    table_bar(table, row_mostly_asleep(row) ? INK_CYAN : heat_ink(row->self.percent),
+              row->self.percent / report_row(report, 0)->self.percent);
+
+    add_name(table, row);
+    table_cell(table, INK_PLAIN, "%s", row->place.function ? row->place.function : "");
+    g_autoptr(GString) source = g_string_new(NULL);
+    describe_source(source, &row->place);
+    table_cell(table, INK_DIM, "%s", source->str);
+}
+
+void render_text(GString *out, const Report *report, const TextStyle *style)
+{
+    render_summary(out, &report->summary, style);
+    g_string_append_c(out, '\n');
+
+    g_autoptr(Table) table = table_new(style);
+    add_columns(table, report);
+    unsigned shown = rows_to_show(report->rows->len, style->top);
+    for (unsigned i = 0; i < shown; i++)
+        add_row(table, report, report_row(report, i));
+    table_render(table, out);
+
+    double rest = 0;
+    for (unsigned i = shown; i < report->rows->len; i++)
+        rest += report_row(report, i)->self.percent;
+    if (shown < report->rows->len)
+        append_line(out, style, INK_DIM, "%5.2f%% in %s more", rest,
+                    grouped(report->rows->len - shown).text);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/summary.h"
+
+#include "symbol/instruction_set.h"
+
+/* The file whose code tells whether the entry slept, or NULL. */
+static const Image *image_to_infer_from(const Profile *profile, const Symbols *symbols,
+                                        const SampleKey *key)
+{
+    if (key->kind != SAMPLE_BUSY || key->depth == 0 ||
+        profile_core(profile, key->core)->sleep_measured)
+        return NULL;
+    const Image *image = symbols_image(symbols, key->stack[0]);
+    return image && image_code(image, key->stack[0], 1) && instruction_set(image) ? image : NULL;
+}
+
+bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry)
+{
+    const Image *image = image_to_infer_from(profile, symbols, &entry->key);
+    if (image)
+        return instruction_set(image)->waits(image, entry->key.stack[0]);
+    return entry->key.kind == SAMPLE_ASLEEP;
+}
+
+static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *symbols)
+{
+    bool measured = profile->cores->len > 0;
+    for (unsigned i = 0; i < profile->cores->len; i++)
+        measured &= profile_core(profile, i)->sleep_measured;
+    if (measured)
+        return SLEEP_MEASURED;
+
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
+        if (image_to_infer_from(profile, symbols, &entry->key))
+            return SLEEP_INFERRED;
+    }
+    return SLEEP_NOT_MEASURED;
+}
+
+static void add_cores(Summary *summary, const Profile *profile)
+{
+    bool cycles_measured = profile->cores->len > 0;
+    for (unsigned i = 0; i < profile->cores->len; i++) {
+        const ProfileCore *core = profile_core(profile, i);
+        summary->seconds += to_seconds(core->time);
+        summary->stopped += to_seconds(core->stopped);
+        summary->lost += core->lost;
+        summary->halts += core->halts;
+        cycles_measured &= core->cycles >= 0 &&
+                           !__builtin_add_overflow(summary->cycles, core->cycles, &summary->cycles);
+    }
+    if (!cycles_measured)
+        summary->cycles = NOT_MEASURED;
+    if (summary->seconds > 0)
+        summary->rate = summary->samples / summary->seconds;
+    if (summary->elapsed > 0 && summary->cores > 0)
+        summary->stopped_percent = 100 * summary->stopped / (summary->elapsed * summary->cores);
+}
+
+Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole)
+{
+    Tally busy = {0}, asleep = {0}, invalid = {0};
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
+        if (entry->key.kind == SAMPLE_INVALID)
+            tally_add(&invalid, entry);
+        else
+            tally_add(entry_asleep(profile, symbols, entry) ? &asleep : &busy, entry);
+    }
+
+    Summary summary = {
+        .method = profile->method,
+        .cores = profile->cores->len,
+        .groups = whole->groups,
+        .elapsed = to_seconds(profile->elapsed),
+        .samples = whole->all.samples,
+        .busy = share_of(&busy, whole),
+        .asleep = share_of(&asleep, whole),
+        .invalid = share_of(&invalid, whole),
+        .sleep = sleep_knowledge(profile, symbols),
+    };
+    add_cores(&summary, profile);
+    return summary;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The figures of a report's header. */
+#pragma once
+
+#include "report/tally.h"
+
+/* Whether the core slept, as measured or else as inferred from the code at the PC. */
+bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry);
+
+Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole);

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/tally.h"
+
+#include "report/student.h"
+
+#include <math.h>
+
+#define NORMAL_LIMIT 1.96 /* for ERROR_BAR_TAIL */
+
+/* With fewer samples than this in each group, their spread says too little by itself. */
+#define FEW_PER_GROUP 5
+
+void tally_add(Tally *tally, const ProfileEntry *entry)
+{
+    if (entry->samples == 0)
+        return;
+    tally->samples += entry->samples;
+    tally->time += entry->time;
+    double time_per_sample = (double)entry->time / entry->samples;
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
+        tally->groups[i] += entry->groups[i] * time_per_sample;
+}
+
+static bool has_groups(const ProfileEntry *entry)
+{
+    uint64_t grouped = 0;
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
+        grouped += entry->groups[i];
+    return grouped == entry->samples;
+}
+
+Whole whole_of(const Profile *profile)
+{
+    Whole whole = {0};
+    bool all_grouped = true;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
+        tally_add(&whole.all, entry);
+        all_grouped &= has_groups(entry);
+    }
+
+    unsigned groups = 0;
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
+        groups += whole.all.groups[i] > 0;
+    if (all_grouped && groups >= 2) {
+        whole.groups = groups;
+        whole.t_limit = student_limit(ERROR_BAR_TAIL, groups - 1);
+    }
+    return whole;
+}
+
+/* Groups differ in size, so this is the standard error of a ratio estimator. */
+static double spread_error(const Tally *part, const Whole *whole, double fraction)
+{
+    double squares = 0;
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++) {
+        double residual = part->groups[i] - fraction * whole->all.groups[i];
+        squares += residual * residual;
+    }
+    return sqrt(squares * whole->groups / (whole->groups - 1)) / whole->all.time;
+}
+
+/* The longer arm of Wilson's interval, which holds for independent samples however few. */
+static double binomial_bar(double fraction, double samples)
+{
+    double pull = NORMAL_LIMIT * NORMAL_LIMIT / samples;
+    double half_width = sqrt(pull * fraction * (1 - fraction) + pull * pull / 4);
+    return (half_width + pull * fabs(0.5 - fraction)) / (1 + pull);
+}
+
+static double error_bar(const Tally *part, const Whole *whole, double fraction)
+{
+    double bar = whole->t_limit * spread_error(part, whole, fraction);
+    uint64_t rarer_side = MIN(part->samples, whole->all.samples - part->samples);
+    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups)
+        bar = fmax(bar, binomial_bar(fraction, whole->all.samples));
+    return bar;
+}
+
+Share share_of(const Tally *part, const Whole *whole)
+{
+    double fraction = 0;
+    if (whole->all.time > 0)
+        fraction = (double)part->time / whole->all.time;
+    else if (whole->all.samples > 0)
+        fraction = (double)part->samples / whole->all.samples;
+    return (Share){
+        .samples = part->samples,
+        .seconds = to_seconds(part->time),
+        .percent = 100 * fraction,
+        .error = whole->groups ? 100 * error_bar(part, whole, fraction) : NAN,
+    };
+}

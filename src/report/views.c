@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/view.h"
+
+#include <inttypes.h>
+
+#define ROW_NO_SOURCE "[no source file]"
+#define ROW_NOT_MEASURED "[not measured]"
+
+/* As the M profile numbers them. */
+#define ARM_FIRST_INTERRUPT 16
+static const char *const arm_exceptions[ARM_FIRST_INTERRUPT] = {
+    [1] = "Reset",         [2] = "NMI",        [3] = "HardFault",   [4] = "MemManage",
+    [5] = "BusFault",      [6] = "UsageFault", [7] = "SecureFault", [11] = "SVCall",
+    [12] = "DebugMonitor", [14] = "PendSV",    [15] = "SysTick",
+};
+
+const char *lookup_printf(Lookup *lookup, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert_const(lookup->strings, text);
+}
+
+const char *file_basename(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/' || *path == '\\')
+            name = path + 1;
+    return name;
+}
+
+static void add_place(Lookup *lookup, Place place)
+{
+    g_array_append_val(lookup->places, place);
+}
+
+void locate_region(Lookup *lookup, uint64_t address)
+{
+    add_place(lookup, (Place){.name = symbols_region(lookup->symbols, address)});
+}
+
+/* Adds a place for each frame at the address, or else one for its region. */
+static void locate_frames(Lookup *lookup, uint64_t address,
+                          Place (*describe)(Lookup *, const Frame *, const char *inlined_in))
+{
+    Frames frames = symbols_frames(lookup->symbols, address);
+    if (frames.count == 0)
+        locate_region(lookup, address);
+    for (unsigned i = 0; i < frames.count; i++) {
+        const Frame *host = &frames.frame[frames.count - 1], *frame = &frames.frame[i];
+        add_place(lookup, describe(lookup, frame, frame == host ? NULL : host->function));
+    }
+}
+
+static Place describe_function(G_GNUC_UNUSED Lookup *lookup, const Frame *frame,
+                               const char *inlined_in)
+{
+    return (Place){.name = frame->function, .file = frame->home, .inlined_in = inlined_in};
+}
+
+static void locate_function(Lookup *lookup, uint64_t address)
+{
+    locate_frames(lookup, address, describe_function);
+}
+
+static Place describe_line(Lookup *lookup, const Frame *frame, const char *inlined_in)
+{
+    Place place = {.function = frame->function, .file = frame->file, .inlined_in = inlined_in};
+    if (frame->file && frame->line) {
+        place.name = lookup_printf(lookup, "%s:%u", file_basename(frame->file), frame->line);
+        place.line = frame->line;
+    } else {
+        place.name = lookup_printf(lookup, "[no line in %s]", frame->function);
+    }
+    return place;
+}
+
+static void locate_line(Lookup *lookup, uint64_t address)
+{
+    locate_frames(lookup, address, describe_line);
+}
+
+static Place describe_file(G_GNUC_UNUSED Lookup *lookup, const Frame *frame,
+                           G_GNUC_UNUSED const char *inlined_in)
+{
+    const char *file = frame->file ? frame->file : frame->home;
+    return (Place){.name = file ? file_basename(file) : ROW_NO_SOURCE, .file = file};
+}
+
+static void locate_file(Lookup *lookup, uint64_t address)
+{
+    locate_frames(lookup, address, describe_file);
+}
+
+static void locate_address(Lookup *lookup, uint64_t address)
+{
+    Place place = {
+        .name = lookup_printf(lookup, "0x%08" PRIx64, address),
+        .has_address = true,
+        .address = address,
+    };
+    Frames frames = symbols_frames(lookup->symbols, address);
+    if (frames.count > 0) {
+        place.function = frames.frame->function;
+        place.inlined_in = frames.count > 1 ? frames.frame[frames.count - 1].function : NULL;
+        place.file = frames.frame->file;
+        place.line = frames.frame->line;
+    }
+    add_place(lookup, place);
+}
+
+static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *key)
+{
+    return key->task ? key->task : ROW_NOT_MEASURED;
+}
+
+static const char *locate_exception(Lookup *lookup, const SampleKey *key)
+{
+    int number = key->exception;
+    if (number < 0)
+        return ROW_NOT_MEASURED;
+    if (number == 0)
+        return "Thread";
+    if (g_strcmp0(profile_core(lookup->profile, key->core)->architecture, "arm") == 0) {
+        if (number >= ARM_FIRST_INTERRUPT)
+            return lookup_printf(lookup, "IRQ %d", number - ARM_FIRST_INTERRUPT);
+        if (arm_exceptions[number])
+            return arm_exceptions[number];
+    }
+    return lookup_printf(lookup, "Exception %d", number);
+}
+
+static const char *locate_core(Lookup *lookup, const SampleKey *key)
+{
+    return profile_core(lookup->profile, key->core)->name;
+}
+
+static bool need_names(Lookup *lookup, GError **error)
+{
+    return !symbols_empty(lookup->symbols) ||
+           fail(error, ERROR_INVALID, "this view needs the firmware's ELF file");
+}
+
+static const View views[] = {
+    {"function", "Function", .has_totals = true, .locate_address = locate_function},
+    {"line", "Line", .has_totals = true, .prepare = need_names, .locate_address = locate_line},
+    {"address", "Address", .locate_address = locate_address},
+    {"block", "Block", .shows_cycles = true, .prepare = prepare_blocks,
+     .locate_address = locate_block},
+    {"file", "File", .has_totals = true, .prepare = need_names, .locate_address = locate_file},
+    {"task", "Task", .locate_sample = locate_task},
+    {"exception", "Exception", .locate_sample = locate_exception},
+    {"core", "Core", .locate_sample = locate_core},
+};
+
+GStrv view_names(void)
+{
+    GStrv names = g_new0(char *, G_N_ELEMENTS(views) + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+        names[i] = g_strdup(views[i].name);
+    return names;
+}
+
+const View *view_find(const char *name, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+        if (g_str_equal(views[i].name, name))
+            return &views[i];
+
+    g_auto(GStrv) names = view_names();
+    g_autofree char *list = g_strjoinv(", ", names);
+    error_set(error, ERROR_INVALID, "unknown view '%s': choose from %s", name, list);
+    return NULL;
+}
+
+bool check_view_name(const char *view, GError **error)
+{
+    return view_find(view, error) != NULL;
+}

@@ -5,16 +5,49 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define NEW_FILE_MODE 0666 /* less the umask */
+#define MAX_FILE_MIB 256
+#define READ_SIZE (256 * 1024)
 
 static bool fail_with_errno(GError **error)
 {
     return fail(error, ERROR_INVALID, "%s", g_strerror(errno));
 }
 
-/* Renaming over /dev/null or a pipe would destroy it. */
-static bool is_special(const char *path)
+static bool read_to_end(gzFile file, GByteArray *content, GError **error)
+{
+    for (int count = 1; count > 0;) {
+        unsigned length = content->len;
+        if (length > MAX_FILE_MIB << 20)
+            return fail(error, ERROR_UNSUPPORTED, "it is larger than %d MiB%s", MAX_FILE_MIB,
+                        gzdirect(file) ? "" : " when decompressed");
+        g_byte_array_set_size(content, length + READ_SIZE);
+        count = gzread(file, content->data + length, READ_SIZE);
+        g_byte_array_set_size(content, length + MAX(count, 0));
+    }
+
+    int status;
+    gzerror(file, &status);
+    if (status == Z_ERRNO)
+        return fail_with_errno(error);
+    if (status != Z_OK)
+        return fail(error, ERROR_INVALID, "%s gzip file",
+                    status == Z_BUF_ERROR ? "truncated" : "damaged");
+    return true;
+}
+
+GBytes *file_read(const char *path, GError **error)
+{
+    g_autoptr(GByteArray) content = g_byte_array_new();
+    gzFile file = gzopen(path, "rb");
+    bool ok = file ? read_to_end(file, content, error) : fail_with_errno(error);
+    gzclose(file);
+    return ok ? g_byte_array_free_to_bytes(g_steal_pointer(&content)) : NULL;
+}
+
+bool file_is_special(const char *path)
 {
     return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
@@ -33,7 +66,7 @@ bool file_check_writable(const char *path, GError **error)
         return fail(error, ERROR_INVALID, "%s", g_strerror(EISDIR));
     if (access(path, W_OK) != 0 && errno != ENOENT)
         return fail_with_errno(error);
-    if (is_special(path))
+    if (file_is_special(path))
         return true;
 
     /* The same temporary file that replacing will need. */
@@ -60,7 +93,8 @@ bool file_write(const char *path, GBytes *content, GError **error)
 {
     size_t size;
     const char *data = g_bytes_get_data(content, &size);
-    if (is_special(path))
+    /* Renaming over /dev/null or a pipe would destroy it. */
+    if (file_is_special(path))
         return write_in_place(path, data, size, error);
 
     g_autofree char *target = follow_links(path);

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "profile/profile.h"
-
-typedef struct Symbols Symbols;
+#include "symbol/symbols.h"
 
 /* All zero gives the defaults. */
 typedef struct {

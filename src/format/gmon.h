@@ -7,6 +7,7 @@
 #define GMON_MAGIC "gmon"
 #define GMON_VERSION 1
 #define GMON_SPARE_SIZE 12
+#define GMON_DIMENSION "seconds"
 #define GMON_DIMENSION_SIZE 16 /* a name of 15 characters, and its abbreviation */
 #define GMON_BIN_SIZE 2
 #define GMON_MAX_BUCKET_SIZE 65536
@@ -19,3 +20,9 @@ typedef enum {
 
 /* `profile` has one core. Logs the samples whose address the layout cannot hold. */
 GBytes *gmon_encode(const Profile *profile, const SaveOptions *options, GError **error);
+
+/* Whether `content` looks like the GNU layout or one of the two from BSD. */
+bool gmon_recognise(GBytes *content);
+
+/* Reads recognised `content` into the empty `profile`. Warnings of its flaws call it `name`. */
+bool gmon_decode(GBytes *content, const char *name, Profile *profile, GError **error);

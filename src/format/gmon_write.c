@@ -60,7 +60,7 @@ static void put_header(Writer *writer)
 /* Repeats the record until every bin is paid out, so that none saturates. */
 static void put_page(Writer *writer, uint64_t page, uint64_t ticks[BINS_PER_PAGE])
 {
-    static const uint8_t dimension[GMON_DIMENSION_SIZE] = "seconds\0\0\0\0\0\0\0\0s";
+    static const uint8_t dimension[GMON_DIMENSION_SIZE] = GMON_DIMENSION "\0\0\0\0\0\0\0\0s";
     uint64_t first = page * BINS_PER_PAGE;
     unsigned bins = MIN(BINS_PER_PAGE, writer->bucket_limit - first);
 

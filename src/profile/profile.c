@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#define FIRST_IRQ 16 /* its exception number */
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Fibonacci hashing, folded so that the high bits of an address count too. */
@@ -276,4 +278,39 @@ void profile_merge(Profile *profile, const Profile *other)
     merge_entries(profile, other, core_indexes);
     merge_arcs(profile, other, core_indexes);
     merge_witnesses(profile, other);
+}
+
+uint64_t profile_samples(const Profile *profile)
+{
+    uint64_t samples = 0;
+    for (unsigned i = 0; i < profile->cores->len; i++)
+        samples += profile_core(profile, i)->samples;
+    return samples;
+}
+
+Nanoseconds profile_time(const Profile *profile)
+{
+    Nanoseconds time = 0;
+    for (unsigned i = 0; i < profile->cores->len; i++)
+        time += profile_core(profile, i)->time;
+    return time;
+}
+
+double profile_period(const Profile *profile)
+{
+    return MAX((double)profile_time(profile) / MAX(profile_samples(profile), 1), 1);
+}
+
+char *exception_name(int exception)
+{
+    static const char *const names[FIRST_IRQ] = {
+        [0] = "Thread",    [1] = "Reset",         [2] = "NMI",        [3] = "HardFault",
+        [4] = "MemManage", [5] = "BusFault",      [6] = "UsageFault", [7] = "SecureFault",
+        [11] = "SVCall",   [12] = "DebugMonitor", [14] = "PendSV",    [15] = "SysTick",
+    };
+    if (exception >= FIRST_IRQ)
+        return g_strdup_printf("IRQ %d", exception - FIRST_IRQ);
+    if (exception >= 0 && names[exception])
+        return g_strdup(names[exception]);
+    return g_strdup_printf("exception %d", exception);
 }

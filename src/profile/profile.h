@@ -118,3 +118,13 @@ static inline ProfileEntry *profile_entry_at(const Profile *profile, unsigned in
 {
     return g_ptr_array_index(profile->entries, index);
 }
+
+/* Totals over all cores. */
+uint64_t profile_samples(const Profile *profile);
+Nanoseconds profile_time(const Profile *profile);
+
+/* The mean time that a sample stands for, in nanoseconds; never 0. */
+double profile_period(const Profile *profile);
+
+/* Of a Cortex-M exception number: "Thread", "SysTick", "IRQ 5". Free with g_free(). */
+char *exception_name(int exception);

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "format/format.h"
+
+#include "format/file.h"
+#include "format/gmon.h"
+#include "format/intake.h"
+#include "format/pprof.h"
+
+#include <elf.h>
+#include <inttypes.h>
+
+static bool decode(GBytes *content, const char *path, Profile *profile, Symbols *symbols,
+                   GError **error)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(content, &size);
+    if (size == 0)
+        return fail(error, ERROR_INVALID, "the file is empty");
+    if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0)
+        return fail(error, ERROR_INVALID, "an ELF file, not a profile: give it with --elf");
+
+    /* pprof has no mark of its own. */
+    return gmon_recognise(content) ? gmon_decode(content, path, profile, error)
+                                   : pprof_decode(content, profile, symbols, error);
+}
+
+static bool load_file(const char *path, Profile *profile, Symbols *symbols, GError **error)
+{
+    g_autoptr(GBytes) content = file_read(path, error);
+    if (!content || !decode(content, path, profile, symbols, error) ||
+        !intake_check(profile, error))
+        return false;
+    if (profile->entries->len == 0 && profile->arcs->len == 0)
+        return fail(error, ERROR_INVALID, "it holds no samples");
+    arcs_coalesce(profile->arcs);
+    return true;
+}
+
+/* A file that names no core is taken to be of the one core that the other file names. */
+static void adopt_core_name(Profile *profile, const Profile *other)
+{
+    if (profile->cores->len != 1 || other->cores->len != 1)
+        return;
+    ProfileCore *core = profile_core(profile, 0);
+    if (g_str_equal(core->name, UNNAMED_CORE)) {
+        g_free(core->name);
+        core->name = g_strdup(profile_core(other, 0)->name);
+    }
+}
+
+static bool check_same_architecture(const Profile *sum, const Profile *next, GError **error)
+{
+    for (unsigned i = 0; i < sum->cores->len; i++)
+        for (unsigned j = 0; j < next->cores->len; j++) {
+            const ProfileCore *a = profile_core(sum, i), *b = profile_core(next, j);
+            if (g_str_equal(a->name, b->name) && a->architecture && b->architecture &&
+                !g_str_equal(a->architecture, b->architecture))
+                return fail(error, ERROR_INVALID,
+                            "it is of another architecture than the files before it");
+        }
+    return true;
+}
+
+static void warn_of_other_firmware(const Profile *sum, const Profile *next, const char *path)
+{
+    g_autoptr(GHashTable) code = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned i = 0; i < sum->witnesses->len; i++) {
+        CodeWitness *witness = &g_array_index(sum->witnesses, CodeWitness, i);
+        g_hash_table_insert(code, &witness->address, witness->bytes);
+    }
+    for (unsigned i = 0; i < next->witnesses->len; i++) {
+        const CodeWitness *witness = &g_array_index(next->witnesses, CodeWitness, i);
+        const uint8_t *before = g_hash_table_lookup(code, &witness->address);
+        if (before && memcmp(before, witness->bytes, sizeof witness->bytes) != 0) {
+            g_warning("%s is of other firmware than the files before it (the code at 0x%" PRIx64
+                      " differs), so their sum mixes up functions",
+                      path, witness->address);
+            return;
+        }
+    }
+}
+
+static bool add_file(const char *path, Profile *sum, Symbols *symbols, GError **error)
+{
+    /* Until there is something to add to, the copying that a merge does can be spared. */
+    if (sum->cores->len == 0)
+        return load_file(path, sum, symbols, error);
+
+    g_autoptr(Profile) next = profile_new();
+    if (!load_file(path, next, symbols, error))
+        return false;
+    adopt_core_name(sum, next);
+    adopt_core_name(next, sum);
+    if (!check_same_architecture(sum, next, error))
+        return false;
+    warn_of_other_firmware(sum, next, path);
+    profile_merge(sum, next);
+    return intake_check(sum, error);
+}
+
+Profile *format_load(const char *const *paths, Symbols *symbols, GError **error)
+{
+    g_autoptr(Profile) sum = profile_new();
+    for (; *paths; paths++)
+        if (!add_file(*paths, sum, symbols, error)) {
+            g_prefix_error(error, "cannot read %s: ", *paths);
+            return NULL;
+        }
+    return g_steal_pointer(&sum);
+}

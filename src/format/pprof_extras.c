@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "format/pprof.h"
+
+#include "base/number.h"
+#include "format/intake.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <zlib.h>
+
+#define EXTRAS_VERSION 1
+
+static uLong checksum_add(uLong checksum, uint64_t value)
+{
+    uint8_t bytes[sizeof value];
+    store_le(bytes, sizeof bytes, value);
+    return crc32(checksum, bytes, sizeof bytes);
+}
+
+/* Tools that merge or filter samples keep the comments, which then describe another profile. */
+static json_int_t checksum_entries(const Profile *profile)
+{
+    uLong checksum = 0;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(profile, i);
+        checksum = checksum_add(checksum, entry->samples);
+        for (unsigned level = 0; level < entry->key.depth; level++)
+            checksum = checksum_add(checksum, entry->key.stack[level]);
+    }
+    return checksum;
+}
+
+static json_t *encode_address(uint64_t address)
+{
+    return json_sprintf("0x%" PRIx64, address);
+}
+
+static json_t *encode_cores(const Profile *profile)
+{
+    json_t *cores = json_array();
+    for (unsigned i = 0; i < profile->cores->len; i++) {
+        const ProfileCore *core = profile_core(profile, i);
+        g_autofree char *name = g_utf8_make_valid(core->name, -1);
+        json_array_append_new(
+            cores, json_pack("{ss ss? si sb sI sI sI sI sI sb}", "name", name, "architecture",
+                             core->architecture, "address_size", core->address_size, "big_endian",
+                             core->endian == ENDIAN_BIG, "time", (json_int_t)core->time, "stopped",
+                             (json_int_t)core->stopped, "halts", (json_int_t)core->halts, "lost",
+                             (json_int_t)core->lost, "cycles", (json_int_t)core->cycles,
+                             "sleep_measured", core->sleep_measured));
+    }
+    return cores;
+}
+
+static json_t *encode_arcs(const Profile *profile)
+{
+    json_t *arcs = json_array();
+    for (unsigned i = 0; i < profile->arcs->len; i++) {
+        const ProfileArc *arc = &g_array_index(profile->arcs, ProfileArc, i);
+        json_array_append_new(arcs, json_pack("[i o o I]", arc->core, encode_address(arc->from),
+                                              encode_address(arc->to), (json_int_t)arc->count));
+    }
+    return arcs;
+}
+
+static json_t *encode_witnesses(const Profile *profile)
+{
+    json_t *witnesses = json_array();
+    for (unsigned i = 0; i < profile->witnesses->len; i++) {
+        const CodeWitness *witness = &g_array_index(profile->witnesses, CodeWitness, i);
+        g_autofree char *code = g_base64_encode(witness->bytes, sizeof witness->bytes);
+        json_array_append_new(witnesses,
+                              json_pack("[o s]", encode_address(witness->address), code));
+    }
+    return witnesses;
+}
+
+/*
+ * "a3c1," says that an entry has 3 samples in the first group and 1 in the third. Arrays would
+ * take many times longer to parse than all the rest of the file.
+ */
+static json_t *encode_groups(const Profile *profile)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const uint64_t *groups = profile_entry_at(profile, i)->groups;
+        for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
+            char item[sizeof "a18446744073709551615"];
+            if (groups[group] == 0)
+                continue;
+            snprintf(item, sizeof item, "%c%" PRIu64, 'a' + group, groups[group]);
+            g_string_append(text, item);
+        }
+        g_string_append_c(text, ',');
+    }
+    return json_stringn(text->str, text->len);
+}
+
+char *extras_encode(const Profile *profile)
+{
+    json_auto_t *extras = json_pack(
+        "{si sI ss? so so so so}", "version", EXTRAS_VERSION, "checksum", checksum_entries(profile),
+        "method", profile->method, "cores", encode_cores(profile), "arcs", encode_arcs(profile),
+        "witnesses", encode_witnesses(profile), "groups", encode_groups(profile));
+    g_autofree char *text = json_dumps(extras, JSON_COMPACT);
+    return g_strconcat(EXTRAS_PREFIX, text, NULL);
+}
+
+static bool fail_damaged(GError **error, const char *part)
+{
+    return fail(error, ERROR_INVALID, "its ocdprof comment is damaged (%s)", part);
+}
+
+static bool decode_core_identity(json_t *json, Profile *profile, GError **error)
+{
+    const char *name;
+    json_t *architecture;
+    json_int_t address_size;
+    int big_endian;
+    if (json_unpack(json, "{ss so sI sb}", "name", &name, "architecture", &architecture,
+                    "address_size", &address_size, "big_endian", &big_endian) != 0 ||
+        (address_size != 0 && address_size != 4 && address_size != 8))
+        return fail_damaged(error, "cores");
+
+    unsigned index;
+    if (!intake_core(profile, name, &index, error))
+        return false;
+    ProfileCore *core = profile_core(profile, index);
+    g_free(core->architecture);
+    core->architecture = g_strdup(json_string_value(architecture));
+    core->address_size = address_size;
+    core->endian = big_endian ? ENDIAN_BIG : ENDIAN_LITTLE;
+    return true;
+}
+
+Extras *extras_open(const char *text, Profile *profile, GError **error)
+{
+    json_auto_t *extras = json_loads(text, 0, NULL);
+    json_int_t version = json_integer_value(json_object_get(extras, "version"));
+    if (version > EXTRAS_VERSION) {
+        error_set(error, ERROR_UNSUPPORTED, "a newer ocdprof wrote it (version %lld)", version);
+        return NULL;
+    }
+    if (version != EXTRAS_VERSION) {
+        (void)fail_damaged(error, "version");
+        return NULL;
+    }
+
+    json_t *cores = json_object_get(extras, "cores");
+    for (size_t i = 0; i < json_array_size(cores); i++)
+        if (!decode_core_identity(json_array_get(cores, i), profile, error))
+            return NULL;
+    return json_incref(extras);
+}
+
+static bool decode_core_totals(json_t *json, ProfileCore *core)
+{
+    json_int_t time, stopped, halts, lost, cycles;
+    int sleep_measured;
+    if (json_unpack(json, "{sI sI sI sI sI sb}", "time", &time, "stopped", &stopped, "halts",
+                    &halts, "lost", &lost, "cycles", &cycles, "sleep_measured",
+                    &sleep_measured) != 0)
+        return false;
+
+    core->time = time;
+    core->stopped = stopped;
+    core->halts = halts;
+    core->lost = lost;
+    core->cycles = cycles;
+    core->sleep_measured = sleep_measured;
+    return true;
+}
+
+static bool decode_cores(json_t *cores, Profile *profile)
+{
+    if (json_array_size(cores) != profile->cores->len)
+        return false;
+    for (unsigned i = 0; i < profile->cores->len; i++)
+        if (!decode_core_totals(json_array_get(cores, i), profile_core(profile, i)))
+            return false;
+    return true;
+}
+
+static bool decode_address(const char *text, uint64_t *address)
+{
+    return parse_unsigned(text, "address", 0, UINT64_MAX, address, NULL);
+}
+
+static bool decode_arcs(json_t *arcs, Profile *profile)
+{
+    for (size_t i = 0; i < json_array_size(arcs); i++) {
+        json_int_t core, count;
+        const char *from, *to;
+        ProfileArc arc;
+        if (json_unpack(json_array_get(arcs, i), "[I s s I]", &core, &from, &to, &count) != 0 ||
+            core < 0 || core >= profile->cores->len || !decode_address(from, &arc.from) ||
+            !decode_address(to, &arc.to))
+            return false;
+        arc.core = core;
+        arc.count = count;
+        g_array_append_val(profile->arcs, arc);
+    }
+    return true;
+}
+
+static bool decode_witnesses(json_t *witnesses, Profile *profile)
+{
+    for (size_t i = 0; i < json_array_size(witnesses); i++) {
+        const char *address, *code;
+        CodeWitness witness;
+        if (json_unpack(json_array_get(witnesses, i), "[s s]", &address, &code) != 0 ||
+            !decode_address(address, &witness.address))
+            return false;
+
+        size_t size;
+        g_autofree uint8_t *bytes = g_base64_decode(code, &size);
+        if (size != sizeof witness.bytes)
+            return false;
+        memcpy(witness.bytes, bytes, size);
+        g_array_append_val(profile->witnesses, witness);
+    }
+    return true;
+}
+
+static bool decode_groups(const char *text, Profile *profile)
+{
+    if (!text)
+        return false;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        ProfileEntry *entry = profile_entry_at(profile, i);
+        while (*text >= 'a' && *text < 'a' + PROFILE_GROUPS) {
+            char *end;
+            uint64_t count = g_ascii_strtoull(text + 1, &end, 10);
+            if (count > entry->samples)
+                return false;
+            entry->groups[*text - 'a'] = count;
+            text = end;
+        }
+        if (*text++ != ',')
+            return false;
+    }
+    return true;
+}
+
+bool extras_apply(Extras *extras, Profile *profile, GError **error)
+{
+    if (json_integer_value(json_object_get(extras, "checksum")) != checksum_entries(profile))
+        return true;
+
+    profile->method = g_strdup(json_string_value(json_object_get(extras, "method")));
+    if (!decode_cores(json_object_get(extras, "cores"), profile))
+        return fail_damaged(error, "cores");
+    if (!decode_arcs(json_object_get(extras, "arcs"), profile))
+        return fail_damaged(error, "arcs");
+    if (!decode_witnesses(json_object_get(extras, "witnesses"), profile))
+        return fail_damaged(error, "witnesses");
+    if (!decode_groups(json_string_value(json_object_get(extras, "groups")), profile))
+        return fail_damaged(error, "groups");
+    return true;
+}

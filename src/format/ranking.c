@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The default report as a file. */
+#include "format/encoders.h"
+
+#include "report/render.h"
+
+GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError **error)
+{
+    g_autoptr(Report) report = report_new(profile, options->symbols, DEFAULT_VIEW, error);
+    if (!report)
+        return NULL;
+    json_auto_t *json = render_json(report, ALL_ROWS);
+    GString *out = g_string_new(NULL);
+    append_json(out, json);
+    return g_string_free_to_bytes(out);
+}
+
+GBytes *text_encode(const Profile *profile, const SaveOptions *options, GError **error)
+{
+    g_autoptr(Report) report = report_new(profile, options->symbols, DEFAULT_VIEW, error);
+    if (!report)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    render_text(out, report, &(TextStyle){.top = ALL_ROWS});
+    return g_string_free_to_bytes(out);
+}

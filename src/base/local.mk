@@ -3,4 +3,4 @@ libocdprof_a_SOURCES += \
 	src/base/clock.c src/base/clock.h \
 	src/base/error.c src/base/error.h \
 	src/base/number.c src/base/number.h \
-	src/base/text.h
+	src/base/text.c src/base/text.h

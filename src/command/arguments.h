@@ -43,6 +43,12 @@ struct Option {
     int variant; /* tells apart the rows that share functions */
 };
 
+/* A table, and the object that its functions get. A list of these ends with {0}. */
+typedef struct {
+    const Option *table;
+    void *object;
+} OptionSet;
+
 /* An error lists the options that there are. */
 const Option *option_find(const Option *table, const char *name, GError **error);
 
@@ -53,3 +59,10 @@ bool call_set_options(const Call *call, unsigned first, const Option *table, voi
 /* Makes the value of the option that argument `index` names the result. */
 bool call_get_option(Call *call, unsigned index, const Option *table, const void *object,
                      GError **error);
+
+/* The same two over several tables. */
+bool call_apply_options(const Call *call, unsigned first, const OptionSet *sets, GError **error);
+bool call_query_option(Call *call, unsigned index, const OptionSet *sets, GError **error);
+
+/* Prints each option with its value and its help, which all of them must have. */
+void call_describe_options(Call *call, const OptionSet *sets);

@@ -18,11 +18,16 @@ typedef struct {
     Session *session;
     Jim_Interp *interp;
     const Command *command;
-    void *data;    /* as registered with the table */
-    unsigned argc; /* the words after the command's name */
+    const char *name; /* in full, with the object's */
+    void *data;       /* as registered with the table */
+    unsigned argc;    /* the words after the command's name */
     const char *const *argv;
     Jim_Obj *const *objects; /* the same words: for lists, and for scripts, which know their file */
+
+    /* Set by the call_ functions below. */
     GString *printed;
+    bool has_result;
+    int completion;
 } Call;
 
 /* The result starts empty. After a failure it is what was printed, then the error's message. */
@@ -68,6 +73,12 @@ void call_print(Call *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* These set the result to a value, and return true: `return call_return(call, "%u", n);`. */
 bool call_return(Call *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool call_return_object(Call *call, Jim_Obj *value);
+
+/* Ends the call as the script that it evaluated ended: takes Jim's code, and returns true. */
+bool call_pass_on(Call *call, int completion);
+
+/* For a command whose stage depends on its arguments. */
+bool call_check_stage(const Call *call, Stage stage, GError **error);
 
 /* For arguments that the row's counts cannot rule out. Returns false. */
 bool call_fail_usage(const Call *call, GError **error);

@@ -1,7 +1,17 @@
 libocdprof_a_SOURCES += \
-	src/command/arguments.h \
-	src/command/command.h \
-	src/command/session.h
+	src/command/arguments.c src/command/arguments.h \
+	src/command/command.c src/command/command.h \
+	src/command/evaluate.c \
+	src/command/general.c src/command/general.h \
+	src/command/help.c src/command/help.h \
+	src/command/log.c src/command/log.h \
+	src/command/profile.c src/command/profile.h \
+	src/command/profile_options.c src/command/profile_options.h \
+	src/command/registry.c src/command/registry.h \
+	src/command/scripts.c src/command/scripts.h \
+	src/command/session.c src/command/session.h \
+	src/command/session_private.h \
+	src/command/wait.c
 
 libocdprof_a_SOURCES += \
 	src/command/board.h

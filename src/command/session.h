@@ -8,8 +8,12 @@
 #include "base/clock.h"
 #include "command/board.h"
 #include "command/command.h"
+#include "command/log.h"
 
 #define WAIT_FOREVER INT64_MAX
+
+typedef struct Scripts Scripts;
+typedef struct Profiling Profiling;
 
 /* Someone who gives commands. Its owner zeroes it, and fills in what it needs. */
 typedef struct Client Client;
@@ -23,6 +27,7 @@ struct Client {
     BoardTarget *target; /* Board.current during its commands; NULL for the console's */
     bool interrupted;    /* set it to end the running command's waits; each new line clears it */
     bool leaving;        /* its command asked to close the connection */
+    GString *captured;   /* where `capture` diverts its output */
 };
 
 /* With all commands registered; the board registers its own. Board.initialized is the stage. */
@@ -35,9 +40,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 Session *session_of(Jim_Interp *interp);
 Jim_Interp *session_interp(const Session *session);
 Board *session_board(const Session *session);
+Log *session_log(const Session *session);
+Scripts *session_scripts(const Session *session);
+Profiling *session_profiling(const Session *session);
 
 /* Whose command runs. Never NULL: config files, timers and their events have the console. */
 Client *session_client(const Session *session);
+Client *session_console(Session *session);
+
+/* In between, the client gets the whole log, not only that of its own commands. */
+void session_follow_log(Session *session, Client *client);
+void session_unfollow_log(Session *session, Client *client);
 
 /* Has `object` freed when the session ends, while the board is still there. */
 void session_adopt(Session *session, void *object, GDestroyNotify free_object);
@@ -56,6 +69,15 @@ bool session_run(Session *session, Jim_Obj *script, GError **error);
 
 /* The same for a script that is formatted from trusted words. */
 bool session_runf(Session *session, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* An error as a line for the user: with "Error: " before it, unless it has that after a place. */
+char *session_describe_error(const GError *error);
+
+/* Serves the main loop until the session is ending. */
+void session_serve(Session *session);
+
+/* Whether it serves, and no command waits. Safe in a signal handler. */
+bool session_idle(const Session *session);
 
 /* Sets *done when the wait is over. A failure ends it too. */
 typedef bool (*WaitCheck)(void *context, bool *done, GError **error);
@@ -78,6 +100,10 @@ bool session_can_wait(const Session *session, Nanoseconds duration, GError **err
 /* Whether the present client was interrupted, or the session is ending. */
 bool session_interrupted(const Session *session);
 
-/* Ends running scripts and waits, and then the program. The first status given counts. */
+/*
+ * Ends running scripts and waits, and then the program. The first status given counts. Safe in a
+ * signal handler.
+ */
 void session_shutdown(Session *session, int exit_status);
 bool session_ending(const Session *session);
+int session_exit_status(const Session *session);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/signals.h"
+#include "cli/subcommands.h"
+
+const Subcommand subcommands[] = {
+    {"serve", "run config files and commands, then serve telnet, Tcl and GDB (the default)",
+     serve_main},
+    {0},
+};
+
+static int run(int argc, char **argv)
+{
+    for (const Subcommand *subcommand = subcommands; argc > 1 && subcommand->name; subcommand++) {
+        if (g_str_equal(argv[1], subcommand->name))
+            return subcommand->run(argc - 1, argv + 1);
+    }
+    return serve_main(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    int status = run(argc, argv);
+    signals_reraise();
+    return status;
+}

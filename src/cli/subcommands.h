@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the first word of the command line can ask for. */
+#pragma once
+
+/* The table ends with {0}. */
+typedef struct {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
+} Subcommand;
+
+extern const Subcommand subcommands[];
+
+/* The server, which is also what runs when no subcommand is named. */
+int serve_main(int argc, char **argv);

@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "command/profile.h"
+
+#include <inttypes.h>
+
+#define PROGRESS_INTERVAL (200 * MILLISECOND)
+#define WATCH_INTERVAL_MS 100
+
+struct Profiling {
+    Session *session;
+    Profiler *profiler;
+    ProfileSettings settings;
+
+    bool recording;        /* a command waits for the capture */
+    unsigned watch_source; /* looks after a background capture */
+    GError *failure;       /* what ended a background capture, until `profile stop` tells */
+};
+
+static bool stop_capture(Profiling *profiling, GError **error)
+{
+    g_clear_handle_id(&profiling->watch_source, g_source_remove);
+    if (!profiler_active(profiling->profiler))
+        return true;
+    bool clean = profiler_stop(profiling->profiler, error);
+    g_message("Profiling completed. %" PRIu64 " samples.",
+              profiler_status(profiling->profiler).samples);
+    return clean;
+}
+
+static bool check_not_recording(const Profiling *profiling, GError **error)
+{
+    return !profiling->recording ||
+           fail(error, ERROR_STATE, "busy: another command is waiting for its capture");
+}
+
+static bool start_capture(Profiling *profiling, Profiler *profiler, const CaptureOptions *options,
+                          GError **error)
+{
+    if (!check_not_recording(profiling, error))
+        return false;
+    if (profiler_active(profiling->profiler))
+        return fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
+    Target *target = board_current_ready(session_board(profiling->session), error);
+    if (!target || !profiler_start(profiler, target, options, error))
+        return false;
+    g_clear_error(&profiling->failure);
+    return true;
+}
+
+typedef struct {
+    Profiler *profiler;
+    Client *client;
+    Nanoseconds duration, next_progress;
+} Recording;
+
+static void show_progress(const Recording *recording, const char *line)
+{
+    if (recording->client->progress)
+        recording->client->progress(recording->client, line);
+}
+
+static char *describe_progress(const Recording *recording)
+{
+    ProfilerStatus status = profiler_status(recording->profiler);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "Profiling: %.1f", to_seconds(status.elapsed));
+    if (recording->duration)
+        g_string_append_printf(line, " of %g", to_seconds(recording->duration));
+    g_string_append_printf(line, " s, %" PRIu64 " samples (Ctrl-C ends it early)", status.samples);
+    return g_string_free(line, false);
+}
+
+static bool check_recording(void *context, bool *done, G_GNUC_UNUSED GError **error)
+{
+    Recording *recording = context;
+    *done = !profiler_active(recording->profiler) || profiler_ended(recording->profiler);
+    if (!*done && clock_now() >= recording->next_progress) {
+        g_autofree char *line = describe_progress(recording);
+        show_progress(recording, line);
+        recording->next_progress = clock_now() + PROGRESS_INTERVAL;
+    }
+    return true;
+}
+
+bool profiling_record(Profiling *profiling, const CaptureOptions *options, GError **cut_short,
+                      GError **error)
+{
+    Session *session = profiling->session;
+    if (!session_can_wait(session, WAIT_FOREVER, error))
+        return false;
+    Profiler *fresh = profiler_new();
+    if (!start_capture(profiling, fresh, options, error)) {
+        profiler_free(fresh);
+        return false;
+    }
+    profiler_free(profiling->profiler);
+    profiling->profiler = fresh;
+
+    Recording recording = {fresh, session_client(session), options->duration,
+                           clock_now() + PROGRESS_INTERVAL};
+    profiling->recording = true;
+    /* This fails only when interrupted, which is a proper way to end a capture. */
+    session_wait(session, WAIT_FOREVER, check_recording, &recording, NULL);
+    profiling->recording = false;
+    show_progress(&recording, "");
+    stop_capture(profiling, cut_short);
+    return true;
+}
+
+static bool save(const Profiling *profiling, const char *path, const SaveOptions *options,
+                 GError **error)
+{
+    if (!profiler_check_usable(profiling->profiler, error))
+        return false;
+    g_autoptr(Profile) profile = profiler_snapshot(profiling->profiler);
+    return format_save(profile, path, options, error);
+}
+
+/* Takes START END if they stand at *index, and moves past them. */
+static bool take_range(const Call *call, unsigned *index, SaveOptions *options, GError **error)
+{
+    if (*index == call->argc || call->argv[*index][0] == '-')
+        return true;
+    if (*index + 1 == call->argc || call->argv[*index + 1][0] == '-')
+        return fail(error, ERROR_INVALID,
+                    "a range needs both START and END, but only '%s' is given", call->argv[*index]);
+    if (!arg_u64(call, (*index)++, "START", &options->start, error) ||
+        !arg_u64(call, (*index)++, "END", &options->end, error))
+        return false;
+    options->ranged = true;
+    return true;
+}
+
+/* Takes FILE [START END] [OPTIONS] from `index` on, and checks that the file can be written. */
+static bool take_destination(const Call *call, unsigned index, const OptionSet *sets,
+                             SaveOptions *options, GError **error)
+{
+    const char *path = call->argv[index++];
+    if (*path == '-')
+        return fail(error, ERROR_INVALID, "the file's name must come before '%s'", path);
+    return take_range(call, &index, options, error) &&
+           call_apply_options(call, index, sets, error) && format_check(path, options, error);
+}
+
+#define ALL_OPTIONS(settings)                                                                      \
+    ((const OptionSet[]){                                                                          \
+        {capture_options, &(settings).capture}, {save_options, &(settings).save}, {0}})
+
+static bool handle_profile(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    ProfileSettings settings = profiling->settings;
+    const char *path = call->argv[1];
+    settings.capture.run_halted_core = true;
+    g_autoptr(GError) cut_short = NULL;
+    if (!parse_duration(call->argv[0], &settings.capture.duration, error) ||
+        !take_destination(call, 1, ALL_OPTIONS(settings), &settings.save, error) ||
+        !profiling_record(profiling, &settings.capture, &cut_short, error))
+        return false;
+
+    if (!save(profiling, path, &settings.save, error))
+        return cut_short && fail_within(error, "%s; ", cut_short->message);
+    if (cut_short)
+        return fail(error, cut_short->code, "%s; %s holds what was sampled until then",
+                    cut_short->message, path);
+    call_print(call, "Wrote %s", path);
+    return true;
+}
+
+static bool handle_save(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    SaveOptions options = profiling->settings.save;
+    const OptionSet sets[] = {{save_options, &options}, {0}};
+    if (!take_destination(call, 0, sets, &options, error) ||
+        !save(profiling, call->argv[0], &options, error))
+        return false;
+    call_print(call, "Wrote %s", call->argv[0]);
+    return true;
+}
+
+static gboolean watch_capture(void *context)
+{
+    Profiling *profiling = context;
+    if (profiler_ended(profiling->profiler) && !stop_capture(profiling, &profiling->failure))
+        g_critical("the capture ended: %s", profiling->failure->message);
+    return G_SOURCE_CONTINUE;
+}
+
+static bool handle_start(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    CaptureOptions options = profiling->settings.capture;
+    if (!call_set_options(call, 0, capture_options, &options, error) ||
+        !start_capture(profiling, profiling->profiler, &options, error))
+        return false;
+    profiling->watch_source = g_timeout_add(WATCH_INTERVAL_MS, watch_capture, profiling);
+    return true;
+}
+
+static bool handle_stop(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    if (!profiling->failure)
+        return stop_capture(profiling, error);
+    g_propagate_error(error, g_steal_pointer(&profiling->failure));
+    return fail_within(error, "the capture had ended early: ");
+}
+
+static bool handle_reset(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    if (!check_not_recording(profiling, error))
+        return false;
+    g_clear_error(&profiling->failure);
+    profiler_reset(profiling->profiler);
+    return true;
+}
+
+/* Adds to a dict. A figure that was not measured is empty. */
+G_GNUC_PRINTF(4, 5)
+static void put(GString *dict, const char *key, bool measured, const char *format, ...)
+{
+    g_string_append_printf(dict, "%s%s %s", dict->len ? " " : "", key, measured ? "" : "{}");
+    va_list arguments;
+    va_start(arguments, format);
+    if (measured)
+        g_string_append_vprintf(dict, format, arguments);
+    va_end(arguments);
+}
+
+static bool handle_status(Call *call, G_GNUC_UNUSED GError **error)
+{
+    const Profiling *profiling = call->data;
+    ProfilerStatus status = profiler_status(profiling->profiler);
+    double elapsed = to_seconds(status.elapsed), seconds = to_seconds(status.time);
+    g_autoptr(GString) dict = g_string_new(NULL);
+    put(dict, "state", true, "%s", status.running ? "running" : status.method ? "stopped" : "idle");
+    put(dict, "method", status.method, "%s", status.method ? status.method : "");
+    put(dict, "elapsed", true, "%.6f", elapsed);
+    put(dict, "seconds", true, "%.6f", seconds);
+    put(dict, "samples", true, "%" PRIu64, status.samples);
+    put(dict, "rate", seconds > 0, "%.2f", seconds > 0 ? status.samples / seconds : 0);
+    put(dict, "asleep", status.asleep != NOT_MEASURED, "%" PRId64, status.asleep);
+    put(dict, "invalid", true, "%" PRIu64, status.invalid);
+    put(dict, "lost", true, "%" PRIu64, status.lost);
+    put(dict, "halts", true, "%" PRIu64, status.halts);
+    put(dict, "stopped_percent", elapsed > 0, "%.3f",
+        elapsed > 0 ? 100 * to_seconds(status.stopped) / elapsed : 0);
+    return call_return(call, "%s", dict->str);
+}
+
+static bool handle_configure(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    ProfileSettings settings = profiling->settings;
+    if (!call_apply_options(call, 0, ALL_OPTIONS(settings), error))
+        return false;
+    profiling->settings = settings;
+    if (call->argc == 0)
+        call_describe_options(call, ALL_OPTIONS(settings));
+    return true;
+}
+
+static bool handle_cget(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    return call_query_option(call, 0, ALL_OPTIONS(profiling->settings), error);
+}
+
+static const Command commands[] = {
+    {"profile", "SECONDS FILE [START END] [OPTION...]",
+     "Sample the current target for so long, and save the result, or just the addresses from START "
+     "up to END. A halted core runs meanwhile. Ctrl-C ends it early and keeps the result.",
+     2, ANY_COUNT, STAGE_EXEC, handle_profile, 0},
+    {"profile start", "[OPTION...]",
+     "Sample in the background whenever the core runs. Runs add up until profile reset.", 0,
+     ANY_COUNT, STAGE_EXEC, handle_start, 0},
+    {"profile stop", "", "End the capture, and keep its samples.", 0, 0, STAGE_ANY, handle_stop, 0},
+    {"profile reset", "", "Forget all samples. A background capture goes on.", 0, 0, STAGE_ANY,
+     handle_reset, 0},
+    {"profile save", "FILE [START END] [OPTION...]", "Save the samples, also during a capture.", 1,
+     ANY_COUNT, STAGE_ANY, handle_save, 0},
+    {"profile status", "", "Return the state and the totals, as a dict.", 0, 0, STAGE_ANY,
+     handle_status, 0},
+    {"profile configure", "[OPTION...]",
+     "Set the defaults of the options; without any, list them with their values.", 0, ANY_COUNT,
+     STAGE_ANY, handle_configure, 0},
+    {"profile cget", "OPTION", "Return the default of an option.", 1, 1, STAGE_ANY, handle_cget, 0},
+    {0},
+};
+
+static void profiling_free(void *pointer)
+{
+    Profiling *profiling = pointer;
+    g_autoptr(GError) error = NULL;
+    if (!stop_capture(profiling, &error))
+        g_critical("%s", error->message);
+    profiler_free(profiling->profiler);
+    g_clear_error(&profiling->failure);
+    g_free(profiling);
+}
+
+Profiling *profiling_new(Session *session)
+{
+    Profiling *profiling = g_new0(Profiling, 1);
+    profiling->session = session;
+    profiling->profiler = profiler_new();
+    profiling->settings = default_profile_settings;
+    command_register(session, commands, profiling);
+    session_adopt(session, profiling, profiling_free);
+    return profiling;
+}
+
+ProfileSettings *profiling_settings(Profiling *profiling)
+{
+    return &profiling->settings;
+}
+
+Profiler *profiling_profiler(const Profiling *profiling)
+{
+    return profiling->profiler;
+}

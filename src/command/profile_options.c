@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "command/profile_options.h"
+
+#include <math.h>
+
+#define MIN_SECONDS 0.001
+#define MAX_SECONDS 1e9
+#define MIN_RATE 0.01
+#define MAX_RATE 1e9
+#define MIN_BUDGET_PERCENT 0.001
+
+#define MIN_BUCKET_SIZE 2 /* and the default */
+
+#define AUTOMATIC "auto"
+#define FASTEST "max"
+
+const ProfileSettings default_profile_settings = {
+    .capture = {.method = AUTOMATIC, .budget_percent = DEFAULT_BUDGET_PERCENT},
+};
+
+bool parse_duration(const char *text, Nanoseconds *duration, GError **error)
+{
+    double seconds;
+    if (!parse_real(text, "the time in seconds", MIN_SECONDS, MAX_SECONDS, &seconds, error))
+        return false;
+    *duration = llround(seconds * SECOND);
+    return true;
+}
+
+static bool set_method(void *object, const OptionValue *value, GError **error)
+{
+    CaptureOptions *options = object;
+    g_auto(GStrv) methods = sampling_method_names();
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, AUTOMATIC);
+    g_strv_builder_addv(builder, (const char **)methods);
+    g_auto(GStrv) choices = g_strv_builder_end(builder);
+
+    unsigned index;
+    if (!parse_choice(value->text, value->option->name, (const char **)choices, &index, error))
+        return false;
+    options->method = g_intern_string(choices[index]);
+    return true;
+}
+
+static char *get_method(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const CaptureOptions *options = object;
+    return g_strdup(options->method);
+}
+
+static bool set_rate(void *object, const OptionValue *value, GError **error)
+{
+    CaptureOptions *options = object;
+    if (!g_str_equal(value->text, FASTEST))
+        return parse_real(value->text, "-rate, unless it is " FASTEST ",", MIN_RATE, MAX_RATE,
+                          &options->rate, error);
+    options->rate = 0;
+    return true;
+}
+
+static char *get_rate(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const CaptureOptions *options = object;
+    return options->rate > 0 ? g_strdup_printf("%.10g", options->rate) : g_strdup(FASTEST);
+}
+
+static bool set_budget(void *object, const OptionValue *value, GError **error)
+{
+    CaptureOptions *options = object;
+    return parse_real(value->text, value->option->name, MIN_BUDGET_PERCENT, 100,
+                      &options->budget_percent, error);
+}
+
+static char *get_budget(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const CaptureOptions *options = object;
+    return g_strdup_printf("%.10g", options->budget_percent);
+}
+
+const Option capture_options[] = {
+    {"-method", "METHOD", set_method, get_method,
+     "how to sample; auto prefers a way that does not halt the core", 0},
+    {"-rate", "HZ|max", set_rate, get_rate, "mean samples a second", 0},
+    {"-budget", "PERCENT", set_budget, get_budget,
+     "most of the time that halting may stop the core", 0},
+    {0},
+};
+
+static bool set_bucket_size(void *object, const OptionValue *value, GError **error)
+{
+    SaveOptions *options = object;
+    uint64_t size;
+    if (!parse_unsigned(value->text, value->option->name, MIN_BUCKET_SIZE, UINT_MAX, &size, error))
+        return false;
+    options->bucket_size = size;
+    return format_check_options(options, error);
+}
+
+static char *get_bucket_size(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const SaveOptions *options = object;
+    return g_strdup_printf("%u", MAX(options->bucket_size, MIN_BUCKET_SIZE));
+}
+
+static bool set_pc_size(void *object, const OptionValue *value, GError **error)
+{
+    static const char *const names[] = {AUTOMATIC, "4", "8", NULL};
+    static const unsigned sizes[] = {0, 4, 8};
+    SaveOptions *options = object;
+    unsigned index;
+    if (!parse_choice(value->text, value->option->name, names, &index, error))
+        return false;
+    options->pc_size = sizes[index];
+    return true;
+}
+
+static char *get_pc_size(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const SaveOptions *options = object;
+    return options->pc_size ? g_strdup_printf("%u", options->pc_size) : g_strdup(AUTOMATIC);
+}
+
+static const char *const endian_names[] = {
+    [ENDIAN_LITTLE] = "little", [ENDIAN_BIG] = "big", AUTOMATIC, NULL};
+
+static bool set_endian(void *object, const OptionValue *value, GError **error)
+{
+    SaveOptions *options = object;
+    unsigned index;
+    if (!parse_choice(value->text, value->option->name, endian_names, &index, error))
+        return false;
+    options->endian_given = index <= ENDIAN_BIG;
+    options->endian = index == ENDIAN_BIG ? ENDIAN_BIG : ENDIAN_LITTLE;
+    return true;
+}
+
+static char *get_endian(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const SaveOptions *options = object;
+    return g_strdup(options->endian_given ? endian_names[options->endian] : AUTOMATIC);
+}
+
+const Option save_options[] = {
+    {"-bucket-size", "BYTES", set_bucket_size, get_bucket_size,
+     "code covered by one bin of a gmon file; even", 0},
+    {"-pc-size", "4|8|auto", set_pc_size, get_pc_size, "bytes of an address in a gmon file", 0},
+    {"-endian", "little|big|auto", set_endian, get_endian, "byte order of a gmon file", 0},
+    {0},
+};

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finding and reading config files. */
+#pragma once
+
+#include "command/session.h"
+
+/* Registers `find`, `source` and their relatives. The session owns the result. */
+Scripts *scripts_new(Session *session);
+
+/* For `-s`: searched before the standard folders, in the order added. */
+void scripts_prefer_folder(Scripts *scripts, const char *folder);
+
+/* Whether `find` would find it. */
+bool scripts_have(const Scripts *scripts, const char *name);
+
+/* Refuses text that nests so deeply that Jim, which recurses, would run out of stack. */
+bool script_check_nesting(const char *script, GError **error);
+
+/* Ends a `return` that has reached the top of a script. Takes and gives Jim's completion code. */
+int script_finish_return(Jim_Interp *interp, int completion);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What session.c, evaluate.c and wait.c share. */
+#pragma once
+
+#include "command/registry.h"
+#include "command/session.h"
+
+struct Session {
+    Jim_Interp *interp;
+    Registry *registry;
+    Log *log;
+    Board *board;
+    Scripts *scripts;
+    Profiling *profiling;
+    GArray *adopted;
+
+    Client console;
+    Client *client;       /* whose command runs */
+    Client *waiter;       /* whose wait serves the main loop, or NULL */
+    GPtrArray *followers; /* Client */
+
+    unsigned evaluations;   /* now in progress, one inside the other */
+    Nanoseconds turn_start; /* of the outermost */
+
+    /* Shared with signal handlers. */
+    _Atomic bool idle, ending;
+    _Atomic int exit_status;
+};
+
+/* What was in force before another client's turn. */
+typedef struct {
+    Client *client;
+    Jim_CallFrame *frame;
+} Turn;
+
+/* Gives `client` the interpreter, at global level and with its own current target. */
+Turn session_begin_turn(Session *session, Client *client);
+void session_end_turn(Session *session, Turn previous);

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Serving the main loop: when idle, and inside a command that waits. */
+#include "command/session_private.h"
+
+#define CHECK_INTERVAL_MS 2
+
+/* The longest wait inside another one, during which nobody is served. */
+#define MAX_INNER_WAIT SECOND
+
+/*
+ * A command keeps the interpreter to itself for this long. So a quick `halt` or `reset` is not
+ * interleaved with others' commands, and does not make their long waits fail as busy.
+ */
+#define UNDISTURBED_TIME (50 * MILLISECOND)
+
+void session_serve(Session *session)
+{
+    session->idle = true;
+    while (!session->ending)
+        g_main_context_iteration(NULL, true);
+    session->idle = false;
+}
+
+bool session_idle(const Session *session)
+{
+    return session->idle;
+}
+
+bool session_interrupted(const Session *session)
+{
+    return session->ending || session->client->interrupted;
+}
+
+bool session_can_wait(const Session *session, Nanoseconds duration, GError **error)
+{
+    if (session_interrupted(session))
+        return fail(error, ERROR_STATE, "interrupted");
+    if (session->waiter && duration > MAX_INNER_WAIT)
+        return fail(error, ERROR_STATE, "busy: another command is waiting; try again after it");
+    return true;
+}
+
+static gboolean note_time_is_up(void *time_is_up)
+{
+    *(bool *)time_is_up = true;
+    return G_SOURCE_REMOVE;
+}
+
+static void serve_for(Session *session, unsigned milliseconds)
+{
+    session->waiter = session->client;
+    Turn previous = session_begin_turn(session, &session->console);
+
+    bool time_is_up = false;
+    g_timeout_add(milliseconds, note_time_is_up, &time_is_up);
+    while (!time_is_up)
+        g_main_context_iteration(NULL, true);
+
+    session_end_turn(session, previous);
+    session->waiter = NULL;
+}
+
+static void pass_time(Session *session, Nanoseconds at_most)
+{
+    bool undisturbed = session->evaluations && clock_now() - session->turn_start < UNDISTURBED_TIME;
+    if (session->waiter || undisturbed)
+        clock_sleep(MIN(at_most, CHECK_INTERVAL_MS * MILLISECOND));
+    else
+        serve_for(session, CHECK_INTERVAL_MS);
+}
+
+static bool wait_until(Session *session, Nanoseconds timeout, WaitCheck check, void *context,
+                       GError **error)
+{
+    Nanoseconds start = clock_now();
+    for (;;) {
+        /* Taken first, so that a timeout rests on a check that began after it. */
+        Nanoseconds waited = clock_now() - start;
+        bool done = !check && waited >= timeout;
+        if (check && !check(context, &done, error))
+            return false;
+        if (done)
+            return true;
+        if (waited >= timeout)
+            return fail(error, ERROR_TIMEOUT, "timed out");
+        if (!session_can_wait(session, waited, error))
+            return false;
+        pass_time(session, timeout - waited);
+    }
+}
+
+bool session_wait(Session *session, Nanoseconds timeout, WaitCheck check, void *context,
+                  GError **error)
+{
+    bool was_idle = session->idle;
+    session->idle = false;
+    bool done = wait_until(session, timeout, check, context, error);
+    session->idle = was_idle;
+    return done;
+}
+
+bool session_sleep(Session *session, Nanoseconds duration, GError **error)
+{
+    return session_can_wait(session, duration, error) &&
+           session_wait(session, duration, NULL, NULL, error);
+}

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "server/listener.h"
+
+#include "base/number.h"
+#include "command/session.h"
+
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <glib-unix.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MAX_CONNECTIONS 64
+
+struct Listener {
+    Session *session;
+    const Protocol *protocol;
+    void *context;
+    Port port;
+    GSocket *socket; /* NULL unless the port is a TCP one */
+    unsigned source;
+    GPtrArray *connections;
+};
+
+static const char *const port_words[] = {[PORT_DISABLED] = "disabled", [PORT_PIPE] = "pipe"};
+
+bool port_parse(const char *text, Port *port, GError **error)
+{
+    for (PortKind kind = PORT_DISABLED; kind <= PORT_PIPE; kind++) {
+        if (g_str_equal(text, port_words[kind])) {
+            *port = (Port){kind, 0};
+            return true;
+        }
+    }
+    uint64_t number;
+    if (!parse_unsigned(text, "a port, unless it is disabled or pipe,", 0, UINT16_MAX, &number,
+                        error))
+        return false;
+    *port = (Port){PORT_TCP, number};
+    return true;
+}
+
+char *port_to_string(Port port)
+{
+    return port.kind == PORT_TCP ? g_strdup_printf("%u", port.number)
+                                 : g_strdup(port_words[port.kind]);
+}
+
+bool port_command(Call *call, Port *port, GError **error)
+{
+    if (call->argc == 0) {
+        g_autofree char *text = port_to_string(*port);
+        return call_return(call, "%s", text);
+    }
+    return call_check_stage(call, STAGE_CONFIG, error) && port_parse(call->argv[0], port, error);
+}
+
+static void forget_connection(Connection *connection, void *owner)
+{
+    Listener *listener = owner;
+    g_ptr_array_remove(listener->connections, connection);
+    g_message("dropped '%s' connection", listener->protocol->name);
+    if (listener->port.kind == PORT_PIPE)
+        session_shutdown(listener->session, EXIT_SUCCESS);
+}
+
+static void add_connection(Listener *listener, int input, int output)
+{
+    g_ptr_array_add(listener->connections,
+                    connection_new(input, output, listener->protocol, listener->context,
+                                   forget_connection, listener));
+}
+
+static gboolean on_client(int fd, G_GNUC_UNUSED GIOCondition condition, void *context)
+{
+    Listener *listener = context;
+    const char *name = listener->protocol->name;
+    int client = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
+    if (client < 0)
+        return G_SOURCE_CONTINUE;
+    if (listener->connections->len >= MAX_CONNECTIONS) {
+        g_warning("refused a '%s' connection: %d are open already", name, MAX_CONNECTIONS);
+        close(client);
+        return G_SOURCE_CONTINUE;
+    }
+    setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
+    g_message("accepting '%s' connection on tcp/%u", name, listener->port.number);
+    add_connection(listener, client, client);
+    return G_SOURCE_CONTINUE;
+}
+
+static GSocketAddress *resolve(const char *host, unsigned port, GError **error)
+{
+    GSocketAddress *numeric = g_inet_socket_address_new_from_string(host, port);
+    if (numeric)
+        return numeric;
+    g_autoptr(GResolver) resolver = g_resolver_get_default();
+    g_autolist(GInetAddress) found = g_resolver_lookup_by_name_with_flags(
+        resolver, host, G_RESOLVER_NAME_LOOKUP_FLAGS_IPV4_ONLY, NULL, error);
+    return found ? g_inet_socket_address_new(found->data, port) : NULL;
+}
+
+static bool open_socket(Listener *listener, const char *host, GError **error)
+{
+    g_autoptr(GSocketAddress) address = resolve(host, listener->port.number, error);
+    if (!address)
+        return false;
+    GSocket *socket = g_socket_new(g_socket_address_get_family(address), G_SOCKET_TYPE_STREAM,
+                                   G_SOCKET_PROTOCOL_TCP, error);
+    listener->socket = socket;
+    if (!socket)
+        return false;
+    g_socket_set_listen_backlog(socket, 2 * MAX_CONNECTIONS);
+    if (!g_socket_bind(socket, address, true, error) || !g_socket_listen(socket, error))
+        return false;
+    g_autoptr(GSocketAddress) bound = g_socket_get_local_address(socket, error);
+    if (!bound)
+        return false;
+
+    listener->port.number = g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound));
+    listener->source = g_unix_fd_add(g_socket_get_fd(socket), G_IO_IN, on_client, listener);
+    g_message("Listening on port %u for %s connections", listener->port.number,
+              listener->protocol->name);
+    return true;
+}
+
+static void open_pipe(Listener *listener)
+{
+    int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    /* What scripts print must not get into the protocol. */
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    g_message("accepting '%s' connection from pipe", listener->protocol->name);
+    add_connection(listener, input, output);
+}
+
+Listener *listener_new(Session *session, const char *address, Port *port, const Protocol *protocol,
+                       void *context, GError **error)
+{
+    Listener *listener = g_new(Listener, 1);
+    *listener = (Listener){session, protocol, context, *port, .connections = g_ptr_array_new()};
+    if (port->kind == PORT_PIPE)
+        open_pipe(listener);
+    if (port->kind == PORT_TCP && !open_socket(listener, address, error)) {
+        g_prefix_error(error, "couldn't bind %s to socket on port %u: ", protocol->name,
+                       port->number);
+        listener_free(listener);
+        return NULL;
+    }
+    *port = listener->port;
+    return listener;
+}
+
+void listener_free(Listener *listener)
+{
+    if (!listener)
+        return;
+    g_clear_handle_id(&listener->source, g_source_remove);
+    g_clear_object(&listener->socket);
+    while (listener->connections->len > 0)
+        connection_free(listener->connections->pdata[0]);
+    g_ptr_array_unref(listener->connections);
+    g_free(listener);
+}

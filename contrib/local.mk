@@ -1,0 +1,15 @@
+demo_sources = contrib/demo/demo.c contrib/demo/startup.c contrib/demo/board.h \
+	contrib/demo/sections.ld contrib/demo/stm32f4.ld
+EXTRA_DIST += $(demo_sources) contrib/demo/rp2040.ld
+
+if HAVE_ARM_CC
+demodir = $(pkgdatadir)/demo
+demo_DATA = demo.elf
+CLEANFILES += demo.elf
+
+demo.elf: $(demo_sources)
+	$(AM_V_GEN)$(ARM_CC) -mcpu=cortex-m4 -mthumb -O2 -fno-ipa-cp -fno-ipa-sra -g \
+		$(WARNING_CFLAGS) -Wno-missing-prototypes -ffreestanding -nostdlib \
+		-L$(srcdir)/contrib/demo -Tstm32f4.ld -o $@ \
+		$(abs_srcdir)/contrib/demo/demo.c $(abs_srcdir)/contrib/demo/startup.c -lgcc
+endif

@@ -3,6 +3,8 @@ import pytest
 
 from harness.paths import BUILD
 
+pytest_plugins = ["harness.sim"]
+
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):

@@ -1,0 +1,45 @@
+"""Builds firmware for the simulated boards."""
+import functools
+import hashlib
+import os
+import subprocess
+from pathlib import Path
+from typing import Sequence, Union
+
+from harness.paths import BUILD, TOP
+
+DEMO = TOP / "contrib" / "demo"
+PROGRAMS = TOP / "testing" / "firmware"
+CPU_FLAGS = {
+    "stm32f4": ["-mcpu=cortex-m4", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"],
+    "rp2040": ["-mcpu=cortex-m0plus"],
+}
+FLAGS = ["-mthumb", "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib",
+         f"-I{DEMO.parent}", f"-L{DEMO}"]
+
+
+def firmware(*programs: Union[str, Path], board: str = "stm32f4",
+             flags: Sequence[str] = ()) -> Path:
+    """Links source files with the demo's start-up code. A name means testing/firmware/NAME.c."""
+    sources = [path if isinstance(path, Path) else PROGRAMS / f"{path}.c" for path in programs]
+    command = ["arm-none-eabi-gcc", *CPU_FLAGS[board], *FLAGS, *flags, f"-T{board}.ld",
+               *map(str, sources), str(DEMO / "startup.c"), "-lgcc"]
+    inputs = [*sources, *sorted(DEMO.iterdir()), *sorted(PROGRAMS.glob("*.h"))]
+    digest = hashlib.sha256(repr((command, [path.read_bytes() for path in inputs])).encode())
+    elf = BUILD / "firmware" / digest.hexdigest()[:16] / f"{sources[0].stem}.elf"
+    if not elf.exists():
+        elf.parent.mkdir(parents=True, exist_ok=True)
+        # Tests run side by side, so the file has to appear whole.
+        partial = elf.with_suffix(f".{os.getpid()}")
+        subprocess.run([*command, "-o", partial], check=True)
+        partial.replace(elf)
+    return elf
+
+
+@functools.cache
+def symbols(elf: Path) -> dict[str, range]:
+    """The addresses that each function or variable covers."""
+    listing = subprocess.check_output(["arm-none-eabi-nm", "--print-size", elf], text=True)
+    rows = [row for row in map(str.split, listing.splitlines()) if len(row) == 4]
+    return {name: range(int(start, 16), int(start, 16) + int(size, 16))
+            for start, size, _, name in rows}

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "format/format.h"
 
+#include "format/encoders.h"
 #include "format/file.h"
 #include "format/gmon.h"
+#include "format/gprof_advice.h"
+#include "format/pprof.h"
 
 #include <inttypes.h>
 
@@ -12,18 +15,18 @@ typedef struct {
     const char *name;
     const char *pattern; /* of the file names that choose it */
     GBytes *(*encode)(const Profile *profile, const SaveOptions *options, GError **error);
-    bool histogram; /* holds one core, and only samples that have an address */
+    bool for_gprof; /* holds one core, and only samples that have an address */
 } Format;
 
 /* The first pattern that matches wins. */
 static const Format formats[] = {
-    {.name = "pprof", .pattern = "*.pb.gz"},
-    {.name = "html", .pattern = "*.html"},
-    {.name = "folded", .pattern = "*.folded"},
-    {.name = "json", .pattern = "*.json"},
-    {.name = "text", .pattern = "*.txt"},
-    {.name = "callgrind", .pattern = "callgrind.out*"},
-    {.name = "gmon", .pattern = "*", .encode = gmon_encode, .histogram = true},
+    {.name = "pprof", .pattern = "*.pb.gz", .encode = pprof_encode},
+    {.name = "html", .pattern = "*.html", .encode = html_encode},
+    {.name = "folded", .pattern = "*.folded", .encode = folded_encode},
+    {.name = "json", .pattern = "*.json", .encode = json_encode},
+    {.name = "text", .pattern = "*.txt", .encode = text_encode},
+    {.name = "callgrind", .pattern = "callgrind.out*", .encode = callgrind_encode},
+    {.name = "gmon", .pattern = "*", .encode = gmon_encode, .for_gprof = true},
 };
 
 GStrv format_names(void)
@@ -80,10 +83,6 @@ bool format_check(const char *path, const SaveOptions *options, GError **error)
 {
     if (!format_check_options(options, error))
         return false;
-    const Format *format = choose_format(path, options);
-    if (!format->encode)
-        return fail(error, ERROR_UNSUPPORTED, "cannot write %s: the %s format is not available",
-                    path, format->name);
     return file_check_writable(path, error) || fail_within(error, "cannot write %s: ", path);
 }
 
@@ -174,7 +173,7 @@ static void log_left_out(const Census *census, const Format *format)
     if (census->out_of_range > 0)
         g_message("%" PRIu64 " of %" PRIu64 " samples (%.1f %%) lie outside the range",
                   census->out_of_range, all, 100.0 * census->out_of_range / all);
-    if (census->without_address > 0 && format->histogram)
+    if (census->without_address > 0 && format->for_gprof)
         g_message("%" PRIu64 " of %" PRIu64 " samples (%.1f %%) have no address (asleep or "
                   "invalid) and are not in gprof's total",
                   census->without_address, all, 100.0 * census->without_address / all);
@@ -186,12 +185,18 @@ static bool save_part(const Profile *part, const char *path, const Format *forma
     g_autoptr(GBytes) content = format->encode(part, options, error);
     if (!content || !file_write(path, content, error))
         return fail_within(error, "cannot write %s: ", path);
+    if (format->for_gprof)
+        advise_on_gprof(part, path, options->symbols);
     return true;
 }
 
 static bool save_each_core(const Profile *profile, const char *path, const Format *format,
                            const SaveOptions *options, GError **error)
 {
+    if (file_is_special(path))
+        return fail(error, ERROR_INVALID, "cannot write %s: each core needs a gmon file of its own",
+                    path);
+
     for (unsigned core = 0; core < profile->cores->len; core++) {
         /* The name may come from a file, and must not lead into another folder. */
         g_autofree char *name = g_strdup(profile_core(profile, core)->name);
@@ -220,11 +225,16 @@ bool format_save(const Profile *profile, const char *path, const SaveOptions *op
     if (!check_census(&census, options, error))
         return fail_within(error, "%s is not written: ", path);
 
+    g_autoptr(Symbols) no_names = symbols_new();
+    SaveOptions complete = *options;
+    if (!complete.symbols)
+        complete.symbols = no_names;
+
     const Format *format = choose_format(path, options);
     log_left_out(&census, format);
-    if (format->histogram && profile->cores->len > 1)
-        return save_each_core(profile, path, format, options, error);
+    if (format->for_gprof && profile->cores->len > 1)
+        return save_each_core(profile, path, format, &complete, error);
 
     g_autoptr(Profile) part = select_part(profile, ALL_CORES, options);
-    return save_part(part, path, format, options, error);
+    return save_part(part, path, format, &complete, error);
 }

@@ -15,8 +15,8 @@ typedef struct {
 
     /* The layout of a gmon file. */
     unsigned bucket_size; /* bytes, even; 0 for 2 */
-    unsigned pc_size;     /* 4 or 8; 0 for the core's own */
-    bool endian_given;    /* else the core's own */
+    unsigned pc_size;     /* 4 or 8; 0 for the ELF's, or else the core's */
+    bool endian_given;    /* else the ELF's, or else the core's */
     Endian endian;
 } SaveOptions;
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "format/gmon.h"
 
+#include "symbol/image.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -20,6 +22,7 @@ typedef struct {
     unsigned bucket_size;
     uint64_t bucket_limit; /* the first bucket whose end no address can express */
     double ticks_per_second;
+    bool thumb_bit; /* a gprof that does not know Arm leaves it in the address of each symbol */
 } Writer;
 
 typedef struct {
@@ -163,13 +166,11 @@ static void put_arcs(Writer *writer, const Profile *profile)
     g_autoptr(GArray) arcs =
         profile->arcs->len > 0 ? g_array_ref(profile->arcs) : arcs_from_stacks(profile);
 
-    /* A gprof that does not know Arm leaves the Thumb bit in symbols, just above each entry. */
-    bool thumb_bit = g_strcmp0(profile_core(profile, 0)->architecture, "arm") == 0;
     unsigned length_before = writer->bytes->len;
 
     for (unsigned i = 0; i < arcs->len; i++) {
         ProfileArc arc = g_array_index(arcs, ProfileArc, i);
-        arc.to |= thumb_bit;
+        arc.to |= writer->thumb_bit;
         if (MAX(arc.from, arc.to) <= highest_address(writer->pc_size))
             put_arc(writer, &arc);
     }
@@ -177,6 +178,22 @@ static void put_arcs(Writer *writer, const Profile *profile)
     /* Without any arc, gprof -q and the tools that read its call graph fail. */
     if (writer->bytes->len == length_before)
         put_arc(writer, &(ProfileArc){0});
+}
+
+/* gprof goes by the ELF, which may differ from the core: AArch64 also runs 32-bit programs. */
+static ProfileCore as_gprof_sees(const ProfileCore *core, const Symbols *symbols)
+{
+    ProfileCore seen = *core;
+    const GPtrArray *images = symbols_images(symbols);
+    for (unsigned i = images->len; i > 0; i--) {
+        const Image *image = g_ptr_array_index(images, i - 1);
+        if (!core->architecture || g_str_equal(core->architecture, image->architecture)) {
+            seen.architecture = (char *)image->architecture;
+            seen.address_size = image->address_size;
+            seen.endian = image->endian;
+        }
+    }
+    return seen;
 }
 
 static Writer lay_out(const ProfileCore *core, const SaveOptions *options)
@@ -187,6 +204,7 @@ static Writer lay_out(const ProfileCore *core, const SaveOptions *options)
         .pc_size = options->pc_size ? options->pc_size : native_size,
         .bucket_size = options->bucket_size ? options->bucket_size : DEFAULT_BUCKET_SIZE,
         .ticks_per_second = choose_ticks_per_second(core),
+        .thumb_bit = g_strcmp0(core->architecture, "arm") == 0,
     };
     writer.bucket_limit = highest_address(writer.pc_size) / writer.bucket_size;
     return writer;
@@ -194,13 +212,13 @@ static Writer lay_out(const ProfileCore *core, const SaveOptions *options)
 
 GBytes *gmon_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
-    const ProfileCore *core = profile_core(profile, 0);
-    if (core->time <= 0) {
+    ProfileCore core = as_gprof_sees(profile_core(profile, 0), options->symbols);
+    if (core.time <= 0) {
         error_set(error, ERROR_INVALID, "the profile has no duration, so no sampling rate");
         return NULL;
     }
 
-    Writer writer = lay_out(core, options);
+    Writer writer = lay_out(&core, options);
     uint64_t limit = writer.bucket_limit * writer.bucket_size, too_high = 0;
     g_autoptr(GArray) hits = collect_hits(&writer, profile, &too_high);
     if (hits->len == 0) {

@@ -12,8 +12,17 @@ typedef struct {
     unsigned packet_count;
     bool has_jtag;
     bool has_atomic_commands;
+    bool lacks_swd_sequence;  /* which came with protocol 1.2 */
     uint32_t max_clock_hertz; /* a faster request silently gets this; 0 for no limit */
 } CmsisDapModel;
+
+enum {
+    CMSIS_DAP_MIN_PACKET = 64,
+    CMSIS_DAP_MAX_PACKET = 1024
+};
+
+/* Whether a probe can have such packets. */
+bool cmsis_dap_check_packets(unsigned size, unsigned count, GError **error);
 
 typedef struct CmsisDap CmsisDap;
 

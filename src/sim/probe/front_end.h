@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A front end is a way for a host to reach the wire: a TCP protocol or an emulated probe.
- * All of them run on GLib's default main context. A new one is a row in main.c. */
+ * All of them run on GLib's default main context. A new one is a row in front_end.c. */
 #pragma once
 
 #include "sim/breaches.h"
@@ -40,3 +40,6 @@ typedef struct {
 
 extern const FrontEnd cmsis_dap_tcp_front_end;
 extern const FrontEnd remote_bitbang_front_end;
+
+/* Every front end, then NULL. */
+extern const FrontEnd *const front_ends[];

@@ -17,6 +17,11 @@ typedef struct {
 
 typedef struct TcpServer TcpServer;
 
+/* The value of a port option that was not given. */
+enum {
+    TCP_NO_PORT = G_MININT
+};
+
 /* Listens on `port`, or any free one for 0, and prints "NAME PORT" on stdout. */
 TcpServer *tcp_server_new(const char *name, int port, const TcpHandlers *handlers, void *context,
                           GError **error);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the handlers of CMSIS-DAP commands share. */
+#pragma once
+
+#include "base/bytes.h"
+#include "sim/probe/cmsis_dap.h"
+#include "sim/probe/dp_master.h"
+
+struct CmsisDap {
+    const Bench *bench;
+    CmsisDapModel model;
+    DpMaster master;
+    uint32_t clock_hertz;
+    unsigned match_retries;
+    uint32_t match_mask;
+    uint8_t pins; /* the levels last put on SWCLK, SWDIO and TDI, as DAP_SWJ_Pins numbers them */
+    GQueue held;  /* DAP_QueueCommands packets, as GBytes */
+
+    /* The packet in hand. */
+    const uint8_t *next, *end;
+    bool cut_short;
+    GByteArray *response;
+};
+
+/* The request's next field. Past its end this gives 0 and sets `cut_short`. */
+static inline uint64_t dap_take(CmsisDap *dap, unsigned size)
+{
+    if ((size_t)(dap->end - dap->next) < size) {
+        dap->next = dap->end;
+        dap->cut_short = true;
+        return 0;
+    }
+    dap->next += size;
+    return load_le(dap->next - size, size);
+}
+
+static inline void dap_put(CmsisDap *dap, unsigned size, uint64_t value)
+{
+    append_le(dap->response, size, value);
+}
+
+/* Reads a request's DAP index. False if no access can be made. */
+bool dap_take_tap(CmsisDap *dap);
+
+void dap_transfer(CmsisDap *dap);
+void dap_transfer_block(CmsisDap *dap);

@@ -1,0 +1,2 @@
+boarddir = $(pkgdatadir)/scripts/board
+dist_board_DATA = tcl/board/sim.cfg

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Commands as rows of const tables. Dispatch, help, completion and the manual come from the rows.
- */
+/* Commands as rows of const tables. Dispatch, help and completion come from the rows. */
 #pragma once
 
 #include "base/error.h"
@@ -43,7 +42,7 @@ typedef enum {
 struct Command {
     const char *name;  /* one or more words; the longest name that fits a call wins */
     const char *usage; /* of the arguments: "ADDRESS [COUNT]", or "" */
-    const char *help;  /* a sentence or two; NULL keeps the row out of help and the manual */
+    const char *help;  /* a sentence or two; NULL keeps the row out of help */
     unsigned min_args, max_args;
     Stage stage;
     CommandHandler handler;

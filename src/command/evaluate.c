@@ -99,10 +99,11 @@ bool session_runf(Session *session, GError **error, const char *format, ...)
 char *session_evaluate(Session *session, Client *client, const char *script, GError **error)
 {
     Jim_Interp *interp = session->interp;
-    if (!script_check_nesting(script, error))
+    g_autofree char *text = g_strdup(script);
+    if (!script_prepare(text, error))
         return NULL;
     client->interrupted = client->leaving = false;
-    bool succeeded = run_for(session, client, Jim_NewStringObj(interp, script, -1), error);
+    bool succeeded = run_for(session, client, Jim_NewStringObj(interp, text, -1), error);
     client->interrupted = false;
     return succeeded ? g_strdup(Jim_String(Jim_GetResult(interp))) : NULL;
 }

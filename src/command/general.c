@@ -120,7 +120,7 @@ static const Command commands[] = {
     {0},
 };
 
-static void run_pre_shutdown_commands(void *session)
+void general_run_pre_shutdown_commands(Session *session)
 {
     g_autoptr(GError) error = NULL;
     if (!session_runf(session, &error, "foreach script $pre_shutdown_commands {eval $script}"))
@@ -131,5 +131,4 @@ void general_commands_register(Session *session)
 {
     command_register(session, commands, NULL);
     Jim_SetVariableStrWithStr(session_interp(session), "pre_shutdown_commands", "");
-    session_adopt(session, session, run_pre_shutdown_commands);
 }

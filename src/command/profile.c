@@ -113,7 +113,10 @@ static bool save(const Profiling *profiling, const char *path, const SaveOptions
     if (!profiler_check_usable(profiling->profiler, error))
         return false;
     g_autoptr(Profile) profile = profiler_snapshot(profiling->profiler);
-    return format_save(profile, path, options, error);
+    if (format_save(profile, path, options, error))
+        return true;
+    g_message("The samples stay in memory: 'profile save FILE' writes them.");
+    return false;
 }
 
 /* Takes START END if they stand at *index, and moves past them. */

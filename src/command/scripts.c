@@ -65,7 +65,7 @@ bool scripts_have(const Scripts *scripts, const char *name)
     return path != NULL;
 }
 
-bool script_check_nesting(const char *script, GError **error)
+static bool check_nesting(const char *script, GError **error)
 {
     unsigned depth = 0;
     for (const char *c = script; (c = strpbrk(c, "[{(]})\\")); c++) {
@@ -89,7 +89,6 @@ int script_finish_return(Jim_Interp *interp, int completion)
     return completion;
 }
 
-/* In place: drops a byte order mark, and makes every line end in LF. */
 static void normalize(char *text)
 {
     const char *from = g_str_has_prefix(text, UTF8_BOM) ? text + strlen(UTF8_BOM) : text;
@@ -102,6 +101,12 @@ static void normalize(char *text)
     *text = '\0';
 }
 
+bool script_prepare(char *text, GError **error)
+{
+    normalize(text);
+    return check_nesting(text, error);
+}
+
 static bool read_script(const char *path, char **text, GError **error)
 {
     size_t size;
@@ -111,8 +116,7 @@ static bool read_script(const char *path, char **text, GError **error)
         return fail(error, ERROR_INVALID,
                     "%s is not a script: it has NUL bytes. If it is UTF-16, save it as UTF-8",
                     path);
-    normalize(*text);
-    return script_check_nesting(*text, error) || fail_within(error, "%s: ", path);
+    return script_prepare(*text, error) || fail_within(error, "%s: ", path);
 }
 
 enum {

@@ -13,8 +13,11 @@ void scripts_prefer_folder(Scripts *scripts, const char *folder);
 /* Whether `find` would find it. */
 bool scripts_have(const Scripts *scripts, const char *name);
 
-/* Refuses text that nests so deeply that Jim, which recurses, would run out of stack. */
-bool script_check_nesting(const char *script, GError **error);
+/*
+ * In place: drops a byte order mark, and makes every line end in LF. Refuses text that nests so
+ * deeply that Jim, which recurses, would run out of stack.
+ */
+bool script_prepare(char *text, GError **error);
 
 /* Ends a `return` that has reached the top of a script. Takes and gives Jim's completion code. */
 int script_finish_return(Jim_Interp *interp, int completion);

@@ -79,6 +79,8 @@ void session_free(Session *session)
     session->ending = false;
     session->interp->sigmask = 0;
     session->waiter = &session->console;
+    session->inner_wait = 0;
+    general_run_pre_shutdown_commands(session);
 
     for (unsigned i = session->adopted->len; i-- > 0;) {
         Adopted adopted = g_array_index(session->adopted, Adopted, i);

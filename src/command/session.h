@@ -86,7 +86,7 @@ typedef bool (*WaitCheck)(void *context, bool *done, GError **error);
  * Serves the main loop, so timers and other clients, until `check` says done; it is asked at once
  * and then every few milliseconds. Fails with ERROR_TIMEOUT, or with ERROR_STATE when the client
  * is interrupted or the session is ending. Within another client's wait nobody is served, and
- * after a second it fails with ERROR_STATE as busy.
+ * after a second of waiting in all it fails with ERROR_STATE as busy.
  */
 bool session_wait(Session *session, Nanoseconds timeout, WaitCheck check, void *context,
                   GError **error);

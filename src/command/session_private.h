@@ -21,6 +21,7 @@ struct Session {
 
     unsigned evaluations;   /* now in progress, one inside the other */
     Nanoseconds turn_start; /* of the outermost */
+    Nanoseconds inner_wait; /* how long the command served within `waiter`'s wait has waited */
 
     /* Shared with signal handlers. */
     _Atomic bool idle, ending;

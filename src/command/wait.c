@@ -4,7 +4,7 @@
 
 #define CHECK_INTERVAL_MS 2
 
-/* The longest wait inside another one, during which nobody is served. */
+/* How long a command may wait, in all, inside another's wait. Nobody is served meanwhile. */
 #define MAX_INNER_WAIT SECOND
 
 /*
@@ -35,7 +35,7 @@ bool session_can_wait(const Session *session, Nanoseconds duration, GError **err
 {
     if (session_interrupted(session))
         return fail(error, ERROR_STATE, "interrupted");
-    if (session->waiter && duration > MAX_INNER_WAIT)
+    if (session->waiter && duration > MAX_INNER_WAIT - session->inner_wait)
         return fail(error, ERROR_STATE, "busy: another command is waiting; try again after it");
     return true;
 }
@@ -53,8 +53,10 @@ static void serve_for(Session *session, unsigned milliseconds)
 
     bool time_is_up = false;
     g_timeout_add(milliseconds, note_time_is_up, &time_is_up);
-    while (!time_is_up)
+    while (!time_is_up) {
+        session->inner_wait = 0;
         g_main_context_iteration(NULL, true);
+    }
 
     session_end_turn(session, previous);
     session->waiter = NULL;
@@ -63,10 +65,13 @@ static void serve_for(Session *session, unsigned milliseconds)
 static void pass_time(Session *session, Nanoseconds at_most)
 {
     bool undisturbed = session->evaluations && clock_now() - session->turn_start < UNDISTURBED_TIME;
-    if (session->waiter || undisturbed)
-        clock_sleep(MIN(at_most, CHECK_INTERVAL_MS * MILLISECOND));
-    else
+    if (!session->waiter && !undisturbed) {
         serve_for(session, CHECK_INTERVAL_MS);
+        return;
+    }
+    Nanoseconds step = MIN(at_most, CHECK_INTERVAL_MS * MILLISECOND);
+    clock_sleep(step);
+    session->inner_wait += step;
 }
 
 static bool wait_until(Session *session, Nanoseconds timeout, WaitCheck check, void *context,
@@ -83,7 +88,7 @@ static bool wait_until(Session *session, Nanoseconds timeout, WaitCheck check, v
             return true;
         if (waited >= timeout)
             return fail(error, ERROR_TIMEOUT, "timed out");
-        if (!session_can_wait(session, waited, error))
+        if (!session_can_wait(session, 0, error))
             return false;
         pass_time(session, timeout - waited);
     }

@@ -25,8 +25,8 @@ typedef struct {
     size_t (*consume)(void *state, const uint8_t *bytes, size_t size);
 
     /*
-     * A look at input that arrives while consume() waits: the place
-     * to notice Ctrl-C. consume() gets the same bytes later. May be NULL.
+     * A look at input that arrives while consume() waits: the place to notice Ctrl-C. consume()
+     * gets the same bytes later. May be NULL.
      */
     void (*preview)(void *state, const uint8_t *bytes, size_t size);
 

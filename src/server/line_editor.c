@@ -233,7 +233,7 @@ static void complete_word(LineEditor *editor)
     }
 }
 
-static LineState enter(LineEditor *editor)
+static LineState end_line(LineEditor *editor)
 {
     /* Scripts written for OpenOCD expect the NUL. */
     g_string_append_len(editor->screen, "\r\n", sizeof "\r\n");
@@ -334,15 +334,21 @@ LineState line_editor_feed(LineEditor *editor, char byte)
     if (g_ascii_iscntrl(byte))
         g_string_truncate(editor->sequence, 0);
 
-    if (byte == '\r' || (byte == '\n' && !ends_crlf))
-        return enter(editor);
+    bool enters = byte == '\r' || (byte == '\n' && !ends_crlf);
+    if (editor->overflowed) {
+        if (enters)
+            line_editor_prompt(editor);
+        return LINE_UNFINISHED;
+    }
+    if (enters)
+        return end_line(editor);
     if (byte == KEY_END_OF_INPUT && editor->line->len == 0)
         return LINE_END_OF_INPUT;
     if (byte == ESCAPE || editor->sequence->len > 0)
         press(editor, continue_sequence(editor->sequence, byte));
     else
         press(editor, (unsigned char)byte);
-    return LINE_UNFINISHED;
+    return editor->overflowed ? end_line(editor) : LINE_UNFINISHED;
 }
 
 const char *line_editor_text(const LineEditor *editor)

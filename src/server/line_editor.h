@@ -21,7 +21,7 @@ typedef GStrv (*Completer)(const char *start, void *context);
 typedef enum {
     LINE_UNFINISHED,
     LINE_ENTERED,
-    LINE_TOO_LONG, /* entered, but cut off at MAX_LINE_KIB */
+    LINE_TOO_LONG, /* past MAX_LINE_KIB; the editor skips the rest of it, and then prompts */
     LINE_END_OF_INPUT,
 } LineState;
 

@@ -95,12 +95,12 @@ static void serve_line(Prompt *prompt, LineState state)
         finish(prompt);
         return;
     }
-    if (state == LINE_TOO_LONG)
+    if (state == LINE_TOO_LONG) {
         line_editor_print(prompt->editor,
                           "Error: the line is longer than " G_STRINGIFY(MAX_LINE_KIB) " KiB\n");
-    else
-        evaluate(prompt);
-
+        return;
+    }
+    evaluate(prompt);
     if (prompt->client.leaving)
         finish(prompt);
     else

@@ -141,7 +141,22 @@ static char *get_endian(const void *object, G_GNUC_UNUSED const Option *option)
     return g_strdup(options->endian_given ? endian_names[options->endian] : AUTOMATIC);
 }
 
+static bool set_format(void *object, const OptionValue *value, GError **error)
+{
+    SaveOptions *options = object;
+    options->format = g_str_equal(value->text, AUTOMATIC) ? NULL : g_intern_string(value->text);
+    return format_check_options(options, error);
+}
+
+static char *get_format(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const SaveOptions *options = object;
+    return g_strdup(options->format ? options->format : AUTOMATIC);
+}
+
 const Option save_options[] = {
+    {"-format", "NAME|auto", set_format, get_format,
+     "pprof, html, folded, json, text, callgrind or gmon; auto goes by the file's name", 0},
     {"-bucket-size", "BYTES", set_bucket_size, get_bucket_size,
      "code covered by one bin of a gmon file; even", 0},
     {"-pc-size", "4|8|auto", set_pc_size, get_pc_size, "bytes of an address in a gmon file", 0},

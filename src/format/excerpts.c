@@ -2,18 +2,11 @@
 #include "format/excerpts.h"
 
 #include "report/printable.h"
+#include "report/render.h"
 #include "symbol/source.h"
 
 #define CONTEXT_LINES 6
 #define MAX_SAMPLED_LINES 5000 /* the hottest; keeps the page small */
-
-json_t *json_printable(const char *text)
-{
-    if (!text)
-        return NULL;
-    g_autofree char *clean = printable(text);
-    return json_string(clean);
-}
 
 static json_t *source_text(const char *line)
 {
@@ -65,8 +58,8 @@ static json_t *excerpt(Sources *sources, const ReportRow *rows, unsigned count)
                                                    "text", source_text(text ? text : ""), "percent",
                                                    next > first ? json_real(percent) : NULL));
     }
-    return json_pack("{so so so}", "function", json_printable(rows[0].place.function), "file",
-                     json_printable(file), "lines", lines);
+    return json_pack("{so so so}", "function", json_text(rows[0].place.function), "file",
+                     json_text(file), "lines", lines);
 }
 
 json_t *excerpts_json(const Report *by_line)

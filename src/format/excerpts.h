@@ -11,6 +11,3 @@
  * A line without samples has no "percent", and one whose file cannot be read an empty "text".
  */
 json_t *excerpts_json(const Report *by_line);
-
-/* Untrusted text as a JSON string, made printable. NULL for NULL. */
-json_t *json_printable(const char *text);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "format/file.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,6 +59,13 @@ static char *follow_links(const char *path)
     return resolved ? resolved : g_strdup(path);
 }
 
+static bool is_elf(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file && g_mapped_file_get_length(file) >= SELFMAG &&
+           memcmp(g_mapped_file_get_contents(file), ELFMAG, SELFMAG) == 0;
+}
+
 bool file_check_writable(const char *path, GError **error)
 {
     if (*path == '\0')
@@ -68,6 +76,9 @@ bool file_check_writable(const char *path, GError **error)
         return fail_with_errno(error);
     if (file_is_special(path))
         return true;
+    /* Any name will do for a gmon file, so the firmware's could be given by mistake. */
+    if (is_elf(path))
+        return fail(error, ERROR_INVALID, "it is an ELF file, which would be lost");
 
     /* The same temporary file that replacing will need. */
     g_autofree char *target = follow_links(path);

@@ -4,8 +4,8 @@
 
 #include "format/call_tree.h"
 #include "format/excerpts.h"
-
-#include <math.h>
+#include "report/render.h"
+#include "report/view.h"
 
 #define DATA_MARK "@DATA@"
 #define MAX_ROWS 5000 /* of each view */
@@ -16,53 +16,24 @@ static const unsigned char page[] = {
     '\0',
 };
 
-/* NULL for a figure that is not known, which leaves its key out. */
-static json_t *figure(bool known, double value)
+/* What `report --json` prints, and how many rows there were before the cut. */
+static json_t *view_json(const Report *report)
 {
-    return known && isfinite(value) ? json_real(value) : NULL;
-}
-
-static json_t *summary_json(const Summary *summary)
-{
-    bool sleep_known = summary->sleep != SLEEP_NOT_MEASURED;
-    return json_pack("{so? so? sf sf sI sI sI so? so? sI sf sf si}", "load",
-                     figure(sleep_known, summary->busy.percent), "asleep",
-                     figure(sleep_known, summary->asleep.percent), "seconds", summary->seconds,
-                     "elapsed", summary->elapsed, "samples", (json_int_t)summary->samples,
-                     "invalid", (json_int_t)summary->invalid.samples, "lost",
-                     (json_int_t)summary->lost, "rate", figure(true, summary->rate), "method",
-                     json_printable(summary->method), "halts", (json_int_t)summary->halts,
-                     "stopped", summary->stopped, "stoppedPercent", summary->stopped_percent,
-                     "cores", summary->cores);
-}
-
-static json_t *row_json(const Report *report, const ReportRow *row)
-{
-    return json_pack("{so so* si sI sf sf so* so*}", "name", json_printable(row->place.name),
-                     "function", json_printable(row->place.function), "line", row->place.line,
-                     "samples", (json_int_t)row->self.samples, "seconds", row->self.seconds,
-                     "percent", row->self.percent, "error", figure(true, row->self.error), "total",
-                     figure(report->has_totals, row->total.percent));
-}
-
-static json_t *view_json(const char *name, const Report *report)
-{
-    json_t *rows = json_array();
-    for (unsigned i = 0; i < MIN(report->rows->len, MAX_ROWS); i++)
-        json_array_append_new(rows, row_json(report, report_row(report, i)));
-    return json_pack("{ss si so}", "name", name, "count", report->rows->len, "rows", rows);
+    json_t *view = render_json(report, MAX_ROWS);
+    json_object_set_new(view, "count", json_integer(report->rows->len));
+    return view;
 }
 
 /* Adds every other view that the profile and its symbols allow, and that has something to rank. */
-static void add_views(json_t *data, const Profile *profile, Symbols *symbols)
+static void add_views(json_t *data, const Report *first, const Profile *profile, Symbols *symbols)
 {
     g_auto(GStrv) names = view_names();
     for (char **name = names; *name; name++) {
-        if (g_str_equal(*name, DEFAULT_VIEW))
+        if (g_str_equal(*name, first->view->name))
             continue;
         g_autoptr(Report) report = report_new(profile, symbols, *name, NULL);
         if (report && report->rows->len > 1)
-            json_array_append_new(json_object_get(data, "views"), view_json(*name, report));
+            json_array_append_new(json_object_get(data, "views"), view_json(report));
         if (report && g_str_equal(*name, "line"))
             json_object_set_new(data, "excerpts", excerpts_json(report));
     }
@@ -77,7 +48,7 @@ static json_t *flame_json(const Profile *profile, Symbols *symbols)
     json_t *names = json_array(), *nodes = json_array();
     for (unsigned i = 0; i < namer->routines->len; i++) {
         const Routine *routine = g_ptr_array_index(namer->routines, i);
-        json_array_append_new(names, json_printable(routine->name));
+        json_array_append_new(names, json_text(routine->name));
     }
     for (unsigned i = 0; i < tree->len; i++) {
         const CallNode *node = g_ptr_array_index(tree, i);
@@ -103,17 +74,16 @@ static void append_script_data(GString *out, const json_t *data)
 GBytes *html_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
     Symbols *symbols = options->symbols;
-    g_autoptr(Report) report = report_new(profile, symbols, DEFAULT_VIEW, error);
+    g_autoptr(Report) report = report_new(profile, symbols, NULL, error);
     if (!report)
         return NULL;
 
     const char *elf = first_elf(symbols);
     g_autofree char *title = g_path_get_basename(elf ? elf : profile_core(profile, 0)->name);
     json_auto_t *data =
-        json_pack("{so so s[o] s[] so}", "title", json_printable(title), "summary",
-                  summary_json(&report->summary), "views", view_json(DEFAULT_VIEW, report),
-                  "excerpts", "flame", flame_json(profile, symbols));
-    add_views(data, profile, symbols);
+        json_pack("{so si s[o] s[] so}", "title", json_text(title), "cores", profile->cores->len,
+                  "views", view_json(report), "excerpts", "flame", flame_json(profile, symbols));
+    add_views(data, report, profile, symbols);
 
     const char *text = (const char *)page, *mark = strstr(text, DATA_MARK);
     GString *out = g_string_new_len(text, mark - text);

@@ -6,7 +6,7 @@
 
 GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
-    g_autoptr(Report) report = report_new(profile, options->symbols, DEFAULT_VIEW, error);
+    g_autoptr(Report) report = report_new(profile, options->symbols, NULL, error);
     if (!report)
         return NULL;
     json_auto_t *json = render_json(report, ALL_ROWS);
@@ -17,7 +17,7 @@ GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError *
 
 GBytes *text_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
-    g_autoptr(Report) report = report_new(profile, options->symbols, DEFAULT_VIEW, error);
+    g_autoptr(Report) report = report_new(profile, options->symbols, NULL, error);
     if (!report)
         return NULL;
     GString *out = g_string_new(NULL);

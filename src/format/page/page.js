@@ -35,18 +35,22 @@ function duration(seconds) {
 const query = () => byId("search").value.trim().toLowerCase();
 const matches = (name) => name.toLowerCase().includes(query());
 
-function drawSummary({ load, asleep, seconds, elapsed, samples, invalid, lost, rate, method,
-                       halts, stopped, stoppedPercent, cores }) {
+// A figure that was not measured is null.
+function drawSummary({ load, sleep, seconds, elapsed, samples, invalid, lost, rate, method, halts,
+                       stopped_percent: stopped }, cores) {
+  const figure = (value, format) => value === null ? "–" : format(value);
+  const share = (value) => percent(value, 1);
   const tiles = [
-    ["CPU load", load === null ? "–" : percent(load, 1),
-      load === null ? "sleep was not measured" : `${percent(asleep, 1)} asleep`],
+    ["CPU load", figure(load?.percent ?? null, share),
+      `${load?.error ? `± ${load.error.toFixed(2)} points, ` : ""}sleep ${sleep}`],
     ["Time sampled", duration(seconds),
-      `${cores > 1 ? `on ${cores} cores, ` : ""}in ${duration(elapsed)}`],
-    ["Samples", count(samples), `${count(invalid)} invalid, ${count(lost)} lost`],
-    ["Rate", `${count(rate)} /s`, method === null ? "method unknown" : `by ${method}`],
-    ["Core stopped", method === null ? "–" : percent(stoppedPercent, 1),
-      method === null ? "not recorded"
-        : halts > 0 ? `about ${duration(stopped)} in ${count(halts)} halts` : "never halted"],
+      `on ${cores} core${cores > 1 ? "s" : ""}${elapsed ? `, in ${duration(elapsed)}` : ""}`],
+    ["Samples", count(samples),
+      lost === null ? "losses not recorded" : `${count(invalid)} invalid, ${count(lost)} lost`],
+    ["Rate", figure(rate, (value) => `${count(value)} /s`),
+      method === null ? "method not recorded" : `by ${method}`],
+    ["Core stopped", figure(stopped, share),
+      halts === null ? "not recorded" : halts > 0 ? `in ${count(halts)} halts` : "never halted"],
   ];
   fill(byId("summary"), tiles.map(([title, figure, detail]) => element("div", "",
     element("dt", "", title), element("dd", "figure", figure), element("dd", "detail", detail))));
@@ -108,9 +112,10 @@ class Ranking {
   ];
 
   constructor(views, onChoose) {
+    for (const row of views.flatMap((view) => view.rows)) row.total = row.total?.percent;
     Object.assign(this, { views, onChoose, view: views[0], key: "percent", falling: true });
     fill(byId("views"), views.map((view) => {
-      const button = element("button", "", view.name);
+      const button = element("button", "", view.view);
       button.onclick = () => this.change({ view });
       return button;
     }));
@@ -161,7 +166,7 @@ class Ranking {
 
   draw() {
     const { view } = this;
-    const columns = Ranking.columns.filter(({ key }) => view.rows.some((row) => key in row));
+    const columns = Ranking.columns.filter(({ key }) => view.rows.some((row) => row[key] != null));
     const longest = highest(view.rows.map((row) => row.percent));
     const found = this.sortedRows();
     const shown = found.slice(0, MOST_ROWS_SHOWN);
@@ -286,7 +291,7 @@ function main() {
   followTheme();
   document.title = `${data.title} – ocdprof`;
   byId("title").textContent = data.title;
-  drawSummary(data.summary);
+  drawSummary(data.views[0], data.cores);
 
   const source = new Source(data.excerpts);
   const ranking = new Ranking(data.views, (row) => source.show(row.function ?? row.name, row.line));

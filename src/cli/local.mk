@@ -1,4 +1,5 @@
 libocdprof_a_SOURCES += \
+	src/cli/convert.c \
 	src/cli/flags.c src/cli/flags.h \
 	src/cli/serve.c \
 	src/cli/setup.c src/cli/setup.h \

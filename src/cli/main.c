@@ -5,6 +5,7 @@
 const Subcommand subcommands[] = {
     {"serve", "run config files and commands, then serve telnet, Tcl and GDB (the default)",
      serve_main},
+    {"convert", "add up saved profiles and write them in another format", convert_main},
     {0},
 };
 

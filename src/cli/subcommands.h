@@ -13,3 +13,5 @@ extern const Subcommand subcommands[];
 
 /* The server, which is also what runs when no subcommand is named. */
 int serve_main(int argc, char **argv);
+
+int convert_main(int argc, char **argv);

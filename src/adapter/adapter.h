@@ -121,3 +121,6 @@ size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration);
 
 /* The setting `vid_pid VID PID [VID PID]...`, for the drivers that have one of their own. */
 bool adapter_set_usb_ids(Adapter *adapter, const char *const *words, GError **error);
+
+/* Replaces a setting's text with a copy of `text`. Returns true, for a setter to pass on. */
+bool adapter_set_text(char **setting, const char *text);

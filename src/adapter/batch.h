@@ -7,7 +7,10 @@
  * Every level has a submit, which may return before anything is sent, and a collect, which waits.
  * Collect each submitted batch, in order, and leave it untouched until then. After a failure
  * `words` holds the reads that came before it; the batches behind it fail too, though the probe
- * may have run parts of them.
+ * may have run parts of them; collect them all before submitting again.
+ *
+ * A core may stand halted in the middle of a batch, but never during a pause. So a driver that cuts
+ * batches into packets keeps what lies between two pauses in one packet, if it fits.
  */
 #pragma once
 

@@ -18,3 +18,9 @@ enum {
 
 /* Request, acknowledgement, data, parity and two turnarounds. */
 #define SWD_TRANSFER_CLOCKS 46
+
+/* How a transfer fails, in the same words on every probe. */
+#define TRANSFER_WAIT_TEXT "the chip keeps answering WAIT; its bus may be stalled or unclocked"
+#define TRANSFER_FAULT_TEXT "the chip answered with a fault"
+#define TRANSFER_PARITY_TEXT "parity error on the wire; try a lower 'adapter speed'"
+#define TRANSFER_SILENCE_TEXT "no answer on the wire"

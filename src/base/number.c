@@ -13,3 +13,12 @@ bool parse_unsigned(const char *text, const char *what, uint64_t min, uint64_t m
                 "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", what, min,
                 max, text);
 }
+
+bool parse_port(const char *text, uint16_t *port, GError **error)
+{
+    uint64_t number;
+    if (!parse_unsigned(text, "the port", 0, UINT16_MAX, &number, error))
+        return false;
+    *port = number;
+    return true;
+}

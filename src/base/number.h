@@ -9,3 +9,6 @@
 /* Decimal, or hexadecimal after 0x. An error calls the number `what`. */
 bool parse_unsigned(const char *text, const char *what, uint64_t min, uint64_t max,
                     uint64_t *number, GError **error);
+
+/* A TCP port, or 0. */
+bool parse_port(const char *text, uint16_t *port, GError **error);

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "adapter/adapter.h"
+
+#include "adapter/cmsis_dap/driver.h"
+#include "adapter/remote_bitbang.h"
+#include "base/number.h"
+
+/* Slow enough for a chip on its reset clock, and for long wires. */
+#define DEFAULT_SPEED_KHZ 1000
+
+const AdapterDriver *const adapter_drivers[] = {
+    &cmsis_dap_driver,
+    &remote_bitbang_driver,
+    NULL,
+};
+
+static const AdapterDriver *find_driver(const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const AdapterDriver *const *driver = adapter_drivers; *driver; driver++) {
+        if (g_str_equal((*driver)->name, name))
+            return *driver;
+        g_string_append_printf(known, " %s", (*driver)->name);
+    }
+    error_set(error, ERROR_UNSUPPORTED, "there is no adapter driver '%s'; this build has:%s", name,
+              known->str);
+    return NULL;
+}
+
+Adapter *adapter_new(const char *driver_name, GError **error)
+{
+    const AdapterDriver *driver = find_driver(driver_name, error);
+    if (!driver)
+        return NULL;
+    Adapter *adapter = g_malloc0(driver->size);
+    adapter->driver = driver;
+    adapter->lock = link_lock_new();
+    adapter->transport = strstr(driver->transports[0], "jtag") ? TRANSPORT_JTAG : TRANSPORT_SWD;
+    adapter->speed_khz = DEFAULT_SPEED_KHZ;
+    adapter->usb.ids = g_array_new(FALSE, FALSE, sizeof(UsbId));
+    if (driver->init)
+        driver->init(adapter);
+    return adapter;
+}
+
+void adapter_free(Adapter *adapter)
+{
+    if (!adapter)
+        return;
+    adapter_close(adapter);
+    if (adapter->driver->finalize)
+        adapter->driver->finalize(adapter);
+    g_array_unref(adapter->usb.ids);
+    g_free(adapter->usb.serial);
+    g_free(adapter->usb.product);
+    g_free(adapter->usb.location);
+    link_lock_free(adapter->lock);
+    g_free(adapter);
+}
+
+static bool apply_speed(Adapter *adapter, unsigned khz, GError **error)
+{
+    if (adapter->driver->set_speed)
+        return adapter->driver->set_speed(adapter, khz, error);
+    adapter->clock_hz = khz * 1000;
+    return true;
+}
+
+bool adapter_open(Adapter *adapter, GError **error)
+{
+    LINK_LOCKED(adapter->lock);
+    if (adapter->is_open)
+        return true;
+    const AdapterDriver *driver = adapter->driver;
+    adapter->addressed_port = NULL;
+    adapter->is_open = driver->open(adapter, error) &&
+                       apply_speed(adapter, adapter->speed_khz, error) &&
+                       driver->set_reset(adapter, adapter->srst, adapter->trst, error);
+    if (adapter->is_open)
+        adapter->openings++;
+    else
+        driver->close(adapter);
+    return adapter->is_open;
+}
+
+void adapter_close(Adapter *adapter)
+{
+    LINK_LOCKED(adapter->lock);
+    if (adapter->is_open)
+        adapter->driver->close(adapter);
+    adapter->is_open = false;
+}
+
+bool adapter_set_speed(Adapter *adapter, unsigned khz, GError **error)
+{
+    LINK_LOCKED(adapter->lock);
+    if (khz == 0 || khz > UINT32_MAX / 1000)
+        return fail(error, ERROR_UNSUPPORTED, "no probe can make a clock of %u kHz", khz);
+    if (adapter->is_open && !apply_speed(adapter, khz, error))
+        return false;
+    adapter->speed_khz = khz;
+    return true;
+}
+
+bool adapter_set_reset(Adapter *adapter, bool srst, bool trst, GError **error)
+{
+    LINK_LOCKED(adapter->lock);
+    if (adapter->is_open && !adapter->driver->set_reset(adapter, srst, trst, error))
+        return false;
+    adapter->srst = srst;
+    adapter->trst = trst;
+    return true;
+}
+
+bool adapter_run_clocks(Adapter *adapter, Clocks *clocks, GError **error)
+{
+    LINK_LOCKED(adapter->lock);
+    const ClockLevel *level = adapter->driver->clocks;
+    if (!level)
+        return fail(error, ERROR_UNSUPPORTED, "%s probes give no access to the wire",
+                    adapter->driver->name);
+    if (!adapter_open(adapter, error))
+        return false;
+    level->submit(adapter, clocks);
+    if (level->collect(adapter, clocks, error))
+        return true;
+    adapter_close(adapter);
+    return false;
+}
+
+size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration)
+{
+    return (size_t)(to_seconds(duration) * adapter->clock_hz);
+}
+
+bool adapter_set_text(char **setting, const char *text)
+{
+    g_free(*setting);
+    *setting = g_strdup(text);
+    return true;
+}
+
+bool adapter_set_usb_ids(Adapter *adapter, const char *const *words, GError **error)
+{
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(UsbId));
+    for (; words[0]; words += 2) {
+        uint64_t vendor, product;
+        if (!words[1])
+            return fail(error, ERROR_INVALID, "vendor ID %s has no product ID after it", words[0]);
+        if (!parse_unsigned(words[0], "a vendor ID", 0, UINT16_MAX, &vendor, error) ||
+            !parse_unsigned(words[1], "a product ID", 0, UINT16_MAX, &product, error))
+            return false;
+        g_array_append_vals(ids, &(UsbId){vendor, product}, 1);
+    }
+    g_array_unref(adapter->usb.ids);
+    adapter->usb.ids = g_steal_pointer(&ids);
+    return true;
+}
+
+static bool set_serial(Adapter *adapter, const char *const *words, G_GNUC_UNUSED GError **error)
+{
+    return adapter_set_text(&adapter->usb.serial, words[0]);
+}
+
+static bool set_product(Adapter *adapter, const char *const *words, G_GNUC_UNUSED GError **error)
+{
+    return adapter_set_text(&adapter->usb.product, words[0]);
+}
+
+static bool set_location(Adapter *adapter, const char *const *words, GError **error)
+{
+    if (!g_regex_match_simple("^\\d+-\\d+(\\.\\d+)*$", words[0], 0, 0))
+        return fail(error, ERROR_INVALID, "a USB location looks like 1-2.3, not '%s'", words[0]);
+    return adapter_set_text(&adapter->usb.location, words[0]);
+}
+
+const AdapterSetting adapter_settings[] = {
+    {"serial", "SERIAL", "Uses the probe with this serial number.", 1, 1, set_serial},
+    {"usb location", "BUS-PORT[.PORT]...", "Uses the probe in this socket.", 1, 1, set_location},
+    {"usb product_name", "NAME", "Uses a probe with this product name.", 1, 1, set_product},
+    {"usb vid_pid", "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2, UINT_MAX,
+     adapter_set_usb_ids},
+    {0},
+};

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "adapter/cmsis_dap/driver.h"
+
+#include "adapter/cmsis_dap/probe.h"
+#include "adapter/transfer.h"
+#include "base/bytes.h"
+#include "base/number.h"
+
+#define DEFAULT_TCP_PORT 4441
+
+enum {
+    INFO_CAPABILITIES = 0xF0,
+    INFO_PACKET_COUNT = 0xFE,
+    INFO_PACKET_SIZE = 0xFF,
+
+    CAN_BUNDLE = 1 << 4,
+
+    /* For DAP_Connect, and the same bits in the capabilities. */
+    PORT_SWD = 1,
+    PORT_JTAG = 2,
+
+    PIN_NTRST = 1 << 5,
+    PIN_NRESET = 1 << 7,
+};
+
+struct Backend {
+    const char *name;
+    PacketLink *(*open)(Probe *probe, GError **error);
+};
+
+static const Backend backends[] = {
+    {"tcp", probe_open_tcp},
+};
+
+/* Reads the first `size` bytes of a numeric item. */
+static bool read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value, GError **error)
+{
+    const GByteArray *reply = channel_call(channel, (uint8_t[]){DAP_INFO, item}, 2, error);
+    if (!reply)
+        return false;
+    if (reply->data[1] < size || reply->len < 2 + size)
+        return fail(error, ERROR_LINK, "the probe's reply to DAP_Info 0x%02x is short", item);
+    *value = load_le(reply->data + 2, size);
+    return true;
+}
+
+static bool learn_limits(Channel *channel, unsigned *capabilities, GError **error)
+{
+    unsigned size, count;
+    if (!read_info(channel, INFO_CAPABILITIES, 1, capabilities, error) ||
+        !read_info(channel, INFO_PACKET_SIZE, 2, &size, error) ||
+        !read_info(channel, INFO_PACKET_COUNT, 1, &count, error))
+        return false;
+    if (size < channel->packet_size || count == 0)
+        return fail(error, ERROR_LINK, "the probe claims to hold %u packets of %u bytes", count, size);
+    channel->packet_size = MIN(size, channel->link->max_packet);
+    channel->packet_count = count;
+    channel->can_bundle = *capabilities & CAN_BUNDLE;
+    return true;
+}
+
+static bool connect_port(Probe *probe, unsigned capabilities, GError **error)
+{
+    Channel *channel = probe->channel;
+    uint8_t port = probe->adapter.transport == TRANSPORT_SWD ? PORT_SWD : PORT_JTAG;
+    const char *name = port == PORT_SWD ? "SWD" : "JTAG";
+    if (!(capabilities & port))
+        return fail(error, ERROR_UNSUPPORTED, "this probe's firmware has no %s", name);
+    const GByteArray *reply = channel_call(channel, (uint8_t[]){DAP_CONNECT, port}, 2, error);
+    if (!reply)
+        return false;
+    if (reply->data[1] != port)
+        return fail(error, ERROR_LINK, "the probe could not set its pins up for %s", name);
+
+    channel_begin(channel, NULL);
+    probe_configure_transfers(probe, 0);
+    if (port == PORT_SWD) /* one cycle of turnaround, and no data phase after WAIT or FAULT */
+        channel_add_simple(channel, (uint8_t[]){DAP_SWD_CONFIGURE, 0}, 2);
+    channel_submit(channel);
+    return channel_collect(channel, error);
+}
+
+static bool open_probe(Adapter *adapter, GError **error)
+{
+    Probe *probe = (Probe *)adapter;
+    PacketLink *link = (probe->backend ?: &backends[0])->open(probe, error);
+    if (!link)
+        return false;
+    Channel *channel = probe->channel = channel_new(link);
+    adapter->frame = link->frame;
+
+    unsigned capabilities;
+    if (!learn_limits(channel, &capabilities, error) || !connect_port(probe, capabilities, error))
+        return false;
+    g_message("CMSIS-DAP: %u packets of %zu bytes in flight", channel->packet_count,
+              channel->packet_size);
+    return true;
+}
+
+static void close_probe(Adapter *adapter)
+{
+    Probe *probe = (Probe *)adapter;
+    if (probe->channel)
+        channel_call(probe->channel, (uint8_t[]){DAP_DISCONNECT}, 1, NULL);
+    g_clear_pointer(&probe->channel, channel_free);
+}
+
+static bool set_speed(Adapter *adapter, unsigned khz, GError **error)
+{
+    Channel *channel = ((Probe *)adapter)->channel;
+    uint8_t request[5] = {DAP_SWJ_CLOCK};
+    store_le(request + 1, 4, khz * 1000);
+    if (!channel_call_simple(channel, request, sizeof request, error))
+        return fail_within(error, "setting a clock of %u kHz: ", khz);
+    adapter->clock_hz = khz * 1000;
+
+    int64_t slowest_packet = (WAIT_RETRIES + channel->packet_size) * SWD_TRANSFER_CLOCKS;
+    channel->timeout = 3 * SECOND + slowest_packet * SECOND / adapter->clock_hz;
+    return true;
+}
+
+static bool set_reset(Adapter *adapter, bool srst, bool trst, GError **error)
+{
+    uint8_t levels = (srst ? 0 : PIN_NRESET) | (trst ? 0 : PIN_NTRST);
+    uint8_t request[7] = {DAP_SWJ_PINS, levels, PIN_NRESET | PIN_NTRST};
+    return channel_call(((Probe *)adapter)->channel, request, sizeof request, error) != NULL;
+}
+
+static void init(Adapter *adapter)
+{
+    ((Probe *)adapter)->port = DEFAULT_TCP_PORT;
+}
+
+static void finalize(Adapter *adapter)
+{
+    g_free(((Probe *)adapter)->host);
+}
+
+static bool set_backend(Adapter *adapter, const char *const *words, GError **error)
+{
+    Probe *probe = (Probe *)adapter;
+    g_autoptr(GString) known = g_string_new("auto");
+    probe->backend = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
+        if (g_str_equal(words[0], backends[i].name))
+            probe->backend = &backends[i];
+        g_string_append_printf(known, " %s", backends[i].name);
+    }
+    return probe->backend || g_str_equal(words[0], "auto") ||
+           fail(error, ERROR_INVALID, "there is no CMSIS-DAP backend '%s'; this build has: %s",
+                words[0], known->str);
+}
+
+static bool set_host(Adapter *adapter, const char *const *words, G_GNUC_UNUSED GError **error)
+{
+    return adapter_set_text(&((Probe *)adapter)->host, words[0]);
+}
+
+static bool set_port(Adapter *adapter, const char *const *words, GError **error)
+{
+    return parse_port(words[0], &((Probe *)adapter)->port, error);
+}
+
+static const AdapterSetting settings[] = {
+    {"backend", "NAME", "How the probe is reached.", 1, 1, set_backend},
+    {"tcp host", "HOST", "The name or address of a probe on the network.", 1, 1, set_host},
+    {"tcp port", "PORT", "Its TCP port; 4441 by default.", 1, 1, set_port},
+    {"vid_pid", "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2, UINT_MAX,
+     adapter_set_usb_ids},
+    {0},
+};
+
+const AdapterDriver cmsis_dap_driver = {
+    .name = "cmsis-dap",
+    .transports = (const char *const[]){"swd", "jtag", NULL},
+    .settings = settings,
+    .size = sizeof(Probe),
+    .init = init,
+    .finalize = finalize,
+    .open = open_probe,
+    .close = close_probe,
+    .set_speed = set_speed,
+    .set_reset = set_reset,
+    .clocks = &cmsis_dap_clocks,
+    .transfers = &cmsis_dap_transfers,
+};

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of the CMSIS-DAP driver share. */
+#pragma once
+
+#include "adapter/adapter.h"
+#include "adapter/cmsis_dap/channel.h"
+
+/* How often the probe repeats a transfer that the chip answers with WAIT. */
+#define WAIT_RETRIES 4096
+
+typedef struct Backend Backend;
+
+typedef struct {
+    Adapter adapter;
+
+    const Backend *backend; /* NULL: whichever has a probe */
+    char *host;
+    uint16_t port;
+
+    Channel *channel;
+    uint8_t tap_index;
+} Probe;
+
+extern const ClockLevel cmsis_dap_clocks;
+extern const TransferLevel cmsis_dap_transfers;
+
+/* Adds DAP_TransferConfigure to the job being built. */
+void probe_configure_transfers(Probe *probe, uint16_t match_retries);
+
+PacketLink *probe_open_tcp(Probe *probe, GError **error);

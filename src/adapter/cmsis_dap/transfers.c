@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Batches as DAP_Transfer commands. DAP_TransferBlock would carry no more words in a packet, cannot
+ * mix accesses, and its full replies end on an endpoint boundary, where probes differ about ZLPs.
+ */
+#include "adapter/cmsis_dap/probe.h"
+#include "adapter/transfer.h"
+#include "base/bytes.h"
+
+enum {
+    /* Beside these, a request has a transfer's address as it stands. */
+    REQUEST_READ = 1 << 1,
+    REQUEST_MATCH = 1 << 4,
+
+    ACK_OK = 1,
+    ACK_WAIT = 2,
+    ACK_FAULT = 4,
+    ACK_BAD_PARITY = 1 << 3,
+    ACK_MISMATCH = 1 << 4,
+
+    HEADER_SIZE = 3, /* request: ID, TAP, count; reply: ID, count, acknowledgement */
+    COUNT_AT = 2,
+    DELAY_SIZE = 3,
+    DELAY_REPLY_SIZE = 2,
+    WORD = 4,
+};
+
+/* Samples a fixed number of clocks apart can resonate with a loop; a pause shifts their phase. */
+#define SAMPLES_PER_PHASE 512
+
+typedef struct {
+    Probe *probe;
+    Command *open; /* the DAP_Transfer that more transfers may join */
+} Encoder;
+
+static bool check_ack(const Command *command, const uint8_t *reply, size_t size, GError **error)
+{
+    if (size < HEADER_SIZE)
+        return reply_check_size(command, size, error);
+    uint8_t ack = reply[2];
+    if (ack == ACK_WAIT)
+        return fail(error, ERROR_WAIT, TRANSFER_WAIT_TEXT);
+    if (ack == ACK_FAULT)
+        return fail(error, ERROR_FAULT, TRANSFER_FAULT_TEXT);
+    if (ack & ACK_BAD_PARITY)
+        return fail(error, ERROR_WIRE, TRANSFER_PARITY_TEXT);
+    return (ack & ~ACK_MISMATCH) == ACK_OK || fail(error, ERROR_WIRE, TRANSFER_SILENCE_TEXT);
+}
+
+static bool decode_transfers(const Command *command, void *batch, const uint8_t *reply, size_t size,
+                             GError **error)
+{
+    if (!check_ack(command, reply, size, error))
+        return false;
+    if (reply[1] != command->count)
+        return fail(error, ERROR_LINK, "the probe made %u transfers of %zu and gave no reason",
+                    reply[1], command->count);
+    if (!reply_check_size(command, size, error))
+        return false;
+    for (size_t at = HEADER_SIZE; at < command->reply_size; at += WORD)
+        batch_push_word(batch, load_le(reply + at, WORD));
+    return true;
+}
+
+static bool decode_spin(const Command *command, G_GNUC_UNUSED void *batch, const uint8_t *reply,
+                        size_t size, GError **error)
+{
+    return check_ack(command, reply, size, error);
+}
+
+static void add_transfer(Encoder *encoder, const uint8_t *item, size_t size, size_t reply_size)
+{
+    Channel *channel = encoder->probe->channel;
+    if (!encoder->open || !channel_extend(channel, COUNT_AT, item, size, reply_size)) {
+        uint8_t request[HEADER_SIZE + 1 + WORD] = {DAP_TRANSFER, encoder->probe->tap_index, 1};
+        memcpy(request + HEADER_SIZE, item, size);
+        encoder->open = channel_add(channel, request, HEADER_SIZE + size, HEADER_SIZE + reply_size,
+                                    decode_transfers);
+    }
+    encoder->open->count++;
+}
+
+static void add_delay(Encoder *encoder, Nanoseconds duration)
+{
+    encoder->open = NULL;
+    for (int64_t left = duration / MICROSECOND; left > 0; left -= UINT16_MAX) {
+        uint8_t request[DELAY_SIZE] = {DAP_DELAY};
+        store_le(request + 1, 2, MIN(left, UINT16_MAX));
+        channel_add_simple(encoder->probe->channel, request, sizeof request);
+    }
+}
+
+/* Keeps the pause at `index` in one packet with all up to the next pause. */
+static void add_pause(Encoder *encoder, const Batch *batch, size_t index)
+{
+    size_t request_size = DELAY_SIZE + HEADER_SIZE, reply_size = DELAY_REPLY_SIZE + HEADER_SIZE;
+    for (size_t i = index + 1; i < batch->accesses->len; i++) {
+        const Access *access = batch_access(batch, i);
+        if (access->kind == ACCESS_PAUSE)
+            break;
+        request_size += access->kind == ACCESS_WRITE ? 1 + WORD : access->count;
+        reply_size += access->kind == ACCESS_WRITE ? 0 : WORD * access->count;
+    }
+    channel_make_room(encoder->probe->channel, request_size, reply_size);
+    add_delay(encoder, batch_access(batch, index)->value);
+}
+
+static void add_reads(Encoder *encoder, const Access *access)
+{
+    Adapter *adapter = &encoder->probe->adapter;
+    uint8_t item = access->address | REQUEST_READ;
+    uint32_t in_phase = 0;
+    for (uint32_t i = 0; i < access->count; i++, in_phase++) {
+        /* A pause costs least between two packets. */
+        if (access->kind == ACCESS_SAMPLE && in_phase >= SAMPLES_PER_PHASE) {
+            if (channel_extend(encoder->probe->channel, COUNT_AT, &item, 1, WORD)) {
+                encoder->open->count++;
+                continue;
+            }
+            add_delay(encoder, (Nanoseconds)g_random_double_range(
+                                   0, (double)SWD_TRANSFER_CLOCKS * SECOND / adapter->clock_hz));
+            in_phase = 0;
+        }
+        add_transfer(encoder, &item, 1, WORD);
+    }
+}
+
+/* A read that waits for a value which cannot come repeats on the probe, free of the link's limits. */
+static void add_spin(Encoder *encoder, const Access *access)
+{
+    Probe *probe = encoder->probe;
+    probe_configure_transfers(probe, MIN(access->count - 1, UINT16_MAX));
+    uint8_t request[] = {
+        DAP_TRANSFER, probe->tap_index, 1, access->address | REQUEST_READ | REQUEST_MATCH,
+        0xFF, 0xFF, 0xFF, 0xFF,
+    };
+    channel_add(probe->channel, request, sizeof request, HEADER_SIZE, decode_spin);
+    encoder->open = NULL;
+}
+
+static void add_write(Encoder *encoder, const Access *access)
+{
+    Probe *probe = encoder->probe;
+    /* On JTAG, ABORT is a scan chain of its own. */
+    if (access->address == DP_ABORT && probe->adapter.transport == TRANSPORT_JTAG) {
+        uint8_t request[2 + WORD] = {DAP_WRITE_ABORT, probe->tap_index};
+        store_le(request + 2, WORD, access->value);
+        channel_add_simple(probe->channel, request, sizeof request);
+        encoder->open = NULL;
+        return;
+    }
+    uint8_t item[1 + WORD] = {access->address};
+    store_le(item + 1, WORD, access->value);
+    add_transfer(encoder, item, sizeof item, 0);
+}
+
+static void submit(Adapter *adapter, Batch *batch)
+{
+    Encoder encoder = {.probe = (Probe *)adapter};
+    channel_begin(encoder.probe->channel, batch);
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        const Access *access = batch_access(batch, i);
+        switch (access->kind) {
+        case ACCESS_READ:
+        case ACCESS_SAMPLE:
+            add_reads(&encoder, access);
+            break;
+        case ACCESS_SPIN:
+            add_spin(&encoder, access);
+            break;
+        case ACCESS_WRITE:
+            add_write(&encoder, access);
+            break;
+        case ACCESS_PAUSE:
+            add_pause(&encoder, batch, i);
+            break;
+        }
+    }
+    channel_submit(encoder.probe->channel);
+}
+
+static bool collect(Adapter *adapter, G_GNUC_UNUSED Batch *batch, GError **error)
+{
+    return channel_collect(((Probe *)adapter)->channel, error);
+}
+
+static bool select_tap(Adapter *adapter, const uint8_t *ir_lengths, unsigned count, unsigned index,
+                       GError **error)
+{
+    Probe *probe = (Probe *)adapter;
+    if (2 + count > probe->channel->packet_size)
+        return fail(error, ERROR_UNSUPPORTED, "a chain of %u TAPs is too long for this probe", count);
+    g_autoptr(GByteArray) request = g_byte_array_new();
+    g_byte_array_append(request, (uint8_t[]){DAP_JTAG_CONFIGURE, count}, 2);
+    g_byte_array_append(request, ir_lengths, count);
+    probe->tap_index = index;
+    return channel_call_simple(probe->channel, request->data, request->len, error);
+}
+
+void probe_configure_transfers(Probe *probe, uint16_t match_retries)
+{
+    uint8_t request[6] = {DAP_TRANSFER_CONFIGURE, 0 /* idle cycles */};
+    store_le(request + 2, 2, WAIT_RETRIES);
+    store_le(request + 4, 2, match_retries);
+    channel_add_simple(probe->channel, request, sizeof request);
+}
+
+const TransferLevel cmsis_dap_transfers = {select_tap, submit, collect};

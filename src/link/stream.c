@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "link/stream.h"
+
+#include <gio/gio.h>
+#include <gio/gunixsocketaddress.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#define CONNECT_AND_WRITE_TIMEOUT_S 5
+
+struct Stream {
+    char *peer;
+    GSocketConnection *connection;
+    GSocket *socket; /* the connection's */
+    size_t start, end;
+    char buffer[16384];
+};
+
+Stream *stream_connect(const char *host, uint16_t port, GError **error)
+{
+    g_autofree char *peer = port ? g_strdup_printf("%s:%u", host, port) : g_strdup(host);
+    g_autoptr(GSocketConnectable) address =
+        port ? g_network_address_new(host, port)
+             : G_SOCKET_CONNECTABLE(g_unix_socket_address_new(host));
+    g_autoptr(GSocketClient) client = g_socket_client_new();
+    g_socket_client_set_enable_proxy(client, FALSE);
+    g_socket_client_set_timeout(client, CONNECT_AND_WRITE_TIMEOUT_S);
+
+    g_autoptr(GError) cause = NULL;
+    GSocketConnection *connection = g_socket_client_connect(client, address, NULL, &cause);
+    if (!connection) {
+        error_set(error, ERROR_LINK, "cannot reach %s: %s", peer, cause->message);
+        return NULL;
+    }
+    Stream *stream = g_new0(Stream, 1);
+    stream->peer = g_steal_pointer(&peer);
+    stream->connection = connection;
+    stream->socket = g_socket_connection_get_socket(connection);
+    if (port)
+        g_socket_set_option(stream->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
+    return stream;
+}
+
+void stream_close(Stream *stream)
+{
+    g_object_unref(stream->connection);
+    g_free(stream->peer);
+    g_free(stream);
+}
+
+static bool fail_lost(const Stream *stream, const char *cause, GError **error)
+{
+    return fail(error, ERROR_LINK, "lost the link to %s: %s", stream->peer, cause);
+}
+
+bool stream_write(Stream *stream, const void *bytes, size_t size, GError **error)
+{
+    GOutputStream *output = g_io_stream_get_output_stream(G_IO_STREAM(stream->connection));
+    g_autoptr(GError) cause = NULL;
+    return g_output_stream_write_all(output, bytes, size, NULL, NULL, &cause) ||
+           fail_lost(stream, cause->message, error);
+}
+
+static bool refill(Stream *stream, Nanoseconds timeout, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!g_socket_condition_timed_wait(stream->socket, G_IO_IN, timeout / MICROSECOND, NULL,
+                                       &cause))
+        return fail_lost(stream, cause->message, error);
+    gssize size = g_socket_receive(stream->socket, stream->buffer, sizeof stream->buffer, NULL, &cause);
+    if (size <= 0)
+        return fail_lost(stream, cause ? cause->message : "the other end closed it", error);
+    stream->start = 0;
+    stream->end = size;
+    return true;
+}
+
+bool stream_read(Stream *stream, void *bytes, size_t size, Nanoseconds timeout, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        if (stream->start == stream->end && !refill(stream, timeout, error))
+            return false;
+        size_t part = MIN(size - done, stream->end - stream->start);
+        memcpy((char *)bytes + done, stream->buffer + stream->start, part);
+        stream->start += part;
+        done += part;
+    }
+    return true;
+}

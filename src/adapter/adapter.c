@@ -128,6 +128,16 @@ bool adapter_run_clocks(Adapter *adapter, Clocks *clocks, GError **error)
     return false;
 }
 
+char *adapter_explain_silence(Adapter *adapter)
+{
+    LINK_LOCKED(adapter->lock);
+    char *known = adapter->is_open && adapter->driver->explain_silence
+                      ? adapter->driver->explain_silence(adapter)
+                      : NULL;
+    return known ?: g_strdup("check the wiring and the board's power, then try a lower 'adapter "
+                             "speed' or connecting under reset");
+}
+
 size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration)
 {
     return (size_t)(to_seconds(duration) * adapter->clock_hz);

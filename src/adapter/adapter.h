@@ -116,6 +116,9 @@ bool adapter_set_reset(Adapter *adapter, bool srst, bool trst, GError **error);
 /* Submits and collects. ERROR_UNSUPPORTED if the probe gives no access to the wire. */
 bool adapter_run_clocks(Adapter *adapter, Clocks *clocks, GError **error);
 
+/* What to try when the chip does not answer. */
+char *adapter_explain_silence(Adapter *adapter);
+
 /* How many cycles fill `duration`. */
 size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration);
 

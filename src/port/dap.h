@@ -17,6 +17,8 @@ typedef struct {
     uint32_t target_select; /* TARGETSEL: the instance in bits 31:28, above the DP's ID */
     unsigned idle_cycles;   /* after each access to an AP, where the host makes the cycles */
 
+    bool keep_power; /* a core is left halted, and could wake with the debug power gone */
+
     uint32_t id; /* DPIDR, once connected */
     /* Grows whenever the AP registers may have changed unseen by those who cache them. */
     unsigned epoch;

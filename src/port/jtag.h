@@ -21,6 +21,7 @@ typedef struct {
 struct JtagChain {
     Adapter *adapter; /* borrowed; set before the chain is used */
     GPtrArray *taps;  /* JtagTap, the nearest to TDO first */
+    unsigned opening; /* of the adapter, at the last reset */
 };
 
 JtagChain *jtag_chain_new(void);
@@ -38,6 +39,9 @@ bool jtag_chain_examine(JtagChain *chain, GError **error);
 /* Adds a TAP for each one on the wire. Needs an empty chain, and IR lengths that can be told. */
 bool jtag_chain_discover(JtagChain *chain, GError **error);
 
+/* Whether the ID that was found is that of an Arm JTAG-DP. */
+bool jtag_tap_is_arm_dp(const JtagTap *tap);
+
 /* The rest only append cycles, from Run-Test/Idle back to it; adapter_run_clocks() runs them. */
 
 /* Puts `instruction` into `tap`, and BYPASS into all others. */
@@ -45,5 +49,8 @@ void jtag_scan_ir(Clocks *clocks, const JtagTap *tap, uint64_t instruction);
 
 /* Shifts `count` bits (lowest first) through `tap`. Returns where its old contents are captured. */
 size_t jtag_scan_dr(Clocks *clocks, const JtagTap *tap, const uint8_t *bits, size_t count);
+
+/* The same for a register of at most 64 bits. */
+size_t jtag_scan_value(Clocks *clocks, const JtagTap *tap, uint64_t value, unsigned count);
 
 void jtag_idle(Clocks *clocks, size_t cycles);

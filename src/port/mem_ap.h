@@ -28,6 +28,8 @@ bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error);
 /* Checks that it exists and is enabled. */
 bool mem_ap_examine(MemAp *ap, GError **error);
 
+Adapter *mem_ap_adapter(const MemAp *ap);
+
 /* The bus attributes in CSW. */
 uint32_t mem_ap_csw(const MemAp *ap);
 void mem_ap_set_csw(MemAp *ap, uint32_t csw);
@@ -50,5 +52,12 @@ bool mem_ap_write(MemAp *ap, uint64_t address, unsigned width, const uint8_t *by
 /* Measures how long one transfer takes on the wire, by reading `address`, which must not mind. */
 bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GError **error);
 
+/*
+ * The wire time, in transfers, from one write to a later one. The `between` accesses end in a run
+ * of reads, and all lie within the same 16 bytes.
+ */
+double mem_ap_transfers_across(const MemAp *ap, unsigned between);
+
 /* For the Dap that owns it. */
+MemAp *mem_ap_new(Dap *dap, uint64_t number);
 void mem_ap_free(MemAp *ap);

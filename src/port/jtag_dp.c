@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The JTAG-DP's scan chains (Arm IHI 0031, chapter B3). */
+#include "port/dp_codec.h"
+
+enum {
+    IR_ABORT = 0x8,
+    IR_DPACC = 0xA,
+    IR_APACC = 0xB,
+
+    HEAD_BITS = 3, /* in: read and address; out: acknowledgement */
+    SCAN_BITS = HEAD_BITS + 32,
+
+    ACK_WAIT = 1,
+    ACK_OK_OR_FAULT = 2,
+};
+
+static size_t encode(Wire *wire, Request request)
+{
+    unsigned instruction = request.address & TRANSFER_AP ? IR_APACC : IR_DPACC;
+    if (request.address == DP_ABORT && !request.read)
+        instruction = IR_ABORT;
+    if (instruction != wire->instruction) /* an 8-bit IR has ones above */
+        jtag_scan_ir(wire->clocks, wire->tap, ~UINT64_C(0xF) | instruction);
+    wire->instruction = instruction;
+
+    uint64_t bits = (uint64_t)request.value << HEAD_BITS | request.address >> 2 << 1 | request.read;
+    return jtag_scan_value(wire->clocks, wire->tap, bits, SCAN_BITS);
+}
+
+static Answer decode(const Clocks *clocks, size_t position, G_GNUC_UNUSED bool read, uint32_t *value)
+{
+    *value = clocks_captured(clocks, position + HEAD_BITS, 32);
+    uint64_t ack = clocks_captured(clocks, position, HEAD_BITS);
+    if (ack == ACK_OK_OR_FAULT)
+        return ANSWER_OK;
+    return ack == ACK_WAIT ? ANSWER_WAIT : ANSWER_NONE;
+}
+
+const DpCodec jtag_dp_codec = {encode, decode, .posts_everything = true};

@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "port/mem_ap.h"
+
+#include <inttypes.h>
+
+enum {
+    CSW_SIZE = 0x07,
+    CSW_INCREMENT = 0x10,
+    CSW_PACKED = 0x20,
+    CSW_DEVICE_ENABLED = 0x40,
+
+    IDR_CLASS = 0xF << 13,
+    IDR_CLASS_MEMORY = 0x8 << 13,
+    IDR_BUS = 0xF,
+    BUS_AHB3 = 1,
+    BUS_AHB5 = 5,
+    BUS_AHB5_WITH_HPROT = 8,
+
+    WINDOW = 16,              /* bytes that the banked registers reach */
+    INCREMENT_SPAN = 1024,    /* all that the architecture promises of TAR's carry */
+    APS_WORTH_SEARCHING = 16, /* a search stops there, since gaps in the numbers are allowed */
+};
+
+#define UNKNOWN UINT64_MAX
+
+/* A submitted batch, as transfers; or else why it was not submitted. */
+typedef struct {
+    Batch *transfers;
+    GError *error;
+} Pending;
+
+struct MemAp {
+    Dap *dap;
+    uint64_t number;
+    uint32_t attributes;
+    GQueue pending;
+
+    /* What the registers will hold once all that is submitted has run. */
+    unsigned epoch;
+    uint64_t csw, tar;
+    bool banked; /* the last access went through a banked register */
+};
+
+MemAp *mem_ap_new(Dap *dap, uint64_t number)
+{
+    MemAp *ap = g_new(MemAp, 1);
+    *ap = (MemAp){.dap = dap, .number = number, .attributes = MEM_AP_DEFAULT_CSW, .csw = UNKNOWN, .tar = UNKNOWN};
+    return ap;
+}
+
+void mem_ap_free(MemAp *ap)
+{
+    g_free(ap);
+}
+
+Adapter *mem_ap_adapter(const MemAp *ap)
+{
+    return dap_adapter(ap->dap);
+}
+
+uint32_t mem_ap_csw(const MemAp *ap)
+{
+    return ap->attributes;
+}
+
+void mem_ap_set_csw(MemAp *ap, uint32_t csw)
+{
+    ap->attributes = csw & ~(CSW_SIZE | CSW_INCREMENT | CSW_PACKED);
+}
+
+/* Finding and checking. */
+
+#define LOCKED_ADVICE "the chip may be locked (read protection); unlock it with the vendor's tool"
+
+/* Old firmware of a probe that runs the port by itself reaches AP 0 only, and not its registers. */
+static bool hides_registers(const GError *error)
+{
+    return error_is(error, ERROR_UNSUPPORTED);
+}
+
+bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error)
+{
+    for (*number = 0; *number < APS_WORTH_SEARCHING; ++*number) {
+        uint32_t id;
+        g_autoptr(GError) cause = NULL;
+        if (!dap_read_ap(dap, *number, AP_IDR, &id, &cause)) {
+            if (hides_registers(cause))
+                return true;
+            if (error_is(cause, ERROR_FAULT))
+                continue;
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+        unsigned bus = id & IDR_BUS;
+        if ((id & IDR_CLASS) == IDR_CLASS_MEMORY &&
+            (bus == BUS_AHB3 || bus == BUS_AHB5 || bus == BUS_AHB5_WITH_HPROT))
+            return true;
+    }
+    return fail(error, ERROR_FAULT, "the debug port answers, but shows no memory: " LOCKED_ADVICE);
+}
+
+bool mem_ap_examine(MemAp *ap, GError **error)
+{
+    uint32_t id = 0, csw = 0;
+    g_autoptr(GError) cause = NULL;
+    if (!dap_read_ap(ap->dap, ap->number, AP_IDR, &id, &cause) ||
+        !dap_read_ap(ap->dap, ap->number, AP_CSW, &csw, &cause)) {
+        if (hides_registers(cause))
+            return true;
+        if (!error_is(cause, ERROR_FAULT)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
+    if ((id & IDR_CLASS) == IDR_CLASS_MEMORY && (csw & CSW_DEVICE_ENABLED))
+        return true;
+    return fail(error, ERROR_FAULT, "access port %" PRIu64 " gives no access to memory: " LOCKED_ADVICE,
+                ap->number);
+}
+
+/* From memory accesses to transfers. */
+
+static void set_register(MemAp *ap, Batch *transfers, unsigned reg, uint64_t *cached, uint64_t value)
+{
+    if (*cached == value)
+        return;
+    batch_write(transfers, dap_select_ap(ap->dap, transfers, ap->number, reg), value);
+    *cached = value;
+    ap->banked = false;
+}
+
+/* Each byte travels in the lane of its address. */
+static unsigned lane_shift(uint64_t address)
+{
+    return 8 * (address % 4);
+}
+
+static void add_data_access(MemAp *ap, Batch *transfers, unsigned reg, Access access)
+{
+    access.value <<= access.kind == ACCESS_WRITE ? lane_shift(access.address) : 0;
+    access.address = dap_select_ap(ap->dap, transfers, ap->number, reg);
+    access.size = 4;
+    access.increment = false;
+    batch_add(transfers, access);
+    ap->banked = reg != AP_DRW;
+}
+
+static void lower_block(MemAp *ap, Batch *transfers, Access rest)
+{
+    while (rest.count) {
+        Access part = rest;
+        uint64_t span_end = (rest.address | (INCREMENT_SPAN - 1)) + 1;
+        part.count = MIN(rest.count, (span_end - rest.address) / rest.size);
+        set_register(ap, transfers, AP_TAR, &ap->tar, part.address);
+        add_data_access(ap, transfers, AP_DRW, part);
+
+        rest.address += (uint64_t)part.count * rest.size;
+        rest.count -= part.count;
+        ap->tar = rest.address == span_end ? UNKNOWN : rest.address;
+    }
+}
+
+static void lower_fixed(MemAp *ap, Batch *transfers, const Access *access)
+{
+    bool in_window = access->size == 4 && ap->tar / WINDOW == access->address / WINDOW;
+    if (in_window && (ap->banked || ap->tar != access->address)) {
+        add_data_access(ap, transfers, AP_BD0 + access->address % WINDOW, *access);
+    } else {
+        set_register(ap, transfers, AP_TAR, &ap->tar, access->address);
+        add_data_access(ap, transfers, AP_DRW, *access);
+    }
+}
+
+static void lower(MemAp *ap, const Batch *batch, Batch *transfers)
+{
+    if (ap->epoch != ap->dap->epoch)
+        ap->csw = ap->tar = UNKNOWN;
+    ap->epoch = ap->dap->epoch;
+
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        const Access *access = batch_access(batch, i);
+        if (access->kind == ACCESS_PAUSE) {
+            batch_add(transfers, *access);
+            continue;
+        }
+        uint32_t csw = ap->attributes | access->size / 2 | (access->increment ? CSW_INCREMENT : 0);
+        set_register(ap, transfers, AP_CSW, &ap->csw, csw);
+        if (access->increment)
+            lower_block(ap, transfers, *access);
+        else
+            lower_fixed(ap, transfers, access);
+    }
+}
+
+static void take_words(Batch *batch, const Batch *transfers)
+{
+    g_array_append_vals(batch->words, transfers->words->data, transfers->words->len);
+    size_t first = 0;
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        const Access *access = batch_access(batch, i);
+        if (!access_yields_words(access))
+            continue;
+        for (size_t n = 0; access->size < 4 && n < access->count && first + n < batch->words->len; n++) {
+            uint32_t *word = &g_array_index(batch->words, uint32_t, first + n);
+            *word >>= lane_shift(access->address + (access->increment ? n * access->size : 0));
+            *word &= (1u << 8 * access->size) - 1;
+        }
+        first += access->count;
+    }
+}
+
+void mem_ap_submit(MemAp *ap, Batch *batch)
+{
+    Adapter *adapter = mem_ap_adapter(ap);
+    Pending *pending = g_new0(Pending, 1);
+    g_queue_push_tail(&ap->pending, pending);
+    if (adapter->driver->memory) {
+        if (dap_prepare(ap->dap, &pending->error))
+            adapter->driver->memory->submit(adapter, ap->number, ap->attributes, batch);
+        return;
+    }
+    pending->transfers = dap_begin(ap->dap, &pending->error);
+    if (pending->transfers) {
+        lower(ap, batch, pending->transfers);
+        dap_submit(ap->dap, pending->transfers);
+    }
+}
+
+bool mem_ap_collect(MemAp *ap, Batch *batch, GError **error)
+{
+    Adapter *adapter = mem_ap_adapter(ap);
+    g_autofree Pending *pending = g_queue_pop_head(&ap->pending);
+    g_autoptr(Batch) transfers = pending->transfers;
+    if (transfers) {
+        dap_collect(ap->dap, transfers, &pending->error);
+        take_words(batch, transfers);
+    } else if (!pending->error && !adapter->driver->memory->collect(adapter, batch, &pending->error)) {
+        dap_note_failure(ap->dap, pending->error);
+    }
+    if (pending->error)
+        g_propagate_error(error, pending->error);
+    return !pending->error;
+}
+
+double mem_ap_transfers_across(const MemAp *ap, unsigned between)
+{
+    const Adapter *adapter = mem_ap_adapter(ap);
+    double accesses = between + 1;
+    if (adapter->unbatched)
+        return accesses;
+    if (adapter->driver->memory) /* each sets TAR, and a read also needs RDBUFF */
+        return 2.5 * accesses;
+    if (adapter->transport == TRANSPORT_SWD) /* the run of reads ends with RDBUFF */
+        return accesses + 1;
+    /* A probe that handles JTAG itself fetches RDBUFF too, which takes two scans of the IR. */
+    return accesses + (adapter->driver->transfers ? 1.7 : 0);
+}

@@ -1,4 +1,10 @@
 libocdprof_a_SOURCES += \
-	src/port/dap.h \
-	src/port/jtag.h \
-	src/port/mem_ap.h
+	src/port/blind.c src/port/blind.h \
+	src/port/dap.c src/port/dap.h \
+	src/port/dp_codec.h \
+	src/port/dp_registers.h \
+	src/port/jtag.c src/port/jtag.h \
+	src/port/jtag_dp.c \
+	src/port/mem_ap.c src/port/mem_ap.h \
+	src/port/memory.c \
+	src/port/swd.c src/port/swd.h

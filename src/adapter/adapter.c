@@ -134,8 +134,9 @@ char *adapter_explain_silence(Adapter *adapter)
     char *known = adapter->is_open && adapter->driver->explain_silence
                       ? adapter->driver->explain_silence(adapter)
                       : NULL;
-    return known ?: g_strdup("check the wiring and the board's power, then try a lower 'adapter "
-                             "speed' or connecting under reset");
+    return known
+               ?: g_strdup("check the wiring and the board's power, then try a lower 'adapter "
+                           "speed' or connecting under reset");
 }
 
 size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration)

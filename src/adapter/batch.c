@@ -39,8 +39,9 @@ size_t batch_repeat(Batch *batch, AccessKind kind, uint64_t address, uint32_t co
 
 void batch_write(Batch *batch, uint64_t address, uint32_t value)
 {
-    batch_add(batch,
-              (Access){.kind = ACCESS_WRITE, .address = address, .value = value, .count = 1, .size = 4});
+    batch_add(
+        batch,
+        (Access){.kind = ACCESS_WRITE, .address = address, .value = value, .count = 1, .size = 4});
 }
 
 void batch_pause(Batch *batch, Nanoseconds duration)

@@ -71,8 +71,8 @@ static bool exchange(Bitbang *bitbang, uint8_t *cycles, size_t count, GError **e
         if (!(cycles[i] & CLOCK_CAPTURE))
             continue;
         if (*reply != '0' && *reply != '1')
-            return fail(error, ERROR_LINK, "the remote_bitbang server sent 0x%02x for a pin's level",
-                        (uint8_t)*reply);
+            return fail(error, ERROR_LINK,
+                        "the remote_bitbang server sent 0x%02x for a pin's level", (uint8_t)*reply);
         cycles[i] |= *reply++ == '1' ? CLOCK_IN : 0;
     }
     return true;

@@ -67,7 +67,8 @@ static bool refill(Stream *stream, Nanoseconds timeout, GError **error)
     if (!g_socket_condition_timed_wait(stream->socket, G_IO_IN, timeout / MICROSECOND, NULL,
                                        &cause))
         return fail_lost(stream, cause->message, error);
-    gssize size = g_socket_receive(stream->socket, stream->buffer, sizeof stream->buffer, NULL, &cause);
+    gssize size =
+        g_socket_receive(stream->socket, stream->buffer, sizeof stream->buffer, NULL, &cause);
     if (size <= 0)
         return fail_lost(stream, cause ? cause->message : "the other end closed it", error);
     stream->start = 0;

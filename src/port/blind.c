@@ -97,7 +97,8 @@ static void plan_request(Planner *planner, Request request, bool wanted)
         planner->word_posted = wanted;
         planner->unconfirmed = !(writes_dp && request.address == DP_ABORT);
     } else {
-        /* Only another AP read brings a posted value; and reading the DP cancels a buffered write. */
+        /* Only another AP read brings a posted value; and reading the DP cancels a buffered write.
+         */
         if ((planner->word_posted && !(to_ap && request.read)) ||
             (planner->unconfirmed && !to_ap && request.read))
             plan_rdbuff(planner);

@@ -168,13 +168,16 @@ static bool wake_jtag(Dap *dap, GError **error)
 static uint32_t control_bits(const Dap *dap)
 {
     uint32_t jtag_clears = CTRL_STICKY_ERROR | CTRL_STICKY_COMPARE | CTRL_STICKY_OVERRUN;
-    return CTRL_POWER | (is_blind(dap) ? CTRL_DETECT_OVERRUN : 0) | (on_jtag(dap) ? jtag_clears : 0);
+    return CTRL_POWER | (is_blind(dap) ? CTRL_DETECT_OVERRUN : 0) |
+           (on_jtag(dap) ? jtag_clears : 0);
 }
 
 static bool clear_errors(Dap *dap, GError **error)
 {
-    uint32_t abort = (dap->state->stalled ? ABORT_TRANSFER : 0) | (on_jtag(dap) ? 0 : ABORT_CLEAR_ALL);
-    if ((abort && !write_port(dap, DP_ABORT, abort, error)) || !write_port(dap, DP_SELECT, 0, error))
+    uint32_t abort =
+        (dap->state->stalled ? ABORT_TRANSFER : 0) | (on_jtag(dap) ? 0 : ABORT_CLEAR_ALL);
+    if ((abort && !write_port(dap, DP_ABORT, abort, error)) ||
+        !write_port(dap, DP_SELECT, 0, error))
         return false;
     dap->state->stalled = false;
     dap->state->select = 0;
@@ -191,7 +194,8 @@ static bool power_up(Dap *dap, GError **error)
     if (!dap->state->ever_connected)
         dap->state->found_powered = status & CTRL_DEBUG_POWER;
 
-    uint32_t acks = CTRL_DEBUG_POWER_ACK | (dap->ignore_system_power_ack ? 0 : CTRL_SYSTEM_POWER_ACK);
+    uint32_t acks =
+        CTRL_DEBUG_POWER_ACK | (dap->ignore_system_power_ack ? 0 : CTRL_SYSTEM_POWER_ACK);
     for (Nanoseconds deadline = clock_now() + POWER_UP_TIMEOUT; (status & acks) != acks;) {
         bool last_chance = clock_now() > deadline;
         if (!read_port(dap, DP_CTRL_STAT, &status, error))
@@ -207,7 +211,8 @@ static bool start_port(Dap *dap, GError **error)
     Adapter *adapter = dap_adapter(dap);
     if (probe_runs_port(dap))
         return adapter->driver->memory->connect(adapter, &dap->id, error);
-    if (dap->state->mending >= MEND_CONNECTION && !(on_jtag(dap) ? wake_jtag : wake_swd)(dap, error))
+    if (dap->state->mending >= MEND_CONNECTION &&
+        !(on_jtag(dap) ? wake_jtag : wake_swd)(dap, error))
         return false;
     return clear_errors(dap, error) && power_up(dap, error);
 }

@@ -27,7 +27,8 @@ static size_t encode(Wire *wire, Request request)
     return jtag_scan_value(wire->clocks, wire->tap, bits, SCAN_BITS);
 }
 
-static Answer decode(const Clocks *clocks, size_t position, G_GNUC_UNUSED bool read, uint32_t *value)
+static Answer decode(const Clocks *clocks, size_t position, G_GNUC_UNUSED bool read,
+                     uint32_t *value)
 {
     *value = clocks_captured(clocks, position + HEAD_BITS, 32);
     uint64_t ack = clocks_captured(clocks, position, HEAD_BITS);

@@ -44,7 +44,11 @@ struct MemAp {
 MemAp *mem_ap_new(Dap *dap, uint64_t number)
 {
     MemAp *ap = g_new(MemAp, 1);
-    *ap = (MemAp){.dap = dap, .number = number, .attributes = MEM_AP_DEFAULT_CSW, .csw = UNKNOWN, .tar = UNKNOWN};
+    *ap = (MemAp){.dap = dap,
+                  .number = number,
+                  .attributes = MEM_AP_DEFAULT_CSW,
+                  .csw = UNKNOWN,
+                  .tar = UNKNOWN};
     return ap;
 }
 
@@ -114,13 +118,14 @@ bool mem_ap_examine(MemAp *ap, GError **error)
     }
     if ((id & IDR_CLASS) == IDR_CLASS_MEMORY && (csw & CSW_DEVICE_ENABLED))
         return true;
-    return fail(error, ERROR_FAULT, "access port %" PRIu64 " gives no access to memory: " LOCKED_ADVICE,
-                ap->number);
+    return fail(error, ERROR_FAULT,
+                "access port %" PRIu64 " gives no access to memory: " LOCKED_ADVICE, ap->number);
 }
 
 /* From memory accesses to transfers. */
 
-static void set_register(MemAp *ap, Batch *transfers, unsigned reg, uint64_t *cached, uint64_t value)
+static void set_register(MemAp *ap, Batch *transfers, unsigned reg, uint64_t *cached,
+                         uint64_t value)
 {
     if (*cached == value)
         return;
@@ -200,7 +205,8 @@ static void take_words(Batch *batch, const Batch *transfers)
         const Access *access = batch_access(batch, i);
         if (!access_yields_words(access))
             continue;
-        for (size_t n = 0; access->size < 4 && n < access->count && first + n < batch->words->len; n++) {
+        for (size_t n = 0; access->size < 4 && n < access->count && first + n < batch->words->len;
+             n++) {
             uint32_t *word = &g_array_index(batch->words, uint32_t, first + n);
             *word >>= lane_shift(access->address + (access->increment ? n * access->size : 0));
             *word &= (1u << 8 * access->size) - 1;
@@ -234,7 +240,8 @@ bool mem_ap_collect(MemAp *ap, Batch *batch, GError **error)
     if (transfers) {
         dap_collect(ap->dap, transfers, &pending->error);
         take_words(batch, transfers);
-    } else if (!pending->error && !adapter->driver->memory->collect(adapter, batch, &pending->error)) {
+    } else if (!pending->error &&
+               !adapter->driver->memory->collect(adapter, batch, &pending->error)) {
         dap_note_failure(ap->dap, pending->error);
     }
     if (pending->error)

@@ -52,7 +52,8 @@ static Access first_block(AccessKind kind, uint64_t address, unsigned width, siz
     while (address % unit || size < unit)
         unit /= 2;
     uint32_t count = unit == wanted ? MIN(size, BLOCK_BYTES) / unit : 1;
-    return (Access){.kind = kind, .address = address, .count = count, .size = unit, .increment = true};
+    return (Access){
+        .kind = kind, .address = address, .count = count, .size = unit, .increment = true};
 }
 
 bool mem_ap_read(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, size_t size,
@@ -118,12 +119,14 @@ bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GE
     if (!time_reads(ap, address, FEWEST_TIMED_READS, 2 * TIMING_TRIES, &round_trip, error))
         return false;
 
-    size_t reads = adapter->unbatched ? (size_t)(TIMING_SPAN / MAX(round_trip, MICROSECOND))
-                                      : adapter_cycles_in(adapter, TIMING_SPAN) / SWD_TRANSFER_CLOCKS;
+    size_t reads = adapter->unbatched
+                       ? (size_t)(TIMING_SPAN / MAX(round_trip, MICROSECOND))
+                       : adapter_cycles_in(adapter, TIMING_SPAN) / SWD_TRANSFER_CLOCKS;
     reads = CLAMP(reads, 4 * FEWEST_TIMED_READS, MOST_TIMED_READS);
     if (!time_reads(ap, address, reads, TIMING_TRIES, &span, error))
         return false;
-    /* No probe is twice as fast as asked: if it seems so, the round trip was timed at a bad moment. */
+    /* No probe is twice as fast as asked: if it seems so, the round trip was timed at a bad moment.
+     */
     Nanoseconds fastest = SWD_TRANSFER_CLOCKS * SECOND / adapter->clock_hz / 2;
     *duration = MAX((span - round_trip) / (Nanoseconds)(reads - FEWEST_TIMED_READS), fastest);
     return true;

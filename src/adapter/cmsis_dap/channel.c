@@ -150,8 +150,8 @@ bool reply_check_size(const Command *command, size_t size, GError **error)
 static bool check_reply_id(const GByteArray *reply, size_t at, uint8_t id, GError **error)
 {
     if (at < reply->len && reply->data[at] != id)
-        return fail(error, ERROR_LINK, "the probe answered CMSIS-DAP command 0x%02x with 0x%02x", id,
-                    reply->data[at]);
+        return fail(error, ERROR_LINK, "the probe answered CMSIS-DAP command 0x%02x with 0x%02x",
+                    id, reply->data[at]);
     return at + SHORTEST_REPLY <= reply->len ||
            fail(error, ERROR_LINK, "the probe's reply is short: %u bytes", reply->len);
 }

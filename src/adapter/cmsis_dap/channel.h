@@ -34,8 +34,8 @@ typedef bool (*ReplyDecoder)(const Command *command, void *owner, const uint8_t 
 
 struct Command {
     ReplyDecoder decode;
-    size_t offset;     /* of its request in the packet */
-    size_t reply_size; /* on success */
+    size_t offset;       /* of its request in the packet */
+    size_t reply_size;   /* on success */
     size_t first, count; /* the decoder's own */
 };
 

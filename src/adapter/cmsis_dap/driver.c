@@ -33,7 +33,8 @@ static const Backend backends[] = {
 };
 
 /* Reads the first `size` bytes of a numeric item. */
-static bool read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value, GError **error)
+static bool read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value,
+                      GError **error)
 {
     const GByteArray *reply = channel_call(channel, (uint8_t[]){DAP_INFO, item}, 2, error);
     if (!reply)
@@ -52,7 +53,8 @@ static bool learn_limits(Channel *channel, unsigned *capabilities, GError **erro
         !read_info(channel, INFO_PACKET_COUNT, 1, &count, error))
         return false;
     if (size < channel->packet_size || count == 0)
-        return fail(error, ERROR_LINK, "the probe claims to hold %u packets of %u bytes", count, size);
+        return fail(error, ERROR_LINK, "the probe claims to hold %u packets of %u bytes", count,
+                    size);
     channel->packet_size = MIN(size, channel->link->max_packet);
     channel->packet_count = count;
     channel->can_bundle = *capabilities & CAN_BUNDLE;

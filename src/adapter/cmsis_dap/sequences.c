@@ -5,7 +5,7 @@
 enum {
     LONGEST_RUN = 64, /* sent as 0 */
     RUN_TMS = 1 << 6,
-    RUN_CAPTURE = 1 << 7, /* under SWD also: nothing is sent */
+    RUN_CAPTURE = 1 << 7,       /* under SWD also: nothing is sent */
     LONGEST_SWJ_SEQUENCE = 256, /* sent as 0 */
     HEADER_SIZE = 2,
     COUNT_AT = 1,
@@ -52,7 +52,8 @@ static void add_runs(Channel *channel, uint8_t id, const Clocks *clocks)
 
         uint8_t request[HEADER_SIZE + 1 + LONGEST_RUN / 8] = {id, 1};
         uint8_t *run = request + HEADER_SIZE;
-        run[0] = length % LONGEST_RUN | (cycle & CLOCK_TMS ? RUN_TMS : 0) | (captures ? RUN_CAPTURE : 0);
+        run[0] =
+            length % LONGEST_RUN | (cycle & CLOCK_TMS ? RUN_TMS : 0) | (captures ? RUN_CAPTURE : 0);
         clocks_pack(clocks, at, length, CLOCK_OUT, run + 1);
 
         if (!open || !channel_extend(channel, COUNT_AT, run, run_size, reply_size)) {

@@ -59,8 +59,10 @@ PacketLink *probe_open_tcp(Probe *probe, GError **error)
     if (!stream)
         return NULL;
     TcpLink *tcp = g_new0(TcpLink, 1);
-    tcp->link = (PacketLink){
-        .send = send_packet, .receive = receive_packet, .close = close_link, .max_packet = MAX_PAYLOAD};
+    tcp->link = (PacketLink){.send = send_packet,
+                             .receive = receive_packet,
+                             .close = close_link,
+                             .max_packet = MAX_PAYLOAD};
     tcp->stream = stream;
     return &tcp->link;
 }

@@ -125,14 +125,21 @@ static void add_reads(Encoder *encoder, const Access *access)
     }
 }
 
-/* A read that waits for a value which cannot come repeats on the probe, free of the link's limits. */
+/* A read that waits for a value which cannot come repeats on the probe, free of the link's limits.
+ */
 static void add_spin(Encoder *encoder, const Access *access)
 {
     Probe *probe = encoder->probe;
     probe_configure_transfers(probe, MIN(access->count - 1, UINT16_MAX));
     uint8_t request[] = {
-        DAP_TRANSFER, probe->tap_index, 1, access->address | REQUEST_READ | REQUEST_MATCH,
-        0xFF, 0xFF, 0xFF, 0xFF,
+        DAP_TRANSFER,
+        probe->tap_index,
+        1,
+        access->address | REQUEST_READ | REQUEST_MATCH,
+        0xFF,
+        0xFF,
+        0xFF,
+        0xFF,
     };
     channel_add(probe->channel, request, sizeof request, HEADER_SIZE, decode_spin);
     encoder->open = NULL;
@@ -189,7 +196,8 @@ static bool select_tap(Adapter *adapter, const uint8_t *ir_lengths, unsigned cou
 {
     Probe *probe = (Probe *)adapter;
     if (2 + count > probe->channel->packet_size)
-        return fail(error, ERROR_UNSUPPORTED, "a chain of %u TAPs is too long for this probe", count);
+        return fail(error, ERROR_UNSUPPORTED, "a chain of %u TAPs is too long for this probe",
+                    count);
     g_autoptr(GByteArray) request = g_byte_array_new();
     g_byte_array_append(request, (uint8_t[]){DAP_JTAG_CONFIGURE, count}, 2);
     g_byte_array_append(request, ir_lengths, count);

@@ -49,7 +49,8 @@ static bool run(Call *call, const CommandName *name, GError **error)
     }
     if (call->argc < command->min_args || call->argc > command->max_args)
         return call_fail_usage(call, error);
-    return call_check_stage(call, command->stage, error) && command->handler(call, error);
+    return session_check_input(call->session, error) &&
+           call_check_stage(call, command->stage, error) && command->handler(call, error);
 }
 
 /* Leaves the result in the interpreter, and returns Jim's completion code. */
@@ -78,6 +79,8 @@ static int complete(const Call *call, const GError *error)
 static int dispatch(Jim_Interp *interp, int count, Jim_Obj *const *objects)
 {
     Session *session = session_of(interp);
+    if (!session_registry(session)) /* Jim runs `defer` scripts when all else is gone */
+        return JIM_ERR;
     unsigned argc = count - 1;
     g_autofree const char **argv = g_new0(const char *, argc + 1);
     for (unsigned i = 0; i < argc; i++)

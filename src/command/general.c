@@ -7,6 +7,9 @@
 
 #define MAX_EXIT_STATUS 255
 
+/* Jim recurses once for each operator of a chain such as 1+1+1. */
+#define MAX_EXPRESSION_KIB 32
+
 static bool handle_echo(Call *call, GError **error)
 {
     bool bare = call->argc == 2;
@@ -30,14 +33,18 @@ static bool handle_capture(Call *call, G_GNUC_UNUSED GError **error)
 }
 
 /* Jim's own takes a single word, but older config files write `expr 1 + 2`. */
-static bool handle_expr(Call *call, G_GNUC_UNUSED GError **error)
+static bool handle_expr(Call *call, GError **error)
 {
     Jim_Interp *interp = call->interp;
     Jim_Obj *expression =
         call->argc == 1 ? call->objects[0] : Jim_ConcatObj(interp, call->argc, call->objects);
     Jim_IncrRefCount(expression);
-    int completion = Jim_EvalExpression(interp, expression);
+    bool fits = Jim_Length(expression) <= MAX_EXPRESSION_KIB << 10;
+    int completion = fits ? Jim_EvalExpression(interp, expression) : JIM_ERR;
     Jim_DecrRefCount(interp, expression);
+    if (!fits)
+        return fail(error, ERROR_INVALID, "the expression is longer than %d KiB",
+                    MAX_EXPRESSION_KIB);
     return call_pass_on(call, completion);
 }
 

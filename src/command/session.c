@@ -87,8 +87,8 @@ void session_free(Session *session)
         adopted.free_object(adopted.object);
     }
     board_free(session->board);
+    g_clear_pointer(&session->registry, registry_free);
     Jim_FreeInterp(session->interp);
-    registry_free(session->registry);
     log_free(session->log);
     g_array_unref(session->adopted);
     g_ptr_array_unref(session->followers);

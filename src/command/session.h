@@ -22,6 +22,8 @@ struct Client {
     void (*write)(Client *client, const char *text);
     /* Shows a line that the next one replaces; "" removes it. */
     void (*progress)(Client *client, const char *line);
+    /* Sets `interrupted` if its input says so. For scripts that never reach the main loop. */
+    void (*check_input)(Client *client);
     void *context;
 
     BoardTarget *target; /* Board.current during its commands; NULL for the console's */
@@ -96,6 +98,9 @@ bool session_sleep(Session *session, Nanoseconds duration, GError **error);
 
 /* Refuses, as busy, a wait that could not last so long now. */
 bool session_can_wait(const Session *session, Nanoseconds duration, GError **error);
+
+/* Between the commands of a long script: fails if the client has just interrupted it. */
+bool session_check_input(Session *session, GError **error);
 
 /* Whether the present client was interrupted, or the session is ending. */
 bool session_interrupted(const Session *session);

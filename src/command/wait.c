@@ -31,6 +31,20 @@ bool session_interrupted(const Session *session)
     return session->ending || session->client->interrupted;
 }
 
+static bool is_undisturbed(const Session *session)
+{
+    return session->evaluations && clock_now() - session->turn_start < UNDISTURBED_TIME;
+}
+
+bool session_check_input(Session *session, GError **error)
+{
+    Client *client = session->client;
+    if (!client->check_input || client->interrupted || is_undisturbed(session))
+        return true;
+    client->check_input(client);
+    return !client->interrupted || fail(error, ERROR_STATE, "interrupted");
+}
+
 bool session_can_wait(const Session *session, Nanoseconds duration, GError **error)
 {
     if (session_interrupted(session))
@@ -64,8 +78,7 @@ static void serve_for(Session *session, unsigned milliseconds)
 
 static void pass_time(Session *session, Nanoseconds at_most)
 {
-    bool undisturbed = session->evaluations && clock_now() - session->turn_start < UNDISTURBED_TIME;
-    if (!session->waiter && !undisturbed) {
+    if (!session->waiter && !is_undisturbed(session)) {
         serve_for(session, CHECK_INTERVAL_MS);
         return;
     }

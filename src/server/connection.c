@@ -102,6 +102,12 @@ static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, void *
     return G_SOURCE_CONTINUE;
 }
 
+void connection_check_input(Connection *connection)
+{
+    if (connection->reader)
+        on_readable(connection->input_fd, G_IO_IN, connection);
+}
+
 static bool has_input(const Connection *connection)
 {
     return !connection->closing && queue_size(&connection->input) + connection->arrived->len > 0;

@@ -37,6 +37,9 @@ typedef struct {
 /* Never fails or blocks, and calls nothing back. Output to a client that has gone is dropped. */
 void connection_write(Connection *connection, const void *bytes, size_t size);
 
+/* During consume(): lets preview() see what has arrived, without the main loop. */
+void connection_check_input(Connection *connection);
+
 /* Serves no more input, and closes from the main loop once the output is sent. */
 void connection_close(Connection *connection);
 

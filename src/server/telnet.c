@@ -66,6 +66,12 @@ static void show_progress(Client *client, const char *line)
     flush_screen(prompt);
 }
 
+static void check_input(Client *client)
+{
+    const Prompt *prompt = client->context;
+    connection_check_input(prompt->connection);
+}
+
 static GStrv complete(const char *start, void *session)
 {
     GStrv candidates = help_complete(session, start);
@@ -168,7 +174,10 @@ static void *open_prompt(Connection *connection, void *session)
     *prompt = (Prompt){
         .session = session,
         .connection = connection,
-        .client = {.write = write_log, .progress = show_progress, .context = prompt},
+        .client = {.write = write_log,
+                   .progress = show_progress,
+                   .check_input = check_input,
+                   .context = prompt},
         .telnet = telnet_init(options, on_telnet_event, 0, prompt),
         .keys = g_string_new(NULL),
         .screen = g_string_new(NULL),

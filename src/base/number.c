@@ -22,3 +22,31 @@ bool parse_port(const char *text, uint16_t *port, GError **error)
     *port = number;
     return true;
 }
+
+bool parse_switch(const char *text, const char *what, bool *on, GError **error)
+{
+    static const char *const words[][2] = {
+        {"off", "on"}, {"disable", "enable"}, {"false", "true"}, {"no", "yes"}, {"0", "1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        bool is_on = g_ascii_strcasecmp(text, words[i][true]) == 0;
+        if (is_on || g_ascii_strcasecmp(text, words[i][false]) == 0) {
+            *on = is_on;
+            return true;
+        }
+    }
+    return fail(error, ERROR_INVALID, "%s must be on or off, not '%s'", what, text);
+}
+
+bool parse_choice(const char *text, const char *what, const char *const *choices, unsigned *index,
+                  GError **error)
+{
+    for (unsigned i = 0; choices[i]; i++) {
+        if (g_str_equal(text, choices[i])) {
+            *index = i;
+            return true;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    return fail(error, ERROR_INVALID, "%s must be one of %s, not '%s'", what, list, text);
+}

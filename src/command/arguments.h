@@ -5,13 +5,6 @@
 #include "base/number.h"
 #include "command/command.h"
 
-/* on/off, enable/disable, true/false, yes/no or 1/0. */
-bool parse_switch(const char *text, const char *what, bool *on, GError **error);
-
-/* The index of `text` in `choices`, which ends with NULL. */
-bool parse_choice(const char *text, const char *what, const char *const *choices, unsigned *index,
-                  GError **error);
-
 /* A number that may have a fraction. */
 bool parse_real(const char *text, const char *what, double min, double max, double *number,
                 GError **error);

@@ -1,3 +1,5 @@
+dist_pkgdata_DATA = contrib/60-ocdprof.rules
+
 demo_sources = contrib/demo/demo.c contrib/demo/startup.c contrib/demo/board.h \
 	contrib/demo/sections.ld contrib/demo/stm32f4.ld
 EXTRA_DIST += $(demo_sources) contrib/demo/rp2040.ld

@@ -1,2 +1,8 @@
 boarddir = $(pkgdatadir)/scripts/board
 dist_board_DATA = tcl/board/sim.cfg
+
+interfacedir = $(pkgdatadir)/scripts/interface
+dist_interface_DATA = tcl/interface/cmsis-dap.cfg tcl/interface/jlink.cfg tcl/interface/stlink.cfg
+ftdidir = $(interfacedir)/ftdi
+dist_ftdi_DATA = tcl/interface/ftdi/bare-pins.tcl tcl/interface/ftdi/ft2232h.cfg \
+	tcl/interface/ftdi/ft232h.cfg tcl/interface/ftdi/swd-resistor.cfg

@@ -2,16 +2,30 @@
 #include "adapter/adapter.h"
 
 #include "adapter/cmsis_dap/driver.h"
+#include "adapter/ftdi/driver.h"
+#include "adapter/jlink/driver.h"
 #include "adapter/remote_bitbang.h"
+#include "adapter/stlink/driver.h"
 #include "base/number.h"
 
 /* Slow enough for a chip on its reset clock, and for long wires. */
 #define DEFAULT_SPEED_KHZ 1000
 
+/* Below any supply that a probe can drive. */
+#define UNPOWERED_MILLIVOLTS 1000
+
 const AdapterDriver *const adapter_drivers[] = {
     &cmsis_dap_driver,
-    &remote_bitbang_driver,
-    NULL,
+#ifdef HAVE_LIBFTDI
+    &ftdi_driver,
+#endif
+#ifdef HAVE_LIBJAYLINK
+    &jlink_driver,
+#endif
+#ifdef HAVE_LIBUSB
+    &stlink_driver,         &hla_driver,
+#endif
+    &remote_bitbang_driver, NULL,
 };
 
 static const AdapterDriver *find_driver(const char *name, GError **error)
@@ -139,6 +153,15 @@ char *adapter_explain_silence(Adapter *adapter)
                            "speed' or connecting under reset");
 }
 
+char *adapter_explain_voltage(unsigned millivolts)
+{
+    if (millivolts >= UNPOWERED_MILLIVOLTS)
+        return NULL;
+    return g_strdup_printf("the target has no power (%.2f V); switch the board on, and check the "
+                           "wire to the probe's VTref pin",
+                           millivolts / 1000.0);
+}
+
 size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration)
 {
     return (size_t)(to_seconds(duration) * adapter->clock_hz);
@@ -173,7 +196,8 @@ static bool set_serial(Adapter *adapter, const char *const *words, G_GNUC_UNUSED
     return adapter_set_text(&adapter->usb.serial, words[0]);
 }
 
-static bool set_product(Adapter *adapter, const char *const *words, G_GNUC_UNUSED GError **error)
+bool adapter_set_usb_product(Adapter *adapter, const char *const *words,
+                             G_GNUC_UNUSED GError **error)
 {
     return adapter_set_text(&adapter->usb.product, words[0]);
 }
@@ -188,8 +212,8 @@ static bool set_location(Adapter *adapter, const char *const *words, GError **er
 const AdapterSetting adapter_settings[] = {
     {"serial", "SERIAL", "Uses the probe with this serial number.", 1, 1, set_serial},
     {"usb location", "BUS-PORT[.PORT]...", "Uses the probe in this socket.", 1, 1, set_location},
-    {"usb product_name", "NAME", "Uses a probe with this product name.", 1, 1, set_product},
-    {"usb vid_pid", "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2, UINT_MAX,
-     adapter_set_usb_ids},
+    {"usb product_name", "NAME", "Uses a probe with this product name.", 1, 1,
+     adapter_set_usb_product},
+    ADAPTER_SETTING_USB_IDS("usb vid_pid"),
     {0},
 };

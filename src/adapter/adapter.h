@@ -9,7 +9,7 @@
 #include "adapter/clocks.h"
 #include "base/error.h"
 #include "link/lock.h"
-#include "link/usb_filter.h"
+#include "link/usb_device.h"
 
 typedef struct Adapter Adapter;
 
@@ -56,6 +56,7 @@ typedef struct {
     const char *name;
     const char *const *transports;  /* as `transport select` spells them; the default first */
     const AdapterSetting *settings; /* the commands `NAME SETTING ...` */
+    const UsbKind *usb_kind;        /* optional: the devices that `adapter list` gives it */
     size_t size;                    /* of the driver's object, which starts with an Adapter */
 
     void (*init)(Adapter *adapter);     /* optional: default settings */
@@ -122,8 +123,17 @@ char *adapter_explain_silence(Adapter *adapter);
 /* How many cycles fill `duration`. */
 size_t adapter_cycles_in(const Adapter *adapter, Nanoseconds duration);
 
-/* The setting `vid_pid VID PID [VID PID]...`, for the drivers that have one of their own. */
+/* For a driver's explain_silence, given what the probe measures on its reference pin. */
+char *adapter_explain_voltage(unsigned millivolts);
+
+/* Settings that some drivers also have under a name of their own. */
+bool adapter_set_usb_product(Adapter *adapter, const char *const *words, GError **error);
 bool adapter_set_usb_ids(Adapter *adapter, const char *const *words, GError **error);
+#define ADAPTER_SETTING_USB_IDS(name)                                                              \
+    {                                                                                              \
+        name, "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2, UINT_MAX,      \
+            adapter_set_usb_ids                                                                    \
+    }
 
 /* Replaces a setting's text with a copy of `text`. Returns true, for a setter to pass on. */
 bool adapter_set_text(char **setting, const char *text);

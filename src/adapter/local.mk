@@ -1,6 +1,6 @@
 libocdprof_a_SOURCES += \
 	src/adapter/adapter.c src/adapter/adapter.h \
-	src/adapter/attached.h \
+	src/adapter/attached.c src/adapter/attached.h \
 	src/adapter/batch.c src/adapter/batch.h \
 	src/adapter/clocks.c src/adapter/clocks.h \
 	src/adapter/cmsis_dap/channel.c src/adapter/cmsis_dap/channel.h \
@@ -9,5 +9,33 @@ libocdprof_a_SOURCES += \
 	src/adapter/cmsis_dap/sequences.c \
 	src/adapter/cmsis_dap/tcp.c \
 	src/adapter/cmsis_dap/transfers.c \
+	src/adapter/cmsis_dap/usb.c \
 	src/adapter/remote_bitbang.c src/adapter/remote_bitbang.h \
 	src/adapter/transfer.h
+
+if HAVE_LIBUSB
+libocdprof_a_SOURCES += \
+	src/adapter/burst.c src/adapter/burst.h \
+	src/adapter/worker.c src/adapter/worker.h \
+	src/adapter/stlink/clock.c \
+	src/adapter/stlink/command.c \
+	src/adapter/stlink/driver.c src/adapter/stlink/driver.h \
+	src/adapter/stlink/memory.c \
+	src/adapter/stlink/probe.h \
+	src/adapter/stlink/registers.c
+endif
+
+if HAVE_LIBFTDI
+libocdprof_a_SOURCES += \
+	src/adapter/ftdi/chip.c src/adapter/ftdi/chip.h \
+	src/adapter/ftdi/driver.c src/adapter/ftdi/driver.h \
+	src/adapter/ftdi/layout.c src/adapter/ftdi/layout.h \
+	src/adapter/ftdi/mpsse.c src/adapter/ftdi/mpsse.h
+endif
+
+if HAVE_LIBJAYLINK
+libocdprof_a_SOURCES += \
+	src/adapter/jlink/cycles.c \
+	src/adapter/jlink/driver.c src/adapter/jlink/driver.h \
+	src/adapter/jlink/probe.h
+endif

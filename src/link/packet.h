@@ -9,8 +9,9 @@ typedef struct PacketLink PacketLink;
 
 /* An implementation has this as its first member. */
 struct PacketLink {
-    /* Returns without waiting for a reply, so that several packets can be in flight. */
-    bool (*send)(PacketLink *link, const uint8_t *packet, size_t size, GError **error);
+    /* Does not wait for the reply, which has at most `reply_size` bytes before any padding. */
+    bool (*send)(PacketLink *link, const uint8_t *packet, size_t size, size_t reply_size,
+                 GError **error);
     /* Replaces the contents of `packet` with the next reply. */
     bool (*receive)(PacketLink *link, GByteArray *packet, Nanoseconds timeout, GError **error);
     void (*close)(PacketLink *link);

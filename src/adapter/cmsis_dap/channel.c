@@ -149,6 +149,9 @@ bool reply_check_size(const Command *command, size_t size, GError **error)
 
 static bool check_reply_id(const GByteArray *reply, size_t at, uint8_t id, GError **error)
 {
+    if (at < reply->len && reply->data[at] == DAP_INVALID)
+        return fail(error, ERROR_LINK,
+                    "the probe lacks CMSIS-DAP command 0x%02x; update its firmware", id);
     if (at < reply->len && reply->data[at] != id)
         return fail(error, ERROR_LINK, "the probe answered CMSIS-DAP command 0x%02x with 0x%02x",
                     id, reply->data[at]);
@@ -194,15 +197,30 @@ static void fail_jobs(Channel *channel, const GError *error)
         packet_retire(g_queue_pop_head(&channel->unsent));
 }
 
+static size_t whole_reply_size(const Packet *packet)
+{
+    return (packet->commands->len > 1 ? BUNDLE_HEADER : 0) + packet->reply_size;
+}
+
+static bool may_send(const Channel *channel, const Packet *packet)
+{
+    const GList *last = channel->in_flight.tail;
+    if (last && channel->mixes_up_lengths &&
+        whole_reply_size(last->data) != whole_reply_size(packet))
+        return false;
+    return channel->in_flight.length < channel->packet_count;
+}
+
 static void send_packets(Channel *channel)
 {
     while (!channel->broken && channel->unsent.length &&
-           channel->in_flight.length < channel->packet_count) {
+           may_send(channel, channel->unsent.head->data)) {
         Packet *packet = g_queue_pop_head(&channel->unsent);
         size_t skip = packet->commands->len > 1 ? 0 : BUNDLE_HEADER;
         g_queue_push_tail(&channel->in_flight, packet);
         channel->link->send(channel->link, packet->request->data + skip,
-                            packet->request->len - skip, &channel->broken);
+                            packet->request->len - skip, whole_reply_size(packet),
+                            &channel->broken);
     }
 }
 
@@ -255,7 +273,7 @@ const GByteArray *channel_call(Channel *channel, const uint8_t *request, size_t 
                                GError **error)
 {
     PacketLink *link = channel->link;
-    if (!channel->broken && link->send(link, request, size, &channel->broken) &&
+    if (!channel->broken && link->send(link, request, size, SMALLEST_PACKET, &channel->broken) &&
         link->receive(link, channel->reply, channel->timeout, &channel->broken) &&
         check_reply_id(channel->reply, 0, request[0], &channel->broken))
         return channel->reply;

@@ -24,6 +24,7 @@ enum {
     DAP_JTAG_CONFIGURE = 0x15,
     DAP_SWD_SEQUENCE = 0x1D,
     DAP_EXECUTE_COMMANDS = 0x7F,
+    DAP_INVALID = 0xFF, /* the reply to an unknown command */
 };
 
 typedef struct Command Command;
@@ -46,7 +47,8 @@ typedef struct {
     PacketLink *link;
     size_t packet_size;
     unsigned packet_count;
-    bool can_bundle; /* several commands may share a packet */
+    bool can_bundle;       /* several commands may share a packet */
+    bool mixes_up_lengths; /* the replies in flight must all have one length */
     Nanoseconds timeout;
 
     GQueue jobs;              /* Job: submitted and not collected */
@@ -85,7 +87,7 @@ void channel_add_simple(Channel *channel, const uint8_t *request, size_t size);
 bool channel_extend(Channel *channel, size_t count_at, const uint8_t *item, size_t item_size,
                     size_t reply_size);
 
-/* One command, while no job is pending. The reply has at least 2 bytes and lasts until the next. */
+/* One command, while no job is pending. The reply, of 2 to 64 bytes, lasts until the next. */
 const GByteArray *channel_call(Channel *channel, const uint8_t *request, size_t size,
                                GError **error);
 

@@ -29,6 +29,9 @@ struct Backend {
 };
 
 static const Backend backends[] = {
+    {"auto", probe_open_usb},
+    {"usb_bulk", probe_open_bulk},
+    {"hid", probe_open_hid},
     {"tcp", probe_open_tcp},
 };
 
@@ -55,7 +58,7 @@ static bool learn_limits(Channel *channel, unsigned *capabilities, GError **erro
     if (size < channel->packet_size || count == 0)
         return fail(error, ERROR_LINK, "the probe claims to hold %u packets of %u bytes", count,
                     size);
-    channel->packet_size = MIN(size, channel->link->max_packet);
+    channel->packet_size = channel->link->max_packet = MIN(size, channel->link->max_packet);
     channel->packet_count = count;
     channel->can_bundle = *capabilities & CAN_BUNDLE;
     return true;
@@ -85,14 +88,17 @@ static bool connect_port(Probe *probe, unsigned capabilities, GError **error)
 static bool open_probe(Adapter *adapter, GError **error)
 {
     Probe *probe = (Probe *)adapter;
-    PacketLink *link = (probe->backend ?: &backends[0])->open(probe, error);
+    PacketLink *link = probe->backend->open(probe, error);
     if (!link)
         return false;
     Channel *channel = probe->channel = channel_new(link);
     adapter->frame = link->frame;
 
     unsigned capabilities;
-    if (!learn_limits(channel, &capabilities, error) || !connect_port(probe, capabilities, error))
+    if (!learn_limits(channel, &capabilities, error))
+        return false;
+    probe_apply_quirks(probe);
+    if (!connect_port(probe, capabilities, error))
         return false;
     g_message("CMSIS-DAP: %u packets of %zu bytes in flight", channel->packet_count,
               channel->packet_size);
@@ -105,6 +111,7 @@ static void close_probe(Adapter *adapter)
     if (probe->channel)
         channel_call(probe->channel, (uint8_t[]){DAP_DISCONNECT}, 1, NULL);
     g_clear_pointer(&probe->channel, channel_free);
+    g_clear_pointer(&probe->device, usb_device_free);
 }
 
 static bool set_speed(Adapter *adapter, unsigned khz, GError **error)
@@ -130,7 +137,10 @@ static bool set_reset(Adapter *adapter, bool srst, bool trst, GError **error)
 
 static void init(Adapter *adapter)
 {
-    ((Probe *)adapter)->port = DEFAULT_TCP_PORT;
+    Probe *probe = (Probe *)adapter;
+    probe->backend = &backends[0];
+    probe->port = DEFAULT_TCP_PORT;
+    probe->usb_interface = -1;
 }
 
 static void finalize(Adapter *adapter)
@@ -140,17 +150,28 @@ static void finalize(Adapter *adapter)
 
 static bool set_backend(Adapter *adapter, const char *const *words, GError **error)
 {
-    Probe *probe = (Probe *)adapter;
-    g_autoptr(GString) known = g_string_new("auto");
-    probe->backend = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
-        if (g_str_equal(words[0], backends[i].name))
-            probe->backend = &backends[i];
-        g_string_append_printf(known, " %s", backends[i].name);
-    }
-    return probe->backend || g_str_equal(words[0], "auto") ||
-           fail(error, ERROR_INVALID, "there is no CMSIS-DAP backend '%s'; this build has: %s",
-                words[0], known->str);
+    const char *names[G_N_ELEMENTS(backends) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++)
+        names[i] = backends[i].name;
+    unsigned index;
+    if (!parse_choice(words[0], "the backend", names, &index, error))
+        return false;
+    ((Probe *)adapter)->backend = &backends[index];
+    return true;
+}
+
+static bool set_interface(Adapter *adapter, const char *const *words, GError **error)
+{
+    uint64_t number;
+    if (!parse_unsigned(words[0], "the interface", 0, UINT8_MAX, &number, error))
+        return false;
+    ((Probe *)adapter)->usb_interface = number;
+    return true;
+}
+
+static bool set_quirk(Adapter *adapter, const char *const *words, GError **error)
+{
+    return parse_switch(words[0], "the quirk mode", &((Probe *)adapter)->one_at_a_time, error);
 }
 
 static bool set_host(Adapter *adapter, const char *const *words, G_GNUC_UNUSED GError **error)
@@ -164,11 +185,13 @@ static bool set_port(Adapter *adapter, const char *const *words, GError **error)
 }
 
 static const AdapterSetting settings[] = {
-    {"backend", "NAME", "How the probe is reached.", 1, 1, set_backend},
+    {"backend", "auto|usb_bulk|hid|tcp", "How the probe is reached.", 1, 1, set_backend},
+    {"quirk", "on|off", "Keeps only one packet in flight, for faulty firmware.", 1, 1, set_quirk},
     {"tcp host", "HOST", "The name or address of a probe on the network.", 1, 1, set_host},
     {"tcp port", "PORT", "Its TCP port; 4441 by default.", 1, 1, set_port},
-    {"vid_pid", "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2, UINT_MAX,
-     adapter_set_usb_ids},
+    {"usb interface", "NUMBER", "The USB interface that has the bulk endpoints.", 1, 1,
+     set_interface},
+    ADAPTER_SETTING_USB_IDS("vid_pid"),
     {0},
 };
 
@@ -176,6 +199,7 @@ const AdapterDriver cmsis_dap_driver = {
     .name = "cmsis-dap",
     .transports = (const char *const[]){"swd", "jtag", NULL},
     .settings = settings,
+    .usb_kind = &cmsis_dap_kind,
     .size = sizeof(Probe),
     .init = init,
     .finalize = finalize,

@@ -13,10 +13,13 @@ typedef struct Backend Backend;
 typedef struct {
     Adapter adapter;
 
-    const Backend *backend; /* NULL: whichever has a probe */
+    const Backend *backend;
     char *host;
     uint16_t port;
+    int usb_interface; /* negative: found by its name */
+    bool one_at_a_time;
 
+    UsbDevice *device; /* NULL on a network */
     Channel *channel;
     uint8_t tap_index;
 } Probe;
@@ -28,3 +31,15 @@ extern const TransferLevel cmsis_dap_transfers;
 void probe_configure_transfers(Probe *probe, uint16_t match_retries);
 
 PacketLink *probe_open_tcp(Probe *probe, GError **error);
+
+/* usb.c */
+
+extern const UsbKind cmsis_dap_kind;
+
+/* The first takes bulk endpoints where the probe has them, else HID. */
+PacketLink *probe_open_usb(Probe *probe, GError **error);
+PacketLink *probe_open_bulk(Probe *probe, GError **error);
+PacketLink *probe_open_hid(Probe *probe, GError **error);
+
+/* Lowers the channel's limits, from what the firmware claims to what it can do. */
+void probe_apply_quirks(const Probe *probe);

@@ -19,7 +19,8 @@ typedef struct {
     Stream *stream;
 } TcpLink;
 
-static bool send_packet(PacketLink *link, const uint8_t *packet, size_t size, GError **error)
+static bool send_packet(PacketLink *link, const uint8_t *packet, size_t size,
+                        G_GNUC_UNUSED size_t reply_size, GError **error)
 {
     uint8_t framed[HEADER_SIZE + MAX_PAYLOAD];
     store_le(framed, 4, SIGNATURE);

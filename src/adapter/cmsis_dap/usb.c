@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* CMSIS-DAP probes on USB: how to know one, which interface to use, and what its firmware lacks. */
+#include "adapter/cmsis_dap/probe.h"
+#include "link/bulk.h"
+#include "link/hid.h"
+
+/* The specification asks for this in the product's name or in the interface's. */
+#define MARK "CMSIS-DAP"
+
+/* The kernel drops the HID reports that wait beyond a few dozen. */
+#define MOST_REPORTS_IN_FLIGHT 30
+
+enum {
+    VENDOR_RASPBERRY_PI = 0x2E8A,
+    PRODUCT_DEBUGPROBE = 0x000C,
+};
+
+static bool recognizes(const UsbDevice *device)
+{
+    for (unsigned i = 0; i < device->interfaces->len; i++)
+        if (strstr(usb_device_interface(device, i)->name, MARK))
+            return true;
+    return strstr(device->product, MARK);
+}
+
+const UsbKind cmsis_dap_kind = {.name = MARK, .recognizes = recognizes};
+
+static bool choose_device(Probe *probe, GError **error)
+{
+    probe->device = usb_device_choose(&cmsis_dap_kind, &probe->adapter.usb, error);
+    return probe->device != NULL;
+}
+
+/* An interface without the mark may be a trace port or a bridge, so it is only the last resort. */
+static const UsbInterface *find_bulk_interface(const Probe *probe, bool needs_mark)
+{
+    for (unsigned i = 0; i < probe->device->interfaces->len; i++) {
+        const UsbInterface *interface = usb_device_interface(probe->device, i);
+        bool is_meant = probe->usb_interface >= 0 ? interface->number == probe->usb_interface
+                                                  : !needs_mark || strstr(interface->name, MARK);
+        if (is_meant && interface->bulk_out && interface->bulk_in)
+            return interface;
+    }
+    return NULL;
+}
+
+static PacketLink *open_bulk(G_GNUC_UNUSED const Probe *probe, GError **error)
+{
+#ifdef HAVE_LIBUSB
+    const UsbInterface *interface =
+        find_bulk_interface(probe, true) ?: find_bulk_interface(probe, false);
+    if (interface)
+        return bulk_link_open(probe->device, interface, error);
+    error_set(error, ERROR_UNSUPPORTED,
+              "this probe has no CMSIS-DAP v2 interface; try `cmsis-dap backend hid`");
+#else
+    error_set(error, ERROR_UNSUPPORTED, "CMSIS-DAP v2 needs a build with libusb");
+#endif
+    return NULL;
+}
+
+static bool has_hid(const UsbDevice *device)
+{
+    for (unsigned i = 0; i < device->interfaces->len; i++)
+        if (usb_device_interface(device, i)->class_code == USB_CLASS_HID)
+            return true;
+    return device->hid_path;
+}
+
+static PacketLink *open_hid(G_GNUC_UNUSED const Probe *probe, GError **error)
+{
+#ifdef HAVE_HIDAPI
+    if (has_hid(probe->device))
+        return hid_link_open(probe->device, error);
+    error_set(error, ERROR_UNSUPPORTED,
+              "this probe has no HID interface; try `cmsis-dap backend usb_bulk`");
+#else
+    error_set(error, ERROR_UNSUPPORTED, "CMSIS-DAP v1 needs a build with hidapi");
+#endif
+    return NULL;
+}
+
+PacketLink *probe_open_bulk(Probe *probe, GError **error)
+{
+    return choose_device(probe, error) ? open_bulk(probe, error) : NULL;
+}
+
+PacketLink *probe_open_hid(Probe *probe, GError **error)
+{
+    return choose_device(probe, error) ? open_hid(probe, error) : NULL;
+}
+
+PacketLink *probe_open_usb(Probe *probe, GError **error)
+{
+    if (!choose_device(probe, error))
+        return NULL;
+    bool use_bulk = find_bulk_interface(probe, true) || !has_hid(probe->device);
+    return (use_bulk ? open_bulk : open_hid)(probe, error);
+}
+
+/* Its firmware's version is in bcdDevice. */
+static void apply_debugprobe_quirks(Channel *channel, uint16_t version)
+{
+    channel->can_bundle &= version >= 0x0200;
+    channel->mixes_up_lengths = version < 0x0230;
+    if (version == 0x0230) /* it does not notice that its ring of requests is full */
+        channel->packet_count = MAX(channel->packet_count - 1, 1);
+}
+
+void probe_apply_quirks(const Probe *probe)
+{
+    Channel *channel = probe->channel;
+    const UsbDevice *device = probe->device;
+    if (device && device->id.vendor == VENDOR_RASPBERRY_PI &&
+        device->id.product == PRODUCT_DEBUGPROBE)
+        apply_debugprobe_quirks(channel, device->release);
+    if (channel->link->frame)
+        channel->packet_count = MIN(channel->packet_count, MOST_REPORTS_IN_FLIGHT);
+    if (probe->one_at_a_time)
+        channel->packet_count = 1;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finding devices through libusb. */
+#pragma once
+
+#include "link/usb_device.h"
+
+/* Appends a UsbDevice for everything that has an interface such as probes have. */
+bool usb_scan(GPtrArray *devices, GError **error);
+
+/* BUS-PORT[.PORT]... */
+char *usb_location(uint8_t bus, const uint8_t *ports, size_t count);

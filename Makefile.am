@@ -13,6 +13,7 @@ LDADD = libocdprof.a $(GLIB_LIBS) $(JIM_LIBS) $(TELNET_LIBS) $(FORMAT_LIBS) $(LI
 
 bin_PROGRAMS =
 check_PROGRAMS =
+check_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = bootstrap

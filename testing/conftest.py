@@ -3,7 +3,7 @@ import pytest
 
 from harness.paths import BUILD
 
-pytest_plugins = ["harness.sim"]
+pytest_plugins = ["harness.sim", "harness.usb"]
 
 
 @pytest.fixture(autouse=True)

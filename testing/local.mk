@@ -3,3 +3,5 @@
 print-flags:
 	$(info $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/src $(AM_CPPFLAGS) $(AM_CFLAGS))
 	@:
+
+include testing/usb/local.mk

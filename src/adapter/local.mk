@@ -5,6 +5,7 @@ libocdprof_a_SOURCES += \
 	src/adapter/clocks.c src/adapter/clocks.h \
 	src/adapter/cmsis_dap/channel.c src/adapter/cmsis_dap/channel.h \
 	src/adapter/cmsis_dap/driver.c src/adapter/cmsis_dap/driver.h \
+	src/adapter/cmsis_dap/pacing.c src/adapter/cmsis_dap/pacing.h \
 	src/adapter/cmsis_dap/probe.h \
 	src/adapter/cmsis_dap/sequences.c \
 	src/adapter/cmsis_dap/tcp.c \

@@ -67,7 +67,7 @@ static bool fits(const Channel *channel, bool bundled, size_t request_size, size
            header + packet->reply_size + reply_size <= channel->packet_size;
 }
 
-static void finish_packet(Channel *channel)
+void channel_end_packet(Channel *channel)
 {
     if (channel->packet)
         g_queue_push_tail(&channel->unsent, g_steal_pointer(&channel->packet));
@@ -77,7 +77,7 @@ void channel_make_room(Channel *channel, size_t request_size, size_t reply_size)
 {
     if (channel->packet && !(channel->can_bundle && channel->packet->commands->len < UINT8_MAX &&
                              fits(channel, true, request_size, reply_size)))
-        finish_packet(channel);
+        channel_end_packet(channel);
 }
 
 static Packet *start_packet(Channel *channel)
@@ -246,7 +246,7 @@ void channel_begin(Channel *channel, void *owner)
 
 void channel_submit(Channel *channel)
 {
-    finish_packet(channel);
+    channel_end_packet(channel);
     g_queue_push_tail(&channel->jobs, g_steal_pointer(&channel->job));
     send_packets(channel);
 }

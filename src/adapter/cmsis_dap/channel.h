@@ -70,6 +70,9 @@ void channel_submit(Channel *channel);
 /* Waits for the oldest job. */
 bool channel_collect(Channel *channel, GError **error);
 
+/* The next command starts a new packet. */
+void channel_end_packet(Channel *channel);
+
 /* Starts a new packet unless commands of these sizes fit this one. */
 void channel_make_room(Channel *channel, size_t request_size, size_t reply_size);
 

@@ -93,6 +93,8 @@ static bool open_probe(Adapter *adapter, GError **error)
         return false;
     Channel *channel = probe->channel = channel_new(link);
     adapter->frame = link->frame;
+    probe->transfer_clocks = SWD_TRANSFER_CLOCKS;
+    probe->wire_hz = 0;
 
     unsigned capabilities;
     if (!learn_limits(channel, &capabilities, error))
@@ -114,12 +116,32 @@ static void close_probe(Adapter *adapter)
     g_clear_pointer(&probe->device, usb_device_free);
 }
 
+void probe_use_clock(Probe *probe, unsigned hz)
+{
+    if (hz == probe->wire_hz)
+        return;
+    uint8_t request[5] = {DAP_SWJ_CLOCK};
+    store_le(request + 1, 4, hz);
+    channel_add_simple(probe->channel, request, sizeof request);
+    probe->wire_hz = hz;
+}
+
+bool probe_collect(Probe *probe, GError **error)
+{
+    if (channel_collect(probe->channel, error))
+        return true;
+    probe->wire_hz = 0;
+    return false;
+}
+
 static bool set_speed(Adapter *adapter, unsigned khz, GError **error)
 {
-    Channel *channel = ((Probe *)adapter)->channel;
-    uint8_t request[5] = {DAP_SWJ_CLOCK};
-    store_le(request + 1, 4, khz * 1000);
-    if (!channel_call_simple(channel, request, sizeof request, error))
+    Probe *probe = (Probe *)adapter;
+    Channel *channel = probe->channel;
+    channel_begin(channel, NULL);
+    probe_use_clock(probe, khz * 1000);
+    channel_submit(channel);
+    if (!probe_collect(probe, error))
         return fail_within(error, "setting a clock of %u kHz: ", khz);
     adapter->clock_hz = khz * 1000;
 

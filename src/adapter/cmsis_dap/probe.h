@@ -3,7 +3,7 @@
 #pragma once
 
 #include "adapter/adapter.h"
-#include "adapter/cmsis_dap/channel.h"
+#include "adapter/cmsis_dap/pacing.h"
 
 /* How often the probe repeats a transfer that the chip answers with WAIT. */
 #define WAIT_RETRIES 4096
@@ -22,6 +22,9 @@ typedef struct {
     UsbDevice *device; /* NULL on a network */
     Channel *channel;
     uint8_t tap_index;
+    unsigned transfer_clocks;
+    unsigned wire_hz; /* once all that is submitted has run; 0 if unknown */
+    Pacing pacing;
 } Probe;
 
 extern const ClockLevel cmsis_dap_clocks;
@@ -29,6 +32,12 @@ extern const TransferLevel cmsis_dap_transfers;
 
 /* Adds DAP_TransferConfigure to the job being built. */
 void probe_configure_transfers(Probe *probe, uint16_t match_retries);
+
+/* Adds DAP_SWJ_Clock to it, unless the wire has that clock already. */
+void probe_use_clock(Probe *probe, unsigned hz);
+
+/* Waits for the oldest job. */
+bool probe_collect(Probe *probe, GError **error);
 
 PacketLink *probe_open_tcp(Probe *probe, GError **error);
 

@@ -81,6 +81,7 @@ static void submit(Adapter *adapter, Clocks *clocks)
 {
     Channel *channel = ((Probe *)adapter)->channel;
     channel_begin(channel, clocks);
+    probe_use_clock((Probe *)adapter, adapter->clock_hz);
     if (adapter->transport == TRANSPORT_JTAG)
         add_runs(channel, DAP_JTAG_SEQUENCE, clocks);
     else if (clocks_run_length(clocks, 0, CLOCK_RELEASE, SIZE_MAX) < clocks->cycles->len)
@@ -92,7 +93,7 @@ static void submit(Adapter *adapter, Clocks *clocks)
 
 static bool collect(Adapter *adapter, G_GNUC_UNUSED Clocks *clocks, GError **error)
 {
-    return channel_collect(((Probe *)adapter)->channel, error);
+    return probe_collect((Probe *)adapter, error);
 }
 
 const ClockLevel cmsis_dap_clocks = {submit, collect};

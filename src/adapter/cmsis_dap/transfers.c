@@ -11,6 +11,7 @@ enum {
     /* Beside these, a request has a transfer's address as it stands. */
     REQUEST_READ = 1 << 1,
     REQUEST_MATCH = 1 << 4,
+    REQUEST_SET_MASK = 1 << 5,
 
     ACK_OK = 1,
     ACK_WAIT = 2,
@@ -25,8 +26,8 @@ enum {
     WORD = 4,
 };
 
-/* Samples a fixed number of clocks apart can resonate with a loop; a pause shifts their phase. */
-#define SAMPLES_PER_PHASE 512
+/* A scan of the JTAG-DP, from idle to idle. */
+#define JTAG_TRANSFER_CLOCKS 40
 
 typedef struct {
     Probe *probe;
@@ -68,16 +69,24 @@ static bool decode_spin(const Command *command, G_GNUC_UNUSED void *batch, const
     return check_ack(command, reply, size, error);
 }
 
+static bool extend_transfer(Encoder *encoder, const uint8_t *item, size_t size, size_t reply_size)
+{
+    if (!encoder->open ||
+        !channel_extend(encoder->probe->channel, COUNT_AT, item, size, reply_size))
+        return false;
+    encoder->open->count++;
+    return true;
+}
+
 static void add_transfer(Encoder *encoder, const uint8_t *item, size_t size, size_t reply_size)
 {
-    Channel *channel = encoder->probe->channel;
-    if (!encoder->open || !channel_extend(channel, COUNT_AT, item, size, reply_size)) {
-        uint8_t request[HEADER_SIZE + 1 + WORD] = {DAP_TRANSFER, encoder->probe->tap_index, 1};
-        memcpy(request + HEADER_SIZE, item, size);
-        encoder->open = channel_add(channel, request, HEADER_SIZE + size, HEADER_SIZE + reply_size,
-                                    decode_transfers);
-    }
-    encoder->open->count++;
+    if (extend_transfer(encoder, item, size, reply_size))
+        return;
+    uint8_t request[HEADER_SIZE + 1 + WORD] = {DAP_TRANSFER, encoder->probe->tap_index, 1};
+    memcpy(request + HEADER_SIZE, item, size);
+    encoder->open = channel_add(encoder->probe->channel, request, HEADER_SIZE + size,
+                                HEADER_SIZE + reply_size, decode_transfers);
+    encoder->open->count = 1;
 }
 
 static void add_delay(Encoder *encoder, Nanoseconds duration)
@@ -107,22 +116,65 @@ static void add_pause(Encoder *encoder, const Batch *batch, size_t index)
 
 static void add_reads(Encoder *encoder, const Access *access)
 {
-    Adapter *adapter = &encoder->probe->adapter;
+    for (uint32_t i = 0; i < access->count; i++)
+        add_transfer(encoder, &(uint8_t){access->address | REQUEST_READ}, 1, WORD);
+}
+
+static void use_clock(Encoder *encoder, unsigned hz)
+{
+    if (hz != encoder->probe->wire_hz)
+        encoder->open = NULL;
+    probe_use_clock(encoder->probe, hz);
+}
+
+/* A read that matches any value takes two transfers, and no room in the reply. */
+static void add_idle_transfers(Encoder *encoder, uint8_t address, unsigned count)
+{
+    if (count >= 2)
+        add_transfer(encoder, (uint8_t[1 + WORD]){REQUEST_SET_MASK}, 1 + WORD, 0);
+    for (unsigned i = 0; i < count / 2; i++)
+        add_transfer(encoder, (uint8_t[1 + WORD]){address | REQUEST_READ | REQUEST_MATCH}, 1 + WORD,
+                     0);
+}
+
+static void add_prelude(Encoder *encoder, uint8_t address)
+{
+    Probe *probe = encoder->probe;
+    Prelude prelude = pacing_next(&probe->pacing, probe->channel, probe->adapter.clock_hz,
+                                  probe->transfer_clocks);
+    if (prelude.delay || prelude.idle_transfers) {
+        channel_end_packet(probe->channel);
+        encoder->open = NULL;
+    }
+    use_clock(encoder, prelude.clock_hz);
+    if (prelude.delay)
+        add_delay(encoder, prelude.delay);
+    add_idle_transfers(encoder, address, prelude.idle_transfers);
+}
+
+static void add_samples(Encoder *encoder, const Access *access)
+{
     uint8_t item = access->address | REQUEST_READ;
-    uint32_t in_phase = 0;
-    for (uint32_t i = 0; i < access->count; i++, in_phase++) {
-        /* A pause costs least between two packets. */
-        if (access->kind == ACCESS_SAMPLE && in_phase >= SAMPLES_PER_PHASE) {
-            if (channel_extend(encoder->probe->channel, COUNT_AT, &item, 1, WORD)) {
-                encoder->open->count++;
-                continue;
-            }
-            add_delay(encoder, (Nanoseconds)g_random_double_range(
-                                   0, (double)SWD_TRANSFER_CLOCKS * SECOND / adapter->clock_hz));
-            in_phase = 0;
-        }
+    for (uint32_t i = 0; i < access->count; i++) {
+        if (i > 0 && extend_transfer(encoder, &item, 1, WORD))
+            continue;
+        add_prelude(encoder, access->address);
         add_transfer(encoder, &item, 1, WORD);
     }
+}
+
+/* Single samples are timed by the pauses between them. */
+static bool is_burst(const Access *access)
+{
+    return access->kind == ACCESS_SAMPLE && access->count > 1;
+}
+
+static bool has_burst(const Batch *batch)
+{
+    for (size_t i = 0; i < batch->accesses->len; i++)
+        if (is_burst(batch_access(batch, i)))
+            return true;
+    return false;
 }
 
 /* A read that waits for a value which cannot come repeats on the probe, free of the link's limits.
@@ -165,12 +217,14 @@ static void submit(Adapter *adapter, Batch *batch)
 {
     Encoder encoder = {.probe = (Probe *)adapter};
     channel_begin(encoder.probe->channel, batch);
+    if (!has_burst(batch))
+        use_clock(&encoder, adapter->clock_hz);
     for (size_t i = 0; i < batch->accesses->len; i++) {
         const Access *access = batch_access(batch, i);
         switch (access->kind) {
         case ACCESS_READ:
         case ACCESS_SAMPLE:
-            add_reads(&encoder, access);
+            (is_burst(access) ? add_samples : add_reads)(&encoder, access);
             break;
         case ACCESS_SPIN:
             add_spin(&encoder, access);
@@ -188,7 +242,7 @@ static void submit(Adapter *adapter, Batch *batch)
 
 static bool collect(Adapter *adapter, G_GNUC_UNUSED Batch *batch, GError **error)
 {
-    return channel_collect(((Probe *)adapter)->channel, error);
+    return probe_collect((Probe *)adapter, error);
 }
 
 static bool select_tap(Adapter *adapter, const uint8_t *ir_lengths, unsigned count, unsigned index,
@@ -202,6 +256,7 @@ static bool select_tap(Adapter *adapter, const uint8_t *ir_lengths, unsigned cou
     g_byte_array_append(request, (uint8_t[]){DAP_JTAG_CONFIGURE, count}, 2);
     g_byte_array_append(request, ir_lengths, count);
     probe->tap_index = index;
+    probe->transfer_clocks = JTAG_TRANSFER_CLOCKS + count - 1;
     return channel_call_simple(probe->channel, request->data, request->len, error);
 }
 

@@ -1,2 +1,17 @@
 libocdprof_a_SOURCES += \
-	src/target/target.h
+	src/target/breakpoints.c \
+	src/target/cortex_m/breakpoints.c \
+	src/target/cortex_m/core.h \
+	src/target/cortex_m/debug_registers.h \
+	src/target/cortex_m/driver.c src/target/cortex_m/driver.h \
+	src/target/cortex_m/dwt.c \
+	src/target/cortex_m/halting.c \
+	src/target/cortex_m/pcsr.c \
+	src/target/cortex_m/registers.c \
+	src/target/cortex_m/reset.c \
+	src/target/cortex_m/run.c \
+	src/target/cortex_m/trailer.c \
+	src/target/run_control.c \
+	src/target/source.c src/target/source.h \
+	src/target/target.c src/target/target.h \
+	src/target/type.h

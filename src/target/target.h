@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/wakeup.h"
 #include "port/mem_ap.h"
 
 typedef struct Target Target;
@@ -65,7 +66,10 @@ typedef enum {
 
 typedef void (*TargetListener)(Target *target, TargetEvent event, void *context);
 
-/* Returns true after it has dealt with the halt and resumed the core: listeners hear nothing. */
+/*
+ * Returns true after it has dealt with the halt and called target_resume(): listeners hear nothing.
+ * If the user wanted a halt or a step anyway, that resume leaves the core halted, and they do hear.
+ */
 typedef bool (*HaltFilter)(Target *target, void *context);
 
 struct Target {
@@ -96,14 +100,18 @@ struct Target {
     uint64_t watch_address; /* of the watchpoint behind HALT_WATCHPOINT */
     GPtrArray *breakpoints; /* Breakpoint */
 
-    /* A capture has its eye on the running core, so polling would only disturb the pipeline. */
-    _Atomic bool watched;
+    /* For a capture. All but `watched` are under the lock. */
+    _Atomic bool watched; /* it has its eye on the core, so polling would only disturb it */
+    bool held;            /* the user is halting, stepping or resetting the core: hands off */
+    unsigned changes;     /* grows whenever the user may have altered the core */
+    Wakeup *on_resume;
 
     /* The main thread's own. */
     TargetState announced;
     GArray *listeners;
     HaltFilter halt_filter;
     void *halt_filter_context;
+    bool filtering;
 };
 
 /* NULL if the core has no driver. */
@@ -129,6 +137,9 @@ void target_remove_listener(Target *target, TargetListener listener, void *conte
 
 /* Only asks: target_poll() tells when it has happened. */
 bool target_halt(Target *target, GError **error);
+
+/* Asks, and polls until it has happened, for a second at most. */
+bool target_halt_and_wait(Target *target, GError **error);
 
 /* Both step over a breakpoint at the PC. A step ends halted; the listeners hear of both edges. */
 bool target_resume(Target *target, GError **error);

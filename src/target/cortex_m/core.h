@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of the Cortex-M driver share. All of it needs the lock. */
+#pragma once
+
+#include "target/cortex_m/debug_registers.h"
+#include "target/type.h"
+
+typedef struct {
+    Target target;
+    MemAp *ap;
+
+    /* What it is. */
+    bool baseline; /* ARMv6-M, or ARMv8-M without the Main Extension */
+    bool armv8, has_cache, has_fpu, has_cycle_counter;
+    unsigned breakpoint_count, watchpoint_count, fpb_revision;
+
+    /* What was found, to be restored, and who needs it otherwise meanwhile. */
+    bool found_debug_enabled, debugging;
+    bool found_fpb_enabled;
+    bool found_trace_enabled;
+    uint32_t found_dwt_control;
+    unsigned trace_users;
+    bool found_reset_catch;
+    bool dcrdr_saved; /* firmware may use DCRDR as a message channel */
+    uint32_t dcrdr;
+
+    /* The last halt, or the next. */
+    bool at_bkpt;
+    uint32_t halt_pc;
+    bool resetting, halt_after_reset, reset_caught;
+
+    bool reset_seen, lockup_seen;
+} CortexM;
+
+static inline CortexM *cortex_m(Target *target)
+{
+    return (CortexM *)target;
+}
+
+/* run.c */
+
+/* Every value read from DHCSR must pass through here, since reading clears some of it. */
+void cortex_m_note_status(CortexM *core, uint32_t status);
+bool cortex_m_read_status(CortexM *core, uint32_t *status, GError **error);
+
+/* Polls DHCSR until it has all of `bits`. `what` completes "the core does not ...". */
+bool cortex_m_await(CortexM *core, uint32_t bits, const char *what, GError **error);
+
+/* Sets C_DEBUGEN, which makes BKPT halt the core, and touches nothing else. */
+bool cortex_m_enable_debug(CortexM *core, GError **error);
+
+/* Clears it, unless it was found set, the user needs it, or the core is halted. */
+bool cortex_m_release_debug(CortexM *core, GError **error);
+
+bool cortex_m_refresh(Target *target, GError **error);
+bool cortex_m_halt(Target *target, GError **error);
+bool cortex_m_resume(Target *target, GError **error);
+bool cortex_m_step(Target *target, GError **error);
+bool cortex_m_catch_breakpoints(Target *target, GError **error);
+
+/* reset.c */
+
+bool cortex_m_prepare_reset(Target *target, bool halt, GError **error);
+bool cortex_m_soft_reset(Target *target, GError **error);
+bool cortex_m_finish_reset(Target *target, GError **error);
+
+/* registers.c */
+
+void cortex_m_list_registers(CortexM *core);
+bool cortex_m_read_selected(CortexM *core, unsigned selector, uint32_t *value, GError **error);
+bool cortex_m_write_selected(CortexM *core, unsigned selector, uint32_t value, GError **error);
+bool cortex_m_save_dcrdr(CortexM *core, GError **error);
+bool cortex_m_restore_dcrdr(CortexM *core, GError **error);
+bool cortex_m_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
+bool cortex_m_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
+char *cortex_m_describe_halt(Target *target, GError **error);
+
+/* dwt.c */
+
+bool cortex_m_change_demcr(CortexM *core, uint32_t bits, bool set, GError **error);
+
+/* The DWT works between a hold and its release. A release counts even if it fails. */
+bool cortex_m_hold_trace(CortexM *core, GError **error);
+bool cortex_m_release_trace(CortexM *core, GError **error);
+
+/* Turns it on again, after firmware or a power cycle has turned it off. */
+bool cortex_m_enable_trace(CortexM *core, GError **error);
+
+bool cortex_m_examine_dwt(CortexM *core, GError **error);
+bool cortex_m_set_watchpoint(CortexM *core, Breakpoint *watchpoint, GError **error);
+bool cortex_m_clear_watchpoint(CortexM *core, const Breakpoint *watchpoint, GError **error);
+bool cortex_m_find_hit_watchpoint(CortexM *core, GError **error);
+
+/* Whether a watchpoint or a vector catch, anyone's, could halt the core. */
+bool cortex_m_traps_armed(CortexM *core, bool *armed, GError **error);
+
+/* breakpoints.c */
+
+bool cortex_m_examine_fpb(CortexM *core, GError **error);
+bool cortex_m_set_breakpoint(Target *target, Breakpoint *breakpoint, GError **error);
+bool cortex_m_clear_breakpoint(Target *target, const Breakpoint *breakpoint, GError **error);
+
+/* trailer.c */
+
+/* What each burst reads after its samples. */
+typedef struct {
+    uint32_t status, demcr;
+} Trailer;
+
+void cortex_m_add_trailer(const CortexM *core, Batch *batch);
+
+/* Takes it from the end of the burst's batch, which has succeeded. Sets the burst's cycles. */
+Trailer cortex_m_take_trailer(CortexM *core, Burst *burst);
+
+/* pcsr.c, halting.c */
+
+Source *cortex_m_open_pcsr(Target *target, GError **error);
+Source *cortex_m_open_halting(Target *target, GError **error);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The reads that end every burst: they tell what has become of the core meanwhile. */
+#include "target/cortex_m/core.h"
+
+enum {
+    STATUS,
+    MONITOR_CONTROL,
+    DWT_CONTROL,
+    CYCLES
+};
+
+static unsigned trailer_words(const CortexM *core)
+{
+    return core->has_cycle_counter ? CYCLES + 1 : MONITOR_CONTROL + 1;
+}
+
+void cortex_m_add_trailer(const CortexM *core, Batch *batch)
+{
+    static const uint32_t addresses[] = {[STATUS] = DHCSR,
+                                         [MONITOR_CONTROL] = DEMCR,
+                                         [DWT_CONTROL] = DWT_CTRL,
+                                         [CYCLES] = DWT_CYCCNT};
+    for (unsigned i = 0; i < trailer_words(core); i++)
+        batch_read(batch, addresses[i]);
+}
+
+Trailer cortex_m_take_trailer(CortexM *core, Burst *burst)
+{
+    const Batch *batch = burst->batch;
+    size_t first = batch->reads - trailer_words(core);
+    Trailer trailer = {batch_word(batch, first + STATUS),
+                       batch_word(batch, first + MONITOR_CONTROL)};
+    cortex_m_note_status(core, trailer.status);
+    burst->unsettled |= core->reset_seen;
+    burst->has_cycles = core->has_cycle_counter && (trailer.demcr & DEMCR_TRCENA) &&
+                        (batch_word(batch, first + DWT_CONTROL) & DWT_CTRL_CYCCNTENA);
+    if (burst->has_cycles)
+        burst->cycles = batch_word(batch, first + CYCLES);
+    return trailer;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "target/source.h"
+
+Burst *burst_new(void)
+{
+    Burst *burst = g_new(Burst, 1);
+    *burst = (Burst){.clusters = g_array_new(false, false, sizeof(Cluster)),
+                     .samples = g_array_new(false, false, sizeof(Sample)),
+                     .running_share = 1};
+    return burst;
+}
+
+void burst_free(Burst *burst)
+{
+    g_clear_pointer(&burst->batch, batch_free);
+    g_array_unref(burst->samples);
+    g_array_unref(burst->clusters);
+    g_free(burst);
+}
+
+void burst_plan(Burst *burst, Nanoseconds pause, unsigned count)
+{
+    Cluster cluster = {pause, count};
+    g_array_append_val(burst->clusters, cluster);
+    burst->count += count;
+}
+
+void burst_add_sample(Burst *burst, Sample sample)
+{
+    g_array_append_val(burst->samples, sample);
+}
+
+void burst_cut_short(Burst *burst, unsigned taken)
+{
+    burst->running_share = burst->count ? (double)taken / burst->count : 0;
+    burst->unsettled = true;
+}

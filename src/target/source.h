@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A way to take samples of one core. A source knows how; the sampler decides when. Every call is
+ * made with the target's lock held, and it is not released while a burst is in flight.
+ */
+#pragma once
+
+#include "target/target.h"
+
+typedef struct {
+    uint64_t pc;
+    bool has_pc;
+    bool asleep;
+} Sample;
+
+/* A pause, timed by the probe, and then samples as fast as the link takes them. */
+typedef struct {
+    Nanoseconds pause;
+    unsigned count;
+} Cluster;
+
+/* Samples that are asked for at once. One without clusters only looks at the core's state. */
+typedef struct {
+    GArray *clusters; /* Cluster */
+    unsigned count;   /* of all of them */
+
+    /* The outcome, which after a failure covers what came before it. */
+    GArray *samples; /* Sample */
+    unsigned lost, halts;
+    Nanoseconds stopped; /* by those halts */
+    double
+        running_share; /* how much of the burst had passed when something else stopped the core */
+    bool unsettled;    /* the source must settle before it goes on */
+    bool has_cycles;
+    uint32_t cycles; /* the core's cycle counter at the end */
+
+    Batch *batch; /* the source's own, freed with the burst */
+} Burst;
+
+Burst *burst_new(void);
+void burst_free(Burst *burst);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Burst, burst_free)
+
+void burst_plan(Burst *burst, Nanoseconds pause, unsigned count);
+void burst_add_sample(Burst *burst, Sample sample);
+
+/* Notes that the core was found stopped, after `taken` samples of the plan. */
+void burst_cut_short(Burst *burst, unsigned taken);
+
+static inline const Cluster *burst_cluster(const Burst *burst, unsigned index)
+{
+    return &g_array_index(burst->clusters, Cluster, index);
+}
+
+typedef struct Source Source;
+
+typedef struct {
+    /*
+     * Makes the core fit to sample, whatever has happened to it, and resumes it if a failed burst
+     * left it halted. Comes before the first burst, and again, with none in flight, after a
+     * failure, an unsettled burst, or a change by the user.
+     */
+    bool (*settle)(Source *source, GError **error);
+    void (*submit)(Source *source, Burst *burst);
+    bool (*collect)(Source *source, Burst *burst, GError **error);
+    /* Leaves the core as the source found it, and frees the source even if that fails. */
+    bool (*close)(Source *source, GError **error);
+} SourceOperations;
+
+struct Source {
+    const SourceOperations *operations;
+    Target *target;
+    bool sees_sleep;
+    bool doubtful; /* it has only given answers that are not addresses */
+
+    /* These may change from burst to burst. */
+    bool one_by_one;         /* a burst holds one sample at most, and only one is in flight */
+    Nanoseconds sample_time; /* on the wire */
+    Nanoseconds stop_time;   /* for which a sample stops the core */
+    Nanoseconds frame;       /* as an Adapter's */
+};
+
+/* The core may be running or halted, and stays so. */
+typedef Source *(*SourceOpener)(Target *target, GError **error);

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A target's life, its registers and its memory. */
+#include "target/cortex_m/driver.h"
+#include "target/type.h"
+
+static const TargetType *const types[] = {
+    &cortex_m_type,
+};
+
+const TargetType *target_type_find(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (g_str_equal(types[i]->name, name))
+            return types[i];
+    }
+    return NULL;
+}
+
+Target *target_new(const TargetType *type, const char *name)
+{
+    Target *target = g_malloc0(type->size);
+    target->type = type;
+    target->name = g_strdup(name);
+    target->registers = g_array_new(false, false, sizeof(Register));
+    target->breakpoints = g_ptr_array_new_with_free_func(g_free);
+    target->listeners = g_array_new(false, false, sizeof(TargetSubscription));
+    return target;
+}
+
+void target_free(Target *target)
+{
+    if (target->type->finalize)
+        target->type->finalize(target);
+    g_array_unref(target->listeners);
+    g_ptr_array_unref(target->breakpoints);
+    g_array_unref(target->registers);
+    g_free(target->name);
+    g_free(target);
+}
+
+bool target_can(const Target *target, bool hook, const char *operation, GError **error)
+{
+    if (!target->examined)
+        return fail(error, ERROR_STATE, "target %s is not examined yet", target->name);
+    return hook || fail(error, ERROR_UNSUPPORTED, "a target of type %s cannot %s",
+                        target->type->name, operation);
+}
+
+bool target_examine(Target *target, GError **error)
+{
+    if (!target->type->examine(target, error))
+        return false;
+    target->examined = true;
+    return target_refresh(target, error);
+}
+
+void target_detach(Target *target)
+{
+    if (!target->examined)
+        return;
+    LINK_LOCKED(target->lock);
+    for (unsigned i = target->breakpoints->len; i-- > 0;)
+        target_remove_breakpoint(target, g_ptr_array_index(target->breakpoints, i), NULL);
+    if (target->type->detach)
+        target->type->detach(target);
+}
+
+const Register *target_find_register(const Target *target, const char *name)
+{
+    for (unsigned i = 0; i < target->registers->len; i++) {
+        const Register *reg = &g_array_index(target->registers, Register, i);
+        if (g_ascii_strcasecmp(reg->name, name) == 0)
+            return reg;
+    }
+    return NULL;
+}
+
+bool target_check_halted(const Target *target, GError **error)
+{
+    return target->state == TARGET_HALTED ||
+           fail(error, ERROR_STATE, "target %s is not halted", target->name);
+}
+
+bool target_read_register(Target *target, const Register *reg, uint64_t *value, GError **error)
+{
+    if (!target_can(target, target->type->read_register, "read registers", error))
+        return false;
+    LINK_LOCKED(target->lock);
+    return target_check_halted(target, error) &&
+           target->type->read_register(target, reg, value, error);
+}
+
+bool target_write_register(Target *target, const Register *reg, uint64_t value, GError **error)
+{
+    if (!target_can(target, target->type->write_register, "write registers", error))
+        return false;
+    LINK_LOCKED(target->lock);
+    return target_check_halted(target, error) &&
+           target->type->write_register(target, reg, value, error);
+}
+
+bool target_read_pc(Target *target, uint64_t *pc, GError **error)
+{
+    const Register *reg = target_find_register(target, "pc");
+    return target_can(target, reg, "read a PC", error) &&
+           target_read_register(target, reg, pc, error);
+}
+
+bool target_read_memory(Target *target, uint64_t address, unsigned width, void *bytes, size_t size,
+                        GError **error)
+{
+    if (!target_can(target, target->type->read_memory, "read memory", error))
+        return false;
+    LINK_LOCKED(target->lock);
+    return target->type->read_memory(target, address, width, bytes, size, error);
+}
+
+bool target_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
+                         size_t size, GError **error)
+{
+    if (!target_can(target, target->type->write_memory, "write memory", error))
+        return false;
+    LINK_LOCKED(target->lock);
+    target->changes++;
+    return target->type->write_memory(target, address, width, bytes, size, error);
+}
+
+char *target_describe_halt(Target *target, GError **error)
+{
+    if (!target_can(target, true, NULL, error))
+        return NULL;
+    LINK_LOCKED(target->lock);
+    if (!target->type->describe_halt)
+        return g_strdup_printf("halted due to %s", halt_reason_name(target->halt_reason));
+    return target_check_halted(target, error) ? target->type->describe_halt(target, error) : NULL;
+}
+
+const char *target_state_name(TargetState state)
+{
+    static const char *const names[] = {
+        [TARGET_UNKNOWN] = "unknown",
+        [TARGET_RUNNING] = "running",
+        [TARGET_HALTED] = "halted",
+        [TARGET_RESET] = "reset",
+    };
+    return names[state];
+}
+
+const char *halt_reason_name(HaltReason reason)
+{
+    static const char *const names[] = {
+        [HALT_UNKNOWN] = "undefined",     [HALT_REQUEST] = "debug-request",
+        [HALT_BREAKPOINT] = "breakpoint", [HALT_WATCHPOINT] = "watchpoint",
+        [HALT_STEP] = "single-step",      [HALT_VECTOR_CATCH] = "exception-catch",
+    };
+    return names[reason];
+}

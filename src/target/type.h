@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a driver for a kind of core provides. The target_* functions call these with the lock held,
+ * after they have checked that the core is examined and in the right state. A hook that is NULL
+ * makes its operation ERROR_UNSUPPORTED.
+ */
+#pragma once
+
+#include "target/source.h"
+#include "target/target.h"
+
+struct TargetType {
+    const char *name; /* as `target create` spells it */
+    size_t size;      /* of the driver's object, which starts with a Target */
+
+    /* Sets the fields that target_examine() promises. Takes the lock itself, which it finds. */
+    bool (*examine)(Target *target, GError **error);
+    void (*detach)(Target *target);
+    void (*finalize)(Target *target);
+
+    /* Passes the state to target_note_state(), after setting the reason if it has just halted. */
+    bool (*refresh)(Target *target, GError **error);
+    bool (*halt)(Target *target, GError **error);
+    bool (*resume)(Target *target, GError **error);
+    /* Runs one instruction, waits for that, and sets the halt reason. */
+    bool (*step)(Target *target, GError **error);
+    bool (*catch_breakpoints)(Target *target, GError **error);
+    char *(*describe_halt)(Target *target, GError **error);
+
+    bool (*prepare_reset)(Target *target, bool halt, GError **error);
+    bool (*soft_reset)(Target *target, GError **error);
+    bool (*finish_reset)(Target *target, GError **error);
+
+    bool (*read_register)(Target *target, const Register *reg, uint64_t *value, GError **error);
+    bool (*write_register)(Target *target, const Register *reg, uint64_t value, GError **error);
+    bool (*read_memory)(Target *target, uint64_t address, unsigned width, void *bytes, size_t size,
+                        GError **error);
+    bool (*write_memory)(Target *target, uint64_t address, unsigned width, const void *bytes,
+                         size_t size, GError **error);
+
+    /* Of every kind. Setting picks the slot, or calls breakpoint_patch_code(). */
+    bool (*set_breakpoint)(Target *target, Breakpoint *breakpoint, GError **error);
+    bool (*clear_breakpoint)(Target *target, const Breakpoint *breakpoint, GError **error);
+
+    /* ERROR_UNSUPPORTED, with the reason, where this very core cannot be sampled that way. */
+    SourceOpener open_pc_register, open_halting;
+};
+
+void target_note_state(Target *target, TargetState state);
+
+/* Puts `length` bytes of `code` at a software breakpoint's address, and checks that they stay. */
+bool breakpoint_patch_code(Target *target, Breakpoint *breakpoint, const uint8_t *code,
+                           GError **error);
+bool breakpoint_restore_code(Target *target, const Breakpoint *breakpoint, GError **error);
+
+/* Picks the first of `count` comparators that no other of its kind (watch or break) uses. */
+bool breakpoint_pick_slot(const Target *target, Breakpoint *breakpoint, unsigned count,
+                          GError **error);
+
+/* For the target_* functions: whether the core is examined, and its driver has the `hook`. */
+bool target_can(const Target *target, bool hook, const char *operation, GError **error);
+bool target_check_halted(const Target *target, GError **error);
+
+/* An element of Target.listeners. */
+typedef struct {
+    TargetListener listener;
+    void *context;
+} TargetSubscription;

@@ -1,2 +1,7 @@
 libocdprof_a_SOURCES += \
-	src/sampler/profiler.h
+	src/sampler/capture.c src/sampler/capture.h \
+	src/sampler/lane.c src/sampler/lane.h \
+	src/sampler/method.c src/sampler/method.h \
+	src/sampler/pacer.c src/sampler/pacer.h \
+	src/sampler/profiler.c src/sampler/profiler.h \
+	src/sampler/results.c src/sampler/results.h

@@ -21,8 +21,9 @@ typedef struct {
 
 /* Samples that are asked for at once. One without clusters only looks at the core's state. */
 typedef struct {
-    GArray *clusters; /* Cluster */
-    unsigned count;   /* of all of them */
+    GArray *clusters;          /* Cluster */
+    unsigned count;            /* of all of them */
+    Nanoseconds expected_stop; /* what the budget was charged for them */
 
     /* The outcome, which after a failure covers what came before it. */
     GArray *samples; /* Sample */

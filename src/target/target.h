@@ -176,6 +176,9 @@ bool target_remove_breakpoint(Target *target, Breakpoint *breakpoint, GError **e
 /* The watchpoint, or else the breakpoint, at `address`; or NULL. */
 Breakpoint *target_find_breakpoint(const Target *target, bool watchpoint, uint64_t address);
 
+/* Whether a software breakpoint has replaced any of these bytes. */
+bool target_has_patched_code(const Target *target, uint64_t address, size_t size);
+
 static inline bool break_kind_watches(BreakKind kind)
 {
     return kind >= WATCH_WRITE;

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One run of sampling, on a thread of its own. Call these functions from the main thread. */
+#pragma once
+
+#include "sampler/results.h"
+
+typedef struct Capture Capture;
+
+/* After a failure the target is as it was. */
+Capture *capture_start(Target *target, const CaptureOptions *options, GError **error);
+
+/* Whether it has reached its duration. */
+bool capture_ended(const Capture *capture);
+
+/* Ends it and restores the target. The results stay, also after a failure. */
+bool capture_stop(Capture *capture, GError **error);
+
+Results *capture_results(const Capture *capture);
+
+/* Once stopped: the last thing that went wrong, even if it got over that; or NULL. */
+const char *capture_trouble(const Capture *capture);
+
+/* Stop it first. */
+void capture_free(Capture *capture);

@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sampler/lane.h"
+
+#include "sampler/pacer.h"
+
+/* One is on the wire while the other is counted and replaced. */
+#define BURSTS_IN_FLIGHT 2
+
+/* Between rare samples the core is still looked at this often, to tell how long it has run. */
+#define HEARTBEAT (10 * MILLISECOND)
+
+/* How soon a failed link, or a core that does not run, is tried again. */
+#define FIRST_RETRY MILLISECOND
+#define SLOWEST_RETRY (100 * MILLISECOND)
+
+#define WITNESSES 8
+
+struct Lane {
+    Source *source;
+    Target *target;
+    Results *results;
+    unsigned core;
+    Pacer pacer;
+
+    bool ready;            /* the source has settled, and the core runs */
+    unsigned changes;      /* the target's, at that time */
+    Nanoseconds accounted; /* all before this is in the results, or left out for good */
+    bool follows_on;       /* nothing has been left out since the last burst */
+
+    Nanoseconds next_try, retry_delay;
+    GError *outage; /* why the source cannot settle */
+    char *trouble;
+};
+
+Lane *lane_new(Source *source, const CaptureOptions *options, Results *results, Wakeup *on_resume)
+{
+    Lane *lane = g_new(Lane, 1);
+    *lane = (Lane){.source = source,
+                   .target = source->target,
+                   .results = results,
+                   .core = results_add_core(results, source)};
+    pacer_init(&lane->pacer, source, options->rate, options->budget_percent);
+    LINK_LOCKED(lane->target->lock);
+    lane->target->on_resume = on_resume;
+    return lane;
+}
+
+const char *lane_trouble(const Lane *lane)
+{
+    return lane->trouble;
+}
+
+static void try_later(Lane *lane)
+{
+    lane->next_try = clock_now() + lane->retry_delay;
+    lane->retry_delay = CLAMP(2 * lane->retry_delay, FIRST_RETRY, SLOWEST_RETRY);
+}
+
+static void note_trouble(Lane *lane, const GError *failure)
+{
+    g_debug("[%s] %s", lane->target->name, failure->message);
+    g_free(lane->trouble);
+    lane->trouble = g_strdup(failure->message);
+}
+
+static bool settle(Lane *lane)
+{
+    Target *target = lane->target;
+    GError *failure = NULL;
+    if (lane->source->operations->settle(lane->source, &failure) &&
+        target_refresh(target, &failure)) {
+        if (lane->outage)
+            g_message("[%s] contact is back; the gap is left out of the profile", target->name);
+        g_clear_error(&lane->outage);
+        return true;
+    }
+    note_trouble(lane, failure);
+    if (lane->outage) {
+        g_error_free(failure);
+    } else {
+        g_warning("[%s] sampling is interrupted: %s", target->name, failure->message);
+        lane->outage = failure;
+    }
+    return false;
+}
+
+static bool get_ready(Lane *lane)
+{
+    Target *target = lane->target;
+    bool changed = lane->changes != target->changes;
+    if (lane->ready && !changed)
+        return true;
+    if (!changed && clock_now() < lane->next_try)
+        return false;
+
+    bool settled = !target->held && settle(lane);
+    lane->changes = target->changes;
+    lane->ready = settled && target->state == TARGET_RUNNING;
+    /* In an outage it stays as it was: the core may be in a halt that is ours to end. */
+    if (settled || target->held)
+        target->watched = lane->ready;
+    if (!lane->ready) {
+        try_later(lane);
+        return false;
+    }
+    lane->accounted = clock_now();
+    lane->follows_on = false;
+    pacer_skip_to(&lane->pacer, lane->accounted);
+    pacer_restart(&lane->pacer);
+    return true;
+}
+
+/* `link_free` is when the link could start on this burst. Returns when it was done. */
+static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool *stopped)
+{
+    g_autoptr(GError) failure = NULL;
+    lane->source->operations->collect(lane->source, burst, &failure);
+    Nanoseconds now = clock_now();
+    double duration = (double)(now - lane->accounted) * burst->running_share;
+    if (failure) {
+        /* The rest of the time went on waiting for the link. */
+        duration = MIN(duration, burst->samples->len * pacer_interval(&lane->pacer));
+        note_trouble(lane, failure);
+    }
+    /* Once the core has stopped, an empty burst behind the one that saw it holds no time. */
+    if (!*stopped || burst->samples->len > 0)
+        results_add_burst(lane->results, lane->core, burst, (Nanoseconds)duration,
+                          lane->follows_on && !failure);
+    *stopped |= burst->running_share < 1;
+    lane->accounted = now;
+    lane->follows_on = true;
+    pacer_note(&lane->pacer, burst, failure ? 0 : now - link_free);
+
+    if (failure && lane->ready)
+        try_later(lane);
+    if (!failure && burst->samples->len > 0)
+        lane->retry_delay = 0;
+    lane->ready &= !failure && !burst->unsettled;
+    return now;
+}
+
+static void submit(Lane *lane, GQueue *in_flight, Burst *burst)
+{
+    g_queue_push_tail(in_flight, burst);
+    lane->source->operations->submit(lane->source, burst);
+}
+
+static void run_pipeline(Lane *lane, Nanoseconds end, const _Atomic bool *stop)
+{
+    GQueue in_flight = G_QUEUE_INIT;
+    bool stopped = false;
+    for (Nanoseconds link_free = clock_now();;) {
+        if (link_lock_wanted(lane->target->lock)) {
+            pacer_restart(&lane->pacer);
+            /* Take one burst even so, or a stream of commands would starve the capture. */
+            end = in_flight.length ? 0 : end;
+        }
+        unsigned depth = lane->source->one_by_one ? 1 : BURSTS_IN_FLIGHT;
+        Burst *next = NULL;
+        if (lane->ready && !*stop && in_flight.length < depth)
+            next = pacer_plan(&lane->pacer, clock_now(), end);
+        if (next) {
+            submit(lane, &in_flight, next);
+            continue;
+        }
+        g_autoptr(Burst) oldest = g_queue_pop_head(&in_flight);
+        if (!oldest)
+            return;
+        link_free = collect(lane, oldest, link_free, &stopped);
+    }
+}
+
+static void look_at_core(Lane *lane)
+{
+    g_autoptr(Burst) burst = burst_new();
+    bool stopped = false;
+    lane->source->operations->submit(lane->source, burst);
+    collect(lane, burst, clock_now(), &stopped);
+}
+
+/* Returns the lock. The wait for it is a gap: there is no telling what the core did meanwhile. */
+static LinkLock *take_link(Lane *lane)
+{
+    Nanoseconds asked = clock_now();
+    LinkLock *lock = link_lock_take(lane->target->lock);
+    lane->accounted += clock_now() - asked;
+    return lock;
+}
+
+Nanoseconds lane_take_turn(Lane *lane, Nanoseconds end, const _Atomic bool *stop)
+{
+    G_GNUC_UNUSED g_autoptr(LinkHold) hold = take_link(lane);
+    if (!get_ready(lane))
+        return lane->next_try;
+    run_pipeline(lane, end, stop);
+    if (lane->ready && clock_now() >= lane->accounted + HEARTBEAT)
+        look_at_core(lane);
+    return lane->ready ? MIN(pacer_due(&lane->pacer), lane->accounted + HEARTBEAT) : lane->next_try;
+}
+
+void lane_finish(Lane *lane)
+{
+    G_GNUC_UNUSED g_autoptr(LinkHold) hold = take_link(lane);
+    if (lane->ready && lane->changes == lane->target->changes)
+        look_at_core(lane);
+}
+
+/* Only where the core has been seen to run: anywhere else a read could have side effects. */
+static void collect_witnesses(Lane *lane)
+{
+    g_autoptr(GArray) hottest = results_hottest(lane->results, lane->core, 16 * WITNESSES);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned i = 0; i < hottest->len && g_hash_table_size(seen) < WITNESSES; i++) {
+        uint64_t *address = &g_array_index(hottest, uint64_t, i);
+        CodeWitness witness;
+        witness.address = *address -= *address % sizeof witness.bytes;
+        if (target_has_patched_code(lane->target, witness.address, sizeof witness.bytes) ||
+            !g_hash_table_add(seen, address))
+            continue;
+        if (!target_read_memory(lane->target, witness.address, 4, witness.bytes,
+                                sizeof witness.bytes, NULL))
+            return;
+        results_add_witness(lane->results, &witness);
+    }
+}
+
+bool lane_close(Lane *lane, GError **error)
+{
+    Target *target = lane->target;
+    LINK_LOCKED(target->lock);
+    if (lane->ready || target->held || settle(lane))
+        collect_witnesses(lane);
+    bool closed = lane->source->operations->close(lane->source, lane->outage ? NULL : error);
+    if (lane->outage) {
+        g_propagate_prefixed_error(error, lane->outage, "lost contact with %s: ", target->name);
+        closed = false;
+    } else if (!closed) {
+        g_prefix_error(error, "cannot restore the debug state of %s: ", target->name);
+    }
+    target->on_resume = NULL;
+    target->watched = false;
+    pacer_clear(&lane->pacer);
+    g_free(lane->trouble);
+    g_free(lane);
+    return closed;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One core's part in a capture. It keeps the link full while the core runs, accounts for the time,
+ * steps aside for the user's commands, and recovers from whatever goes wrong.
+ */
+#pragma once
+
+#include "sampler/results.h"
+
+typedef struct Lane Lane;
+
+/* Takes the source. `on_resume` is signalled whenever the core starts to run. */
+Lane *lane_new(Source *source, const CaptureOptions *options, Results *results, Wakeup *on_resume);
+
+/*
+ * Samples until the link is wanted, nothing is due, `end` comes or *stop is set. Returns when it
+ * wants its next turn.
+ */
+Nanoseconds lane_take_turn(Lane *lane, Nanoseconds end, const _Atomic bool *stop);
+
+/* After the last turn: accounts for the time since. */
+void lane_finish(Lane *lane);
+
+/* The last failure, even if the lane has recovered from it; or NULL. */
+const char *lane_trouble(const Lane *lane);
+
+/* Restores the core and frees the lane. Fails if it never recovered, or the core is out of reach.
+ */
+bool lane_close(Lane *lane, GError **error);

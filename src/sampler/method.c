@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sampler/method.h"
+
+#include "sampler/profiler.h"
+#include "target/type.h"
+
+#define AUTOMATIC "auto"
+
+typedef struct {
+    const char *name;
+    const char *description; /* follows "sampling TARGET" */
+    size_t opener;           /* where a TargetType has it */
+} Method;
+
+/* The best first. */
+static const Method methods[] = {
+    {"pcsr", "through its PC sample register, without halting it",
+     offsetof(TargetType, open_pc_register)},
+    {"halt", "by halting it, which disturbs its timing and wakes it from sleep",
+     offsetof(TargetType, open_halting)},
+};
+
+GStrv sampling_method_names(void)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
+        g_strv_builder_add(names, methods[i].name);
+    return g_strv_builder_end(names);
+}
+
+static Source *open_source(Target *target, const Method *method, bool picky, GError **error)
+{
+    SourceOpener open = G_STRUCT_MEMBER(SourceOpener, target->type, method->opener);
+    if (!target_can(target, open, "be sampled that way", error))
+        return NULL;
+    LINK_LOCKED(target->lock);
+    Source *source = open(target, error);
+    if (!source || !(picky && source->doubtful))
+        return source;
+    source->operations->close(source, NULL);
+    error_set(error, ERROR_UNSUPPORTED, "this core's PC sample register gives no addresses");
+    return NULL;
+}
+
+Source *method_open(Target *target, const char *name, const char **chosen, GError **error)
+{
+    bool automatic = g_str_equal(name, AUTOMATIC);
+    g_autoptr(GError) cause = NULL;
+    for (const Method *method = methods; method < methods + G_N_ELEMENTS(methods); method++) {
+        if (!automatic && !g_str_equal(name, method->name))
+            continue;
+        g_autoptr(GError) earlier = g_steal_pointer(&cause);
+        Source *source = open_source(target, method, automatic, &cause);
+        if (source) {
+            if (earlier)
+                g_message("[%s] %s", target->name, earlier->message);
+            g_message("Sampling %s %s", target->name, method->description);
+            *chosen = method->name;
+            return source;
+        }
+        if (!error_is(cause, ERROR_UNSUPPORTED))
+            break;
+    }
+    if (cause)
+        g_propagate_prefixed_error(error, g_steal_pointer(&cause),
+                                   "cannot sample %s with method %s: ", target->name, name);
+    else
+        error_set(error, ERROR_INVALID, "there is no sampling method '%s'", name);
+    return NULL;
+}

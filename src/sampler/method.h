@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ways to sample, and the choice among them. */
+#pragma once
+
+#include "target/source.h"
+
+/* Opens the named method, or the best for "auto", and logs the choice. *chosen is its name. */
+Source *method_open(Target *target, const char *name, const char **chosen, GError **error);

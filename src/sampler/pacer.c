@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sampler/pacer.h"
+
+#include <math.h>
+
+/* A long burst wastes least; a short one lets a command, or a stop, come between. */
+#define FIRST_SPAN (2 * MILLISECOND)
+#define LONGEST_SPAN (50 * MILLISECOND)
+#define LARGEST_BURST 32768
+
+/* How far behind the books may fall and still be made up for. */
+#define LONGEST_ARREARS (4 * LONGEST_SPAN)
+
+/* Stop times are estimates, and a capture may end in the middle of a burst. */
+#define BUDGET_MARGIN 0.96
+
+/* Any link's rhythm divides this, so a pause of up to this long leaves no trace of it. */
+#define LINK_RHYTHM MILLISECOND
+
+/* At high rates a pause for each sample would cost more than the sample. */
+#define SHORTEST_CLUSTER_PERIOD (250 * MICROSECOND)
+
+#define FULLEST 0.9
+#define FILL_STEP 1.1
+
+void pacer_init(Pacer *pacer, const Source *source, double rate, double budget_percent)
+{
+    *pacer = (Pacer){.source = source,
+                     .random = g_rand_new(),
+                     .rate = rate,
+                     .budget = BUDGET_MARGIN * budget_percent / 100,
+                     .span = FIRST_SPAN,
+                     .cost = (double)source->sample_time,
+                     .fill = FULLEST};
+    pacer->slot_offset = g_rand_double(pacer->random);
+}
+
+void pacer_clear(Pacer *pacer)
+{
+    g_rand_free(pacer->random);
+}
+
+void pacer_restart(Pacer *pacer)
+{
+    pacer->span = FIRST_SPAN;
+}
+
+void pacer_skip_to(Pacer *pacer, Nanoseconds now)
+{
+    pacer->rate_due = MAX(pacer->rate_due, now);
+    pacer->budget_due = MAX(pacer->budget_due, now);
+}
+
+static double rate_interval(const Pacer *pacer)
+{
+    return pacer->rate > 0 ? SECOND / pacer->rate : 0;
+}
+
+/* The time between samples that rate and budget ask for; 0 if they ask for nothing. */
+static double wanted_interval(const Pacer *pacer)
+{
+    return fmax(rate_interval(pacer), (double)pacer->source->stop_time / pacer->budget);
+}
+
+double pacer_interval(const Pacer *pacer)
+{
+    return fmax(wanted_interval(pacer), pacer->cost);
+}
+
+/* Saturates: a tiny rate or budget can put the next sample beyond the range of the clock. */
+static Nanoseconds later(Nanoseconds instant, double duration)
+{
+    return (Nanoseconds)fmin((double)instant + duration, (double)(INT64_MAX / 2));
+}
+
+/* Such samples wait on the host, each for a random instant within its own slot of time. */
+static bool takes_lone_samples(const Pacer *pacer)
+{
+    return pacer->source->one_by_one || wanted_interval(pacer) > (double)LONGEST_SPAN / 4;
+}
+
+Nanoseconds pacer_due(const Pacer *pacer)
+{
+    Nanoseconds due = MAX(pacer->rate_due, pacer->budget_due);
+    return takes_lone_samples(pacer) ? later(due, pacer->slot_offset * wanted_interval(pacer))
+                                     : due;
+}
+
+static Nanoseconds random_pause(Pacer *pacer, double longest)
+{
+    return (Nanoseconds)(g_rand_double(pacer->random) * longest);
+}
+
+static void spread(Pacer *pacer, Burst *burst, unsigned count)
+{
+    const Source *source = pacer->source;
+    double interval = wanted_interval(pacer), frame = (double)source->frame;
+    double spare = pacer->fill * interval - (double)source->sample_time;
+    bool halts = source->stop_time > 0;
+    if (!halts && spare <= 0) {
+        burst_plan(burst, 0, count);
+        return;
+    }
+    unsigned size = halts ? 1 : (unsigned)ceil(fmax(SHORTEST_CLUSTER_PERIOD, frame) / interval);
+    /* Halts must never follow each other at a fixed distance, whatever that costs. */
+    double longest = fmax(2 * spare * size, halts ? (double)source->sample_time / 2 : 0);
+    if (frame > 0) /* a packet may start with a frame; only whole frames of doubt hide that */
+        longest = fmax(1, floor(longest / frame)) * frame;
+
+    Nanoseconds first_pause = random_pause(pacer, LINK_RHYTHM);
+    for (unsigned left = count; left > 0; first_pause = 0) {
+        unsigned part = MIN(size, left);
+        burst_plan(burst, first_pause + random_pause(pacer, longest), part);
+        left -= part;
+    }
+}
+
+static unsigned burst_size(Pacer *pacer, Nanoseconds time_left)
+{
+    double span = (double)pacer->span * g_rand_double_range(pacer->random, 0.75, 1);
+    double count = fmin(span, (double)time_left) / pacer_interval(pacer);
+    /* The cost is known only for the sizes that have been tried. */
+    return (unsigned)CLAMP(count, 1, MIN(4 * pacer->last_count + 64, LARGEST_BURST));
+}
+
+Burst *pacer_plan(Pacer *pacer, Nanoseconds now, Nanoseconds end)
+{
+    Nanoseconds due = pacer_due(pacer), start = later(now, pacer->in_flight * pacer->cost);
+    if (now < due || start >= end)
+        return NULL;
+
+    Burst *burst = burst_new();
+    if (takes_lone_samples(pacer)) {
+        burst_plan(burst, random_pause(pacer, LINK_RHYTHM), 1);
+        pacer->slot_offset = g_rand_double(pacer->random);
+    } else {
+        bool late = now - due > pacer->span / 2;
+        pacer->fill = CLAMP(pacer->fill * (late ? 1 / FILL_STEP : FILL_STEP), 0.01, FULLEST);
+        spread(pacer, burst, burst_size(pacer, end - start));
+    }
+    burst->expected_stop = burst->count * pacer->source->stop_time;
+
+    pacer_skip_to(pacer, now - MAX(LONGEST_ARREARS, later(0, 2 * wanted_interval(pacer))));
+    pacer->rate_due = later(pacer->rate_due, burst->count * rate_interval(pacer));
+    pacer->budget_due = later(pacer->budget_due, (double)burst->expected_stop / pacer->budget);
+    pacer->in_flight += burst->count;
+    pacer->span = MIN(2 * pacer->span, LONGEST_SPAN);
+    pacer->last_count = burst->count;
+    return burst;
+}
+
+void pacer_note(Pacer *pacer, const Burst *burst, Nanoseconds duration)
+{
+    if (burst->count == 0)
+        return;
+    pacer->in_flight -= burst->count;
+    pacer->budget_due =
+        later(pacer->budget_due, (double)(burst->stopped - burst->expected_stop) / pacer->budget);
+    pacer->cost = (pacer->cost + (double)duration / burst->count) / 2;
+}

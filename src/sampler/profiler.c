@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sampler/profiler.h"
+
+#include "sampler/capture.h"
+
+#include <inttypes.h>
+
+struct Profiler {
+    Capture *capture; /* NULL between runs */
+
+    /* Of the runs that are over. */
+    Profile *profile;
+    ProfilerStatus status;
+    char *trouble;
+};
+
+Profiler *profiler_new(void)
+{
+    Profiler *profiler = g_new0(Profiler, 1);
+    profiler_reset(profiler);
+    return profiler;
+}
+
+void profiler_free(Profiler *profiler)
+{
+    profiler_stop(profiler, NULL);
+    profile_free(profiler->profile);
+    g_free(profiler->trouble);
+    g_free(profiler);
+}
+
+bool profiler_start(Profiler *profiler, Target *target, const CaptureOptions *options,
+                    GError **error)
+{
+    if (profiler->capture)
+        return fail(error, ERROR_STATE, "a capture is running already");
+    profiler->capture = capture_start(target, options, error);
+    return profiler->capture;
+}
+
+bool profiler_active(const Profiler *profiler)
+{
+    return profiler->capture;
+}
+
+bool profiler_ended(Profiler *profiler)
+{
+    return profiler->capture && capture_ended(profiler->capture);
+}
+
+bool profiler_stop(Profiler *profiler, GError **error)
+{
+    /* Stopping may halt the core, whose listeners may run a script that comes back here. */
+    Capture *capture = g_steal_pointer(&profiler->capture);
+    if (!capture)
+        return true;
+    bool clean = capture_stop(capture, error);
+    results_merge_into(capture_results(capture), profiler->profile);
+    results_sum_status(capture_results(capture), &profiler->status);
+    g_free(profiler->trouble);
+    profiler->trouble = g_strdup(capture_trouble(capture));
+    capture_free(capture);
+    return clean;
+}
+
+void profiler_reset(Profiler *profiler)
+{
+    g_clear_pointer(&profiler->profile, profile_free);
+    g_clear_pointer(&profiler->trouble, g_free);
+    profiler->profile = profile_new();
+    profiler->status = (ProfilerStatus){.asleep = NOT_MEASURED};
+    if (profiler->capture)
+        results_reset(capture_results(profiler->capture));
+}
+
+ProfilerStatus profiler_status(Profiler *profiler)
+{
+    ProfilerStatus status = profiler->status;
+    if (profiler->capture) {
+        results_sum_status(capture_results(profiler->capture), &status);
+        status.running = !capture_ended(profiler->capture);
+    }
+    return status;
+}
+
+Profile *profiler_snapshot(Profiler *profiler)
+{
+    Profile *snapshot = profile_new();
+    profile_merge(snapshot, profiler->profile);
+    if (profiler->capture)
+        results_merge_into(capture_results(profiler->capture), snapshot);
+    return snapshot;
+}
+
+bool profiler_check_usable(Profiler *profiler, GError **error)
+{
+    ProfilerStatus status = profiler_status(profiler);
+    if (status.samples > status.invalid)
+        return true;
+    if (!status.method)
+        return fail(error, ERROR_STATE, "no usable sample: nothing has been profiled yet");
+    if (status.invalid)
+        return fail(error, ERROR_STATE,
+                    "no usable sample: all %" PRIu64 " came without an address, as when the core "
+                    "sleeps or forbids sampling; try -method halt",
+                    status.invalid);
+    if (profiler->trouble)
+        return fail(error, ERROR_STATE, "no usable sample: %s", profiler->trouble);
+    if (status.time == 0 && status.lost == 0 && status.elapsed > 10 * MILLISECOND)
+        return fail(error, ERROR_STATE,
+                    "no usable sample: the core was halted or in reset all the time");
+    return fail(error, ERROR_STATE,
+                "no usable sample: the capture was too short for its rate and budget");
+}

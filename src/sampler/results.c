@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sampler/results.h"
+
+/* Samples that follow each other closely are one replicate, up to this many. */
+#define LONGEST_REPLICATE 512
+
+/* Firmware that zeroes the cycle counter makes it step back; this often, and it tells nothing. */
+#define MOST_STEPS_BACK 0.1
+
+typedef struct {
+    const Source *source;
+    bool has_counter;
+    uint32_t counter; /* its last reading */
+    uint64_t cycles;
+    Nanoseconds cycles_time; /* in which they were counted */
+    uint64_t steps, steps_back;
+} CoreState;
+
+struct Results {
+    GMutex mutex;
+    GRand *random;
+    const char *method;
+    GArray *cores; /* CoreState, numbered as in the profile */
+    Profile *profile;
+    uint64_t invalid, asleep;
+    Nanoseconds start, end; /* 0 until then */
+};
+
+#define RESULTS_LOCKED(results)                                                                    \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(results)->mutex)
+
+Results *results_new(const char *method)
+{
+    Results *results = g_new0(Results, 1);
+    g_mutex_init(&results->mutex);
+    results->random = g_rand_new();
+    results->method = method;
+    results->cores = g_array_new(false, true, sizeof(CoreState));
+    results->profile = profile_new();
+    results->profile->method = g_strdup(method);
+    return results;
+}
+
+void results_free(Results *results)
+{
+    profile_free(results->profile);
+    g_array_unref(results->cores);
+    g_rand_free(results->random);
+    g_mutex_clear(&results->mutex);
+    g_free(results);
+}
+
+unsigned results_add_core(Results *results, const Source *source)
+{
+    const Target *target = source->target;
+    unsigned index = profile_core_index(results->profile, target->name);
+    ProfileCore *core = profile_core(results->profile, index);
+    core->architecture = g_strdup(target->architecture);
+    core->address_size = target->address_size;
+    core->endian = target->endian;
+    core->sleep_measured = source->sees_sleep;
+    g_array_set_size(results->cores, results->profile->cores->len);
+    g_array_index(results->cores, CoreState, index) = (CoreState){.source = source};
+    return index;
+}
+
+void results_start_clock(Results *results)
+{
+    RESULTS_LOCKED(results);
+    results->start = clock_now();
+}
+
+void results_stop_clock(Results *results)
+{
+    RESULTS_LOCKED(results);
+    results->end = clock_now();
+}
+
+static Nanoseconds elapsed(const Results *results)
+{
+    return results->start ? (results->end ? results->end : clock_now()) - results->start : 0;
+}
+
+static void count_sample(Results *results, unsigned core, const Sample *sample, unsigned group)
+{
+    SampleKey key = {.kind = sample->has_pc ? SAMPLE_BUSY : SAMPLE_INVALID,
+                     .core = core,
+                     .exception = EXCEPTION_NOT_MEASURED,
+                     .depth = sample->has_pc,
+                     .stack = &sample->pc};
+    if (sample->asleep)
+        key.kind = SAMPLE_ASLEEP;
+    results->invalid += key.kind == SAMPLE_INVALID;
+    results->asleep += key.kind == SAMPLE_ASLEEP;
+    profile_count(results->profile, &key, group);
+}
+
+static void count_samples(Results *results, unsigned core, const Burst *burst)
+{
+    unsigned group = 0, replicate = 0;
+    if (burst->clusters->len > 0)
+        replicate = MIN(burst_cluster(burst, 0)->count, LONGEST_REPLICATE);
+    for (unsigned i = 0; i < burst->samples->len && replicate; i++) {
+        if (i % replicate == 0)
+            group = g_rand_int_range(results->random, 0, PROFILE_GROUPS);
+        count_sample(results, core, &g_array_index(burst->samples, Sample, i), group);
+    }
+}
+
+/* The counter is only ever read. The stretches where it was seen to run stand for all the time. */
+static void count_cycles(CoreState *state, ProfileCore *core, const Burst *burst, Nanoseconds time,
+                         bool follows_on)
+{
+    if (follows_on && state->has_counter && burst->has_cycles && !burst->unsettled) {
+        uint32_t step = burst->cycles - state->counter;
+        state->steps++;
+        state->steps_back += step > INT32_MAX;
+        if (step <= INT32_MAX) {
+            state->cycles += step;
+            state->cycles_time += time;
+        }
+    }
+    state->has_counter = burst->has_cycles;
+    state->counter = burst->cycles;
+
+    core->cycles = NOT_MEASURED;
+    if (state->cycles > 0 && state->cycles_time > 0 &&
+        (double)state->steps_back <= MOST_STEPS_BACK * (double)state->steps)
+        core->cycles =
+            (int64_t)((double)state->cycles * (double)core->time / (double)state->cycles_time);
+}
+
+void results_add_burst(Results *results, unsigned core, const Burst *burst, Nanoseconds duration,
+                       bool follows_on)
+{
+    RESULTS_LOCKED(results);
+    count_samples(results, core, burst);
+    ProfileCore *totals = profile_core(results->profile, core);
+    Nanoseconds stopped = MIN(burst->stopped, duration);
+    totals->time += duration - stopped;
+    totals->stopped += stopped;
+    totals->halts += burst->halts;
+    totals->lost += burst->lost;
+    count_cycles(&g_array_index(results->cores, CoreState, core), totals, burst, duration - stopped,
+                 follows_on);
+}
+
+void results_reset(Results *results)
+{
+    RESULTS_LOCKED(results);
+    profile_free(results->profile);
+    results->profile = profile_new();
+    results->profile->method = g_strdup(results->method);
+    for (unsigned i = 0; i < results->cores->len; i++)
+        results_add_core(results, g_array_index(results->cores, CoreState, i).source);
+    results->invalid = results->asleep = 0;
+    results->start = results->end ? results->end : clock_now();
+}
+
+void results_sum_status(Results *results, ProfilerStatus *status)
+{
+    RESULTS_LOCKED(results);
+    bool sleep_measured = true;
+    for (unsigned i = 0; i < results->profile->cores->len; i++) {
+        const ProfileCore *core = profile_core(results->profile, i);
+        status->time += core->time;
+        status->stopped += core->stopped;
+        status->samples += core->samples;
+        status->lost += core->lost;
+        status->halts += core->halts;
+        sleep_measured &= core->sleep_measured;
+    }
+    if (!sleep_measured || (status->method && status->asleep == NOT_MEASURED))
+        status->asleep = NOT_MEASURED;
+    else
+        status->asleep = MAX(status->asleep, 0) + (int64_t)results->asleep;
+    bool mixed = status->method && !g_str_equal(status->method, results->method);
+    status->method = mixed ? "mixed" : results->method;
+    status->elapsed += elapsed(results);
+    status->invalid += results->invalid;
+}
+
+void results_merge_into(Results *results, Profile *profile)
+{
+    RESULTS_LOCKED(results);
+    results->profile->elapsed = elapsed(results);
+    profile_share_time(results->profile);
+    profile_merge(profile, results->profile);
+}
+
+static int hotter_first(const void *a, const void *b)
+{
+    const ProfileEntry *left = *(ProfileEntry *const *)a, *right = *(ProfileEntry *const *)b;
+    return (left->samples < right->samples) - (left->samples > right->samples);
+}
+
+GArray *results_hottest(Results *results, unsigned core, unsigned limit)
+{
+    RESULTS_LOCKED(results);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (unsigned i = 0; i < results->profile->entries->len; i++) {
+        ProfileEntry *entry = profile_entry_at(results->profile, i);
+        if (entry->key.core == core && entry->key.depth > 0)
+            g_ptr_array_add(entries, entry);
+    }
+    g_ptr_array_sort(entries, hotter_first);
+    GArray *addresses = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < MIN(entries->len, limit); i++)
+        g_array_append_vals(addresses, ((ProfileEntry *)entries->pdata[i])->key.stack, 1);
+    return addresses;
+}
+
+void results_add_witness(Results *results, const CodeWitness *witness)
+{
+    RESULTS_LOCKED(results);
+    g_array_append_vals(results->profile->witnesses, witness, 1);
+}

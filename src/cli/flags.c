@@ -56,7 +56,8 @@ static bool apply(const GArray *flags, int code, const char *word, GError **erro
     for (unsigned i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);
         if (code == flag->letter || code == FIRST_LONG_CODE + (int)i)
-            return flag->option->set(flag->object, &(OptionValue){flag->option, optarg, NULL},
+            return !flag->object ||
+                   flag->option->set(flag->object, &(OptionValue){flag->option, optarg, NULL},
                                      error);
     }
     if (code == ':')
@@ -73,6 +74,7 @@ GStrv flags_parse(int argc, char **argv, const FlagSet *sets, GError **error)
     g_autofree struct option *names = g_new0(struct option, flags->len + 1);
     describe_to_getopt(flags, letters, names);
 
+    optind = 0; /* starts afresh */
     for (int code; (code = getopt_long(argc, argv, letters->str, names, NULL)) != -1;) {
         if (!apply(flags, code, argv[optind - 1], error))
             return NULL;

@@ -7,7 +7,7 @@
 /* A list of these ends with {0}. A value whose usage is in brackets is optional, as in -d3. */
 typedef struct {
     const Option *table;
-    void *object;
+    void *object;        /* with NULL, its flags are passed over */
     const char *letters; /* each is short for the first option whose name begins with it */
 } FlagSet;
 

@@ -5,6 +5,11 @@
 const Subcommand subcommands[] = {
     {"serve", "run config files and commands, then serve telnet, Tcl and GDB (the default)",
      serve_main},
+    {"record", "sample the firmware, print its ranking and save the profile", record_main},
+    {"top", "watch the ranking live", top_main},
+    {"report", "rank saved profiles by function, line, address, block or file", report_main},
+    {"annotate", "show a function's source and instructions with their shares", annotate_main},
+    {"diff", "compare two profiles by function", diff_main},
     {"convert", "add up saved profiles and write them in another format", convert_main},
     {0},
 };

@@ -14,4 +14,10 @@ extern const Subcommand subcommands[];
 /* The server, which is also what runs when no subcommand is named. */
 int serve_main(int argc, char **argv);
 
+int record_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
+
 int convert_main(int argc, char **argv);

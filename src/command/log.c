@@ -67,7 +67,7 @@ static void emit(Log *log, LogLevel level, const char *prefix, const char *text,
     erase_progress(log);
     fprintf(log->file, "%s%s%s", prefix, safe, end);
     fflush(log->file);
-    if (level < LOG_DEBUG) {
+    if (level < LOG_DEBUG && log->listener) {
         /* At a prompt, plain information reads as the command's answer. */
         g_queue_push_tail(&log->undelivered,
                           g_strconcat(level == LOG_INFO ? "" : prefix, safe, end, NULL));

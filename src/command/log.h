@@ -20,6 +20,7 @@ typedef struct Log Log;
 /* Called on the main thread, with all but debugging lines, in text that is safe for a terminal. */
 typedef void (*LogListener)(const char *text, void *context);
 
+/* The listener may be NULL. */
 Log *log_new(LogListener listener, void *context);
 void log_free(Log *log);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/profile.h"
 
+#include "report/match.h"
+
 #include <inttypes.h>
 
 #define PROGRESS_INTERVAL (200 * MILLISECOND)
@@ -10,6 +12,7 @@ struct Profiling {
     Session *session;
     Profiler *profiler;
     ProfileSettings settings;
+    ElfList elves; /* of the last capture, unless others have been configured since */
 
     bool recording;        /* a command waits for the capture */
     unsigned watch_source; /* looks after a background capture */
@@ -107,16 +110,42 @@ bool profiling_record(Profiling *profiling, const CaptureOptions *options, GErro
     return true;
 }
 
-static bool save(const Profiling *profiling, const char *path, const SaveOptions *options,
-                 GError **error)
+Symbols *profiling_open_symbols(const Profiling *profiling, const ElfList *elves, GError **error)
+{
+    g_autoptr(Symbols) symbols = symbols_open(elves->files, error);
+    const Target *target =
+        symbols ? board_current_ready(session_board(profiling->session), error) : NULL;
+    if (!target ||
+        !check_symbols_can_run(symbols, target->architecture, target->address_size, error))
+        return NULL;
+    return g_steal_pointer(&symbols);
+}
+
+Profile *profiling_result(const Profiling *profiling, Symbols *symbols, GError **error)
 {
     if (!profiler_check_usable(profiling->profiler, error))
-        return false;
+        return NULL;
     g_autoptr(Profile) profile = profiler_snapshot(profiling->profiler);
-    if (format_save(profile, path, options, error))
+    return check_symbols_match(profile, symbols, error) ? g_steal_pointer(&profile) : NULL;
+}
+
+static bool save(const Profiling *profiling, const char *path, SaveOptions options,
+                 Symbols *symbols, GError **error)
+{
+    g_autoptr(Profile) profile = profiling_result(profiling, symbols, error);
+    options.symbols = symbols;
+    if (!profile)
+        return false;
+    if (format_save(profile, path, &options, error))
         return true;
     g_message("The samples stay in memory: 'profile save FILE' writes them.");
     return false;
+}
+
+static void remember_elves(ElfList *memory, const ElfList *elves)
+{
+    *memory = *elves;
+    memory->given = false;
 }
 
 /* Takes START END if they stand at *index, and moves past them. */
@@ -146,8 +175,10 @@ static bool take_destination(const Call *call, unsigned index, const OptionSet *
 }
 
 #define ALL_OPTIONS(settings)                                                                      \
-    ((const OptionSet[]){                                                                          \
-        {capture_options, &(settings).capture}, {save_options, &(settings).save}, {0}})
+    ((const OptionSet[]){{capture_options, &(settings).capture},                                   \
+                         {elf_options, &(settings).elves},                                         \
+                         {save_options, &(settings).save},                                         \
+                         {0}})
 
 static bool handle_profile(Call *call, GError **error)
 {
@@ -155,13 +186,16 @@ static bool handle_profile(Call *call, GError **error)
     ProfileSettings settings = profiling->settings;
     const char *path = call->argv[1];
     settings.capture.run_halted_core = true;
-    g_autoptr(GError) cut_short = NULL;
     if (!parse_duration(call->argv[0], &settings.capture.duration, error) ||
-        !take_destination(call, 1, ALL_OPTIONS(settings), &settings.save, error) ||
-        !profiling_record(profiling, &settings.capture, &cut_short, error))
+        !take_destination(call, 1, ALL_OPTIONS(settings), &settings.save, error))
         return false;
+    g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &settings.elves, error);
+    g_autoptr(GError) cut_short = NULL;
+    if (!symbols || !profiling_record(profiling, &settings.capture, &cut_short, error))
+        return false;
+    remember_elves(&profiling->elves, &settings.elves);
 
-    if (!save(profiling, path, &settings.save, error))
+    if (!save(profiling, path, settings.save, symbols, error))
         return cut_short && fail_within(error, "%s; ", cut_short->message);
     if (cut_short)
         return fail(error, cut_short->code, "%s; %s holds what was sampled until then",
@@ -174,12 +208,33 @@ static bool handle_save(Call *call, GError **error)
 {
     Profiling *profiling = call->data;
     SaveOptions options = profiling->settings.save;
-    const OptionSet sets[] = {{save_options, &options}, {0}};
-    if (!take_destination(call, 0, sets, &options, error) ||
-        !save(profiling, call->argv[0], &options, error))
+    ElfList elves = profiling->elves;
+    const OptionSet sets[] = {{elf_options, &elves}, {save_options, &options}, {0}};
+    if (!take_destination(call, 0, sets, &options, error))
+        return false;
+    g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
+    if (!symbols || !save(profiling, call->argv[0], options, symbols, error))
         return false;
     call_print(call, "Wrote %s", call->argv[0]);
     return true;
+}
+
+static bool handle_report(Call *call, GError **error)
+{
+    Profiling *profiling = call->data;
+    RankingOptions ranking = {.top = DEFAULT_TOP_ROWS};
+    ElfList elves = profiling->elves;
+    const OptionSet sets[] = {{ranking_options, &ranking}, {elf_options, &elves}, {0}};
+    if (!call_apply_options(call, 0, sets, error))
+        return false;
+    g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
+    g_autoptr(Profile) profile = symbols ? profiling_result(profiling, symbols, error) : NULL;
+    g_autoptr(Report) report = profile ? report_new(profile, symbols, ranking.view, error) : NULL;
+    if (!report)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    render_text(text, report, &(TextStyle){.top = ranking.top});
+    return call_return(call, "%s", text->str);
 }
 
 static gboolean watch_capture(void *context)
@@ -194,9 +249,15 @@ static bool handle_start(Call *call, GError **error)
 {
     Profiling *profiling = call->data;
     CaptureOptions options = profiling->settings.capture;
-    if (!call_set_options(call, 0, capture_options, &options, error) ||
-        !start_capture(profiling, profiling->profiler, &options, error))
+    ElfList elves = profiling->settings.elves;
+    const OptionSet sets[] = {{capture_options, &options}, {elf_options, &elves}, {0}};
+    if (!call_apply_options(call, 0, sets, error))
         return false;
+    /* Only so that a wrong file shows now. Each report reads them afresh. */
+    g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &elves, error);
+    if (!symbols || !start_capture(profiling, profiling->profiler, &options, error))
+        return false;
+    remember_elves(&profiling->elves, &elves);
     profiling->watch_source = g_timeout_add(WATCH_INTERVAL_MS, watch_capture, profiling);
     return true;
 }
@@ -259,6 +320,9 @@ static bool handle_configure(Call *call, GError **error)
     ProfileSettings settings = profiling->settings;
     if (!call_apply_options(call, 0, ALL_OPTIONS(settings), error))
         return false;
+    if (settings.elves.given)
+        remember_elves(&profiling->elves, &settings.elves);
+    settings.elves.given = false;
     profiling->settings = settings;
     if (call->argc == 0)
         call_describe_options(call, ALL_OPTIONS(settings));
@@ -284,6 +348,9 @@ static const Command commands[] = {
      handle_reset, 0},
     {"profile save", "FILE [START END] [OPTION...]", "Save the samples, also during a capture.", 1,
      ANY_COUNT, STAGE_ANY, handle_save, 0},
+    {"profile report", "[-by VIEW] [-top ROWS] [-elf FILE]",
+     "Return the ranking of the samples, also during a capture.", 0, ANY_COUNT, STAGE_ANY,
+     handle_report, 0},
     {"profile status", "", "Return the state and the totals, as a dict.", 0, 0, STAGE_ANY,
      handle_status, 0},
     {"profile configure", "[OPTION...]",

@@ -21,3 +21,9 @@ Profiler *profiling_profiler(const Profiling *profiling);
  */
 bool profiling_record(Profiling *profiling, const CaptureOptions *options, GError **cut_short,
                       GError **error);
+
+/* Reads the ELF files for a capture of the current target, which must be able to run them. */
+Symbols *profiling_open_symbols(const Profiling *profiling, const ElfList *elves, GError **error);
+
+/* A copy of the samples, unless none has an address. Warns if `symbols` do not fit them. */
+Profile *profiling_result(const Profiling *profiling, Symbols *symbols, GError **error);

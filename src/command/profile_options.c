@@ -163,3 +163,53 @@ const Option save_options[] = {
     {"-endian", "little|big|auto", set_endian, get_endian, "byte order of a gmon file", 0},
     {0},
 };
+
+bool option_add_elf(void *elf_list, const OptionValue *value, GError **error)
+{
+    ElfList *elves = elf_list;
+    if (!elves->given)
+        *elves = (ElfList){.given = true};
+    unsigned count = g_strv_length((char **)elves->files);
+    if (count == MAX_ELVES)
+        return fail(error, ERROR_UNSUPPORTED, "more than the limit of %d ELF files", MAX_ELVES);
+    if (*value->text) /* -elf {} asks for none */
+        elves->files[count] = g_intern_string(value->text);
+    return true;
+}
+
+static char *get_elves(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const ElfList *elves = object;
+    return g_strjoinv(" ", (char **)elves->files);
+}
+
+const Option elf_options[] = {
+    {"-elf", "FILE[@OFFSET]", option_add_elf, get_elves,
+     "the firmware, for names and lines; may be repeated", 0},
+    {0},
+};
+
+static bool set_view(void *object, const OptionValue *value, GError **error)
+{
+    RankingOptions *options = object;
+    options->view = g_intern_string(value->text);
+    return check_view_name(options->view, error);
+}
+
+bool option_set_top(void *ranking, const OptionValue *value, GError **error)
+{
+    RankingOptions *options = ranking;
+    uint64_t rows = ALL_ROWS;
+    if (!g_str_equal(value->text, "all") &&
+        !parse_unsigned(value->text, "-top, unless it is all,", 1, UINT_MAX, &rows, error))
+        return false;
+    options->top = rows;
+    return true;
+}
+
+const Option ranking_options[] = {
+    {"-by", "VIEW", set_view, NULL,
+     "rank by function, line, address, block, file, task, exception or core", 0},
+    {"-top", "ROWS|all", option_set_top, NULL, "how many rows to show", 0},
+    {0},
+};

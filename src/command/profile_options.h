@@ -4,18 +4,39 @@
 
 #include "command/arguments.h"
 #include "format/format.h"
+#include "report/render.h"
 #include "sampler/profiler.h"
+
+#define MAX_ELVES 32
+
+/* The first -elf of a command replaces the list that the command started with. */
+typedef struct {
+    const char *files[MAX_ELVES + 1]; /* interned FILE[@OFFSET], for symbols_open() */
+    bool given;                       /* by the present command */
+} ElfList;
+
+typedef struct {
+    const char *view; /* NULL for the default */
+    unsigned top;     /* or ALL_ROWS */
+} RankingOptions;
 
 /* Plain values, which may be copied. */
 typedef struct {
     CaptureOptions capture;
     SaveOptions save;
+    ElfList elves;
 } ProfileSettings;
 
 extern const ProfileSettings default_profile_settings;
 
 extern const Option capture_options[]; /* of a CaptureOptions */
 extern const Option save_options[];    /* of a SaveOptions */
+extern const Option elf_options[];     /* of an ElfList */
+extern const Option ranking_options[]; /* of a RankingOptions */
+
+/* Their setters, for tables that need them under another name or by themselves. */
+bool option_add_elf(void *elf_list, const OptionValue *value, GError **error);
+bool option_set_top(void *ranking, const OptionValue *value, GError **error);
 
 /* The length of a capture, in seconds that may have a fraction. */
 bool parse_duration(const char *text, Nanoseconds *duration, GError **error);

@@ -1,38 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/match.h"
 
-#include "report/printable.h"
 #include "symbol/image.h"
 
 #include <inttypes.h>
 
 #define FEW_SAMPLES_PERCENT 1
 
-static bool can_run(const ProfileCore *core, const Image *image)
+static bool can_run(const char *architecture, unsigned address_size, const Image *image)
 {
-    if (!core->architecture)
+    if (!architecture) /* unknown, as in a gmon file */
         return true;
-    if (g_str_equal(core->architecture, "aarch64") && g_str_equal(image->architecture, "arm"))
+    if (g_str_equal(architecture, "aarch64") && g_str_equal(image->architecture, "arm"))
         return true;
-    return g_str_equal(core->architecture, image->architecture) &&
-           image->address_size <= core->address_size;
+    return g_str_equal(architecture, image->architecture) && image->address_size <= address_size;
 }
 
-static bool check_architecture(const Profile *profile, const Image *image, GError **error)
+static bool fail_architecture(const Image *image, const char *architecture, unsigned address_size,
+                              GError **error)
 {
-    if (profile->cores->len == 0)
-        return true;
-    for (unsigned i = 0; i < profile->cores->len; i++)
-        if (can_run(profile_core(profile, i), image))
-            return true;
+    return fail(error, ERROR_INVALID,
+                "%s: built for %s (%u-bit), but the target's architecture is %s (%u-bit)",
+                image->path, image->architecture, image->address_size * CHAR_BIT, architecture,
+                address_size * CHAR_BIT);
+}
 
-    const ProfileCore *core = profile_core(profile, 0);
-    g_autofree char *architecture = printable(core->architecture);
-    return fail(
-        error, ERROR_INVALID,
-        "%s: built for %s (%u-bit), but the profile is of another architecture: %s (%u-bit)",
-        image->path, image->architecture, image->address_size * CHAR_BIT, architecture,
-        core->address_size * CHAR_BIT);
+bool check_symbols_can_run(const Symbols *symbols, const char *architecture, unsigned address_size,
+                           GError **error)
+{
+    const GPtrArray *images = symbols_images(symbols);
+    for (unsigned i = 0; i < images->len; i++)
+        if (!can_run(architecture, address_size, images->pdata[i]))
+            return fail_architecture(images->pdata[i], architecture, address_size, error);
+    return true;
+}
+
+static bool check_some_core_can_run(const Profile *profile, const Image *image, GError **error)
+{
+    const ProfileCore *core = NULL;
+    for (unsigned i = profile->cores->len; i-- > 0;) {
+        core = profile_core(profile, i);
+        if (can_run(core->architecture, core->address_size, image))
+            return true;
+    }
+    return !core || fail_architecture(image, core->architecture, core->address_size, error);
 }
 
 /* Some chips read as zeros while they sleep. */
@@ -61,7 +72,7 @@ static const Image *contradicted(const Symbols *symbols, const CodeWitness *witn
     return NULL;
 }
 
-static void compare_witnesses(const Profile *profile, const Symbols *symbols)
+static void compare_witnesses(const Profile *profile, const Symbols *symbols, GPtrArray *doubts)
 {
     g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < profile->witnesses->len; i++) {
@@ -69,13 +80,15 @@ static void compare_witnesses(const Profile *profile, const Symbols *symbols)
         uint64_t address;
         const Image *image = is_blank(witness) ? NULL : contradicted(symbols, witness, &address);
         if (image && g_hash_table_add(warned, (void *)image))
-            g_warning("%s is not what the target runs: its code differs at 0x%08" PRIx64
-                      ", so names and lines may be wrong",
-                      image->path, address);
+            g_ptr_array_add(
+                doubts,
+                g_strdup_printf("%s is not what the target runs: its code differs at 0x%08" PRIx64
+                                ", so names and lines may be wrong",
+                                image->path, address));
     }
 }
 
-static void check_coverage(const Profile *profile, const Symbols *symbols)
+static void check_coverage(const Profile *profile, const Symbols *symbols, GPtrArray *doubts)
 {
     double inside = 0, all = 0;
     const ProfileEntry *hottest = NULL;
@@ -89,25 +102,41 @@ static void check_coverage(const Profile *profile, const Symbols *symbols)
             hottest = entry;
     }
     if (hottest && 100 * inside < FEW_SAMPLES_PERCENT * all)
-        g_warning("the ELF holds next to none of the samples, which lie around 0x%08" PRIx64
-                  ": it is not what the target runs, or needs an offset (FILE@OFFSET)",
-                  hottest->key.stack[0]);
+        g_ptr_array_add(
+            doubts, g_strdup_printf(
+                        "the ELF holds next to none of the samples, which lie around 0x%08" PRIx64
+                        ": it is not what the target runs, or needs an offset (FILE@OFFSET)",
+                        hottest->key.stack[0]));
+}
+
+GStrv symbol_doubts(const Profile *profile, const Symbols *symbols)
+{
+    GPtrArray *doubts = g_ptr_array_new();
+    const GPtrArray *images = symbols_images(symbols);
+    for (unsigned i = 0; i < images->len; i++) {
+        const Image *image = g_ptr_array_index(images, i);
+        if (image->functions->len == 0)
+            g_ptr_array_add(doubts, g_strdup_printf("%s is stripped: without function symbols it "
+                                                    "gives only addresses",
+                                                    image->path));
+    }
+    if (images->len > 0) {
+        compare_witnesses(profile, symbols, doubts);
+        check_coverage(profile, symbols, doubts);
+    }
+    g_ptr_array_add(doubts, NULL);
+    return (GStrv)g_ptr_array_free(doubts, FALSE);
 }
 
 bool check_symbols_match(const Profile *profile, Symbols *symbols, GError **error)
 {
     const GPtrArray *images = symbols_images(symbols);
-    if (images->len == 0)
-        return true;
-    for (unsigned i = 0; i < images->len; i++) {
-        const Image *image = g_ptr_array_index(images, i);
-        if (!check_architecture(profile, image, error))
+    for (unsigned i = 0; i < images->len; i++)
+        if (!check_some_core_can_run(profile, g_ptr_array_index(images, i), error))
             return false;
-        if (image->functions->len == 0)
-            g_warning("%s has no function symbols: it is stripped, and gives only addresses",
-                      image->path);
-    }
-    compare_witnesses(profile, symbols);
-    check_coverage(profile, symbols);
+
+    g_auto(GStrv) doubts = symbol_doubts(profile, symbols);
+    for (char **doubt = doubts; *doubt; doubt++)
+        g_warning("%s", *doubt);
     return true;
 }

@@ -5,8 +5,15 @@
 #include "profile/profile.h"
 #include "symbol/symbols.h"
 
+/* Fails unless a core of that architecture, with addresses of so many bytes, can run every ELF. */
+bool check_symbols_can_run(const Symbols *symbols, const char *architecture, unsigned address_size,
+                           GError **error);
+
 /*
- * Fails if an ELF is for an architecture that no core has. Warns if its code differs from what was
- * read from the target, or if it holds next to none of the samples. Call it once for each command.
+ * A sentence for each ELF that is stripped or whose code differs from what was read from the
+ * target, and one if they hold next to none of the samples. Free with g_strfreev().
  */
+GStrv symbol_doubts(const Profile *profile, const Symbols *symbols);
+
+/* Fails if an ELF is for an architecture that no core has, and else warns of the doubts. */
 bool check_symbols_match(const Profile *profile, Symbols *symbols, GError **error);

@@ -24,7 +24,10 @@ static inline unsigned rows_to_show(unsigned rows, unsigned top)
 /* Appends the header alone: a few lines, the first of which gives the CPU load where known. */
 void render_summary(GString *out, const Summary *summary, const TextStyle *style);
 
-/* Appends the header and the table. */
+/* Appends a blank line and the table. */
+void render_rows(GString *out, const Report *report, const TextStyle *style);
+
+/* Appends both. */
 void render_text(GString *out, const Report *report, const TextStyle *style);
 
 /* The object that `--json` prints. Release it with json_decref(). */

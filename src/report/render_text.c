@@ -135,9 +135,8 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
     table_cell(table, INK_DIM, "%s", source->str);
 }
 
-void render_text(GString *out, const Report *report, const TextStyle *style)
+void render_rows(GString *out, const Report *report, const TextStyle *style)
 {
-    render_summary(out, &report->summary, style);
     g_string_append_c(out, '\n');
 
     g_autoptr(Table) table = table_new(style);
@@ -153,4 +152,10 @@ void render_text(GString *out, const Report *report, const TextStyle *style)
     if (shown < report->rows->len)
         append_line(out, style, INK_DIM, "%5.2f%% in %s more", rest,
                     grouped(report->rows->len - shown).text);
+}
+
+void render_text(GString *out, const Report *report, const TextStyle *style)
+{
+    render_summary(out, &report->summary, style);
+    render_rows(out, report, style);
 }

@@ -180,6 +180,13 @@ Report *report_new(const Profile *profile, Symbols *symbols, const char *view, G
     return g_steal_pointer(&report);
 }
 
+bool check_view(const char *view, Symbols *symbols, GError **error)
+{
+    g_autoptr(Profile) nothing = profile_new();
+    g_autoptr(Report) trial = report_new(nothing, symbols, view, error);
+    return trial != NULL;
+}
+
 void report_free(Report *report)
 {
     if (!report)

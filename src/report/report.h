@@ -73,6 +73,9 @@ GStrv view_names(void);
 
 bool check_view_name(const char *view, GError **error);
 
+/* Whether the symbols have what the view needs: for use before a capture. NULL is the default. */
+bool check_view(const char *view, Symbols *symbols, GError **error);
+
 /*
  * Fails for an unknown view, and for one that needs what is not there, such as an ELF. A NULL view
  * means DEFAULT_VIEW, or addresses where there are no names at all.

@@ -6,14 +6,6 @@
 #define ROW_NO_SOURCE "[no source file]"
 #define ROW_NOT_MEASURED "[not measured]"
 
-/* As the M profile numbers them. */
-#define ARM_FIRST_INTERRUPT 16
-static const char *const arm_exceptions[ARM_FIRST_INTERRUPT] = {
-    [1] = "Reset",         [2] = "NMI",        [3] = "HardFault",   [4] = "MemManage",
-    [5] = "BusFault",      [6] = "UsageFault", [7] = "SecureFault", [11] = "SVCall",
-    [12] = "DebugMonitor", [14] = "PendSV",    [15] = "SysTick",
-};
-
 const char *lookup_printf(Lookup *lookup, const char *format, ...)
 {
     va_list arguments;
@@ -119,18 +111,10 @@ static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *ke
 
 static const char *locate_exception(Lookup *lookup, const SampleKey *key)
 {
-    int number = key->exception;
-    if (number < 0)
+    if (key->exception < 0)
         return ROW_NOT_MEASURED;
-    if (number == 0)
-        return "Thread";
-    if (g_strcmp0(profile_core(lookup->profile, key->core)->architecture, "arm") == 0) {
-        if (number >= ARM_FIRST_INTERRUPT)
-            return lookup_printf(lookup, "IRQ %d", number - ARM_FIRST_INTERRUPT);
-        if (arm_exceptions[number])
-            return arm_exceptions[number];
-    }
-    return lookup_printf(lookup, "Exception %d", number);
+    g_autofree char *name = exception_name(key->exception);
+    return lookup_printf(lookup, "%s", name);
 }
 
 static const char *locate_core(Lookup *lookup, const SampleKey *key)

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <gelf.h>
-#include <glib/gstdio.h>
 #include <string.h>
 
 /* Both for the file, and for its compressed sections once unpacked. */
@@ -33,12 +32,11 @@ static const char *architecture_name(unsigned machine)
 
 static bool read_contents(Image *image, size_t *size, GError **error)
 {
-    GStatBuf status;
-    if (g_stat(image->path, &status) != 0 || g_access(image->path, R_OK) != 0)
+    if (g_stat(image->path, &image->status) != 0 || g_access(image->path, R_OK) != 0)
         return fail(error, ERROR_INVALID, "%s", g_strerror(errno));
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(image->status.st_mode))
         return fail(error, ERROR_INVALID, "not a regular file");
-    if ((uint64_t)status.st_size > MAX_ELF_SIZE)
+    if ((uint64_t)image->status.st_size > MAX_ELF_SIZE)
         return fail(error, ERROR_UNSUPPORTED, "larger than the limit of %d GiB", MAX_ELF_GIB);
     if (!g_file_get_contents(image->path, &image->contents, size, error))
         return false;

@@ -4,6 +4,15 @@
 
 #include "symbol/sorted.h"
 
+bool image_outdated(const Image *image)
+{
+    const GStatBuf *then = &image->status;
+    GStatBuf now;
+    return g_stat(image->path, &now) != 0 || now.st_ino != then->st_ino ||
+           now.st_size != then->st_size || now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
+           now.st_ctim.tv_nsec != then->st_ctim.tv_nsec;
+}
+
 const Section *image_section(const Image *image, uint64_t address)
 {
     const Section *section = LAST_AT_OR_BELOW(image->sections, Section, address);

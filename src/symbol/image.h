@@ -8,6 +8,8 @@
 #include "symbol/demangle.h"
 #include "symbol/symbols.h"
 
+#include <glib/gstdio.h>
+
 /* A section that holds code. */
 typedef struct {
     const char *name;
@@ -28,6 +30,7 @@ struct Image {
     GArray *functions; /* Function, by address; none overlap, and aliases are left out */
 
     /* Private. */
+    GStatBuf status; /* from just before it was read */
     char *contents;
     struct Elf *elf;
     DebugInfo *debug_info; /* NULL without DWARF */
@@ -37,6 +40,9 @@ struct Image {
 Image *image_open(const char *path, uint64_t offset, GError **error);
 void image_free(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+
+/* Whether the file has been written or replaced since. */
+bool image_outdated(const Image *image);
 
 /* These three return NULL where the file has no such thing. */
 const Section *image_section(const Image *image, uint64_t address);

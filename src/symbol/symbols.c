@@ -124,6 +124,14 @@ bool symbols_have_names(const Symbols *symbols)
     return g_hash_table_size(symbols->embedded) > 0;
 }
 
+bool symbols_outdated(const Symbols *symbols)
+{
+    for (unsigned i = 0; i < symbols->images->len; i++)
+        if (image_outdated(g_ptr_array_index(symbols->images, i)))
+            return true;
+    return false;
+}
+
 const GPtrArray *symbols_images(const Symbols *symbols)
 {
     return symbols->images;

@@ -58,6 +58,9 @@ bool symbols_empty(const Symbols *symbols);
 /* Whether any address has a name: not so with stripped files alone. */
 bool symbols_have_names(const Symbols *symbols);
 
+/* Whether one of the ELF files has changed since it was read. */
+bool symbols_outdated(const Symbols *symbols);
+
 /* The ELF files (Image, see image.h), in the order given. */
 const GPtrArray *symbols_images(const Symbols *symbols);
 

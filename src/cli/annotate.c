@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Shows a function of a saved profile, instruction by instruction. */
+#include "report/annotate.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "report/match.h"
+
+#include <stdlib.h>
+
+static const Synopsis synopsis = {
+    "FILE --elf ELF [FUNCTION]",
+    "Shows the source and the instructions of a function, or else of the busiest one, with\n"
+    "the share of each instruction. $OBJDUMP names the disassembler.\n",
+    1,
+    2,
+};
+
+static int annotate_file(int argc, char **argv, GError **error)
+{
+    ElfList elves = {0};
+    const FlagSet sets[] = {{elf_options, &elves, "e"}, {0}};
+    g_auto(GStrv) words = invocation_parse(argc, argv, &synopsis, sets, error);
+    g_autoptr(Symbols) symbols = words ? symbols_open(elves.files, error) : NULL;
+    g_autoptr(Profile) profile =
+        symbols ? format_load((const char *[]){words[0], NULL}, symbols, error) : NULL;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    TextStyle style = output_style(ALL_ROWS, false);
+    if (profile && check_symbols_match(profile, symbols, error) &&
+        annotate(text, profile, symbols, words[1], &style, error))
+        output_text(text, error);
+    return EXIT_SUCCESS;
+}
+
+int annotate_main(int argc, char **argv)
+{
+    return run_on_files(argc, argv, annotate_file);
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/live.h"
+
+static bool set_duration(void *duration, const OptionValue *value, GError **error)
+{
+    return parse_duration(value->text, duration, error);
+}
+
+static const Option duration_options[] = {
+    {"-time", "SECONDS", set_duration, NULL, "how long to sample; Ctrl-C ends it early", 0},
+    {0},
+};
+
+void live_clear(Live *live)
+{
+    g_clear_pointer(&live->symbols, symbols_free);
+    g_clear_pointer(&live->setup, setup_free);
+}
+
+static GArray *list_flag_sets(Live *live, const FlagSet *own)
+{
+    const FlagSet shared[] = {
+        {elf_options, &live->settings.elves, "e"},
+        {duration_options, &live->settings.capture.duration, "t"},
+        {capture_options, &live->settings.capture, NULL},
+    };
+    GArray *sets = g_array_new(true, false, sizeof(FlagSet));
+    g_array_append_vals(sets, shared, G_N_ELEMENTS(shared));
+    for (; own->table; own++)
+        g_array_append_vals(sets, own, 1);
+    FlagSet of_server = setup_flags(live->setup);
+    return g_array_append_val(sets, of_server);
+}
+
+static bool lies_in(const void *object, const ProfileSettings *settings)
+{
+    return (uintptr_t)object - (uintptr_t)settings < sizeof *settings;
+}
+
+/* The flags name the config, so they are read before it; and after it again, so that they win. */
+static bool overrule_config(Live *live, int argc, char **argv, FlagSet *sets, GError **error)
+{
+    for (FlagSet *set = sets; set->table; set++)
+        if (!lies_in(set->object, &live->settings))
+            set->object = NULL;
+    g_auto(GStrv) words = flags_parse(argc, argv, sets, error);
+    return words != NULL;
+}
+
+bool live_open(Live *live, int argc, char **argv, const Synopsis *synopsis, const FlagSet *own,
+               Nanoseconds duration, GError **error)
+{
+    live->setup = setup_new();
+    live->profiling = session_profiling(live->setup->session);
+    live->settings = default_profile_settings;
+    g_autoptr(GArray) set_array = list_flag_sets(live, own);
+    FlagSet *sets = &g_array_index(set_array, FlagSet, 0);
+    g_auto(GStrv) words = invocation_parse(argc, argv, synopsis, sets, error);
+    if (!words || !setup_run(live->setup, error) || session_ending(live->setup->session))
+        return false;
+
+    live->settings = *profiling_settings(live->profiling);
+    live->settings.capture.duration = duration;
+    live->settings.capture.run_halted_core = true;
+    if (!overrule_config(live, argc, argv, sets, error))
+        return false;
+    live->symbols = profiling_open_symbols(live->profiling, &live->settings.elves, error);
+    return live->symbols != NULL;
+}

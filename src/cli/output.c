@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/output.h"
+
+#include "cli/invocation.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+FlagSet json_flags(bool *json)
+{
+    static const Option options[] = {
+        {"-json", NULL, option_set_true, NULL, "print JSON instead of a table", 0},
+        {0},
+    };
+    return (FlagSet){options, json, NULL};
+}
+
+TextStyle output_style(unsigned top, bool json)
+{
+    bool terminal = isatty(STDOUT_FILENO) && !json;
+    if (top == ROWS_NOT_CHOSEN)
+        top = terminal ? DEFAULT_TOP_ROWS : ALL_ROWS;
+    const char *no_color = g_getenv("NO_COLOR");
+    bool plain = (no_color && *no_color) || g_strcmp0(g_getenv("TERM"), "dumb") == 0;
+    return (TextStyle){.top = top, .terminal = terminal && !plain};
+}
+
+bool output_text(const GString *text, GError **error)
+{
+    if (fwrite(text->str, 1, text->len, stdout) == text->len && fflush(stdout) == 0)
+        return true;
+    int cause = errno;
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
+                "cannot write to standard output: %s", g_strerror(cause));
+    return false;
+}
+
+bool output_json(json_t *json, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_json(text, json);
+    json_decref(json);
+    return output_text(text, error);
+}
+
+bool output_ranking(const Profile *profile, Symbols *symbols, const RankingOptions *ranking,
+                    bool json, GError **error)
+{
+    g_autoptr(Report) report = report_new(profile, symbols, ranking->view, error);
+    if (!report)
+        return false;
+    TextStyle style = output_style(ranking->top, json);
+    if (json)
+        return output_json(render_json(report, style.top), error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    render_text(text, report, &style);
+    return output_text(text, error);
+}

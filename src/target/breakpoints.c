@@ -30,6 +30,18 @@ bool target_has_patched_code(const Target *target, uint64_t address, size_t size
     return false;
 }
 
+void target_hide_breakpoints(const Target *target, uint64_t address, uint8_t *bytes, size_t size)
+{
+    for (unsigned i = 0; i < target->breakpoints->len; i++) {
+        const Breakpoint *breakpoint = g_ptr_array_index(target->breakpoints, i);
+        for (unsigned j = 0; breakpoint->kind == BREAK_SOFTWARE && j < breakpoint->length; j++) {
+            uint64_t offset = breakpoint->address + j - address;
+            if (offset < size)
+                bytes[offset] = breakpoint->original[j];
+        }
+    }
+}
+
 bool target_add_breakpoint(Target *target, BreakKind kind, uint64_t address, unsigned length,
                            GError **error)
 {

@@ -168,6 +168,12 @@ bool target_read_memory(Target *target, uint64_t address, unsigned width, void *
 bool target_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
                          size_t size, GError **error);
 
+/* Whether an access there may have side effects, for all that the architecture says. */
+bool target_may_be_device(const Target *target, uint64_t address);
+
+/* Puts back the code under software breakpoints, in `bytes` that were read at `address`. */
+void target_hide_breakpoints(const Target *target, uint64_t address, uint8_t *bytes, size_t size);
+
 /* A software breakpoint fails where memory does not take the write. */
 bool target_add_breakpoint(Target *target, BreakKind kind, uint64_t address, unsigned length,
                            GError **error);

@@ -38,6 +38,9 @@ struct TargetType {
     bool (*write_memory)(Target *target, uint64_t address, unsigned width, const void *bytes,
                          size_t size, GError **error);
 
+    /* Whether the architecture reserves the address for memory. NULL if it has no such map. */
+    bool (*is_memory)(uint64_t address);
+
     /* Of every kind. Setting picks the slot, or calls breakpoint_patch_code(). */
     bool (*set_breakpoint)(Target *target, Breakpoint *breakpoint, GError **error);
     bool (*clear_breakpoint)(Target *target, const Breakpoint *breakpoint, GError **error);

@@ -107,6 +107,12 @@ static bool write_memory(Target *target, uint64_t address, unsigned width, const
     return mem_ap_write(cortex_m(target)->ap, address, MIN(width, 4), bytes, size, error);
 }
 
+/* The Code, SRAM and RAM regions of the system address map. */
+static bool is_memory(uint64_t address)
+{
+    return address < 0x40000000 || (address >= 0x60000000 && address < 0xA0000000);
+}
+
 const TargetType cortex_m_type = {
     .name = "cortex_m",
     .size = sizeof(CortexM),
@@ -125,6 +131,7 @@ const TargetType cortex_m_type = {
     .write_register = cortex_m_write_register,
     .read_memory = read_memory,
     .write_memory = write_memory,
+    .is_memory = is_memory,
     .set_breakpoint = cortex_m_set_breakpoint,
     .clear_breakpoint = cortex_m_clear_breakpoint,
     .open_pc_register = cortex_m_open_pcsr,

@@ -9,6 +9,7 @@ libocdprof_a_SOURCES += \
 	src/command/profile_options.c src/command/profile_options.h \
 	src/command/registry.c src/command/registry.h \
 	src/command/scripts.c src/command/scripts.h \
+	src/command/semihosting.c src/command/semihosting.h \
 	src/command/session.c src/command/session.h \
 	src/command/session_private.h \
 	src/command/wait.c

@@ -5,6 +5,7 @@
 #include "command/help.h"
 #include "command/profile.h"
 #include "command/scripts.h"
+#include "command/semihosting.h"
 
 #define SESSION_KEY "session"
 
@@ -70,6 +71,7 @@ Session *session_new(void)
     help_commands_register(session);
     session->board = board_new(session->interp);
     session->profiling = profiling_new(session);
+    semihosting_commands_register(session);
     return session;
 }
 

@@ -9,6 +9,7 @@
 #include <glib-unix.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -133,6 +134,8 @@ static void open_pipe(Listener *listener)
     int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     /* What scripts print must not get into the protocol. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    /* Nor may firmware's console input come out of it. */
+    g_warn_if_fail(freopen("/dev/null", "r", stdin));
     g_message("accepting '%s' connection from pipe", listener->protocol->name);
     add_connection(listener, input, output);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "server/servers.h"
 
+#include "server/gdb/server.h"
 #include "server/listener.h"
 #include "server/rpc.h"
 #include "server/telnet.h"
@@ -94,6 +95,7 @@ Servers *servers_new(Session *session)
     command_register(session, commands, servers);
     command_register_aliases(session, aliases);
     session_adopt(session, servers, servers_free);
+    gdb_server_register(session, servers);
     return servers;
 }
 

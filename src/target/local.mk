@@ -12,6 +12,9 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/run.c \
 	src/target/cortex_m/trailer.c \
 	src/target/run_control.c \
+	src/target/semihosting/files.c src/target/semihosting/files.h \
+	src/target/semihosting/operations.c src/target/semihosting/operations.h \
+	src/target/semihosting/semihosting.c src/target/semihosting/semihosting.h \
 	src/target/source.c src/target/source.h \
 	src/target/target.c src/target/target.h \
 	src/target/type.h

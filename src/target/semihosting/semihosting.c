@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Recognises a request in a halt, and lets the core go on with the answer. */
+#include "target/semihosting/semihosting.h"
+
+#include "target/semihosting/operations.h"
+
+#define CODE_WIDTH 2
+
+/* How a kind of core makes a request. */
+typedef struct {
+    const char *architecture;
+    uint8_t trap[4]; /* instructions are little-endian whatever the data */
+    unsigned trap_size;
+    const char *operation_register; /* gets the result too */
+    const char *parameter_register;
+} Convention;
+
+static const Convention conventions[] = {
+    {"arm", {0xAB, 0xBE}, 2, "r0", "r1"}, /* BKPT 0xAB */
+};
+
+static bool has_convention(const Target *target)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
+        if (g_strcmp0(conventions[i].architecture, target->architecture) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const Convention *find_trap(Target *target, uint64_t pc)
+{
+    for (const Convention *row = conventions; row < conventions + G_N_ELEMENTS(conventions);
+         row++) {
+        uint8_t code[sizeof row->trap];
+        if (!g_str_equal(row->architecture, target->architecture) ||
+            !target_read_memory(target, pc, CODE_WIDTH, code, row->trap_size, NULL))
+            continue;
+        target_hide_breakpoints(target, pc, code, row->trap_size);
+        if (memcmp(code, row->trap, row->trap_size) == 0)
+            return row;
+    }
+    return NULL;
+}
+
+/* Returns whether the halt is dealt with. False without an error: the user is to see it. */
+static bool serve(Semihosting *semihosting, GError **error)
+{
+    Target *target = semihosting->target;
+    uint64_t pc, operation, parameter;
+    if (!target_read_pc(target, &pc, error))
+        return false;
+    const Convention *convention = find_trap(target, pc);
+    if (!convention)
+        return false;
+    const Register *first = target_find_register(target, convention->operation_register);
+    const Register *second = target_find_register(target, convention->parameter_register);
+    if (!target_read_register(target, first, &operation, error) ||
+        !target_read_register(target, second, &parameter, error))
+        return false;
+
+    int64_t result;
+    RequestOutcome outcome = semihosting_perform(semihosting, operation, parameter, &result);
+    if (outcome == REQUEST_BLOCKED)
+        return true; /* every poll comes back here until it is not */
+    if (outcome == REQUEST_EXIT) {
+        semihosting->exited(result, semihosting->context);
+        return false;
+    }
+    if (!target_write_register(target, first, result, error))
+        return false;
+
+    /* Resuming would pass over a breakpoint on the trap, or on the instruction after it. */
+    uint64_t next = pc + convention->trap_size;
+    return !target_find_breakpoint(target, false, pc) &&
+           target_write_register(target, target_find_register(target, "pc"), next, error) &&
+           !target_find_breakpoint(target, false, next) && target_resume(target, error);
+}
+
+static bool filter_halt(Target *target, void *semihosting)
+{
+    g_autoptr(GError) error = NULL;
+    bool served = target->halt_reason == HALT_BREAKPOINT && serve(semihosting, &error);
+    if (error)
+        g_critical("semihosting: %s", error->message);
+    return served;
+}
+
+Semihosting *semihosting_new(Target *target, void (*exited)(int status, void *context),
+                             void *context)
+{
+    Semihosting *semihosting = g_new(Semihosting, 1);
+    *semihosting = (Semihosting){
+        .target = target,
+        .files = host_files_new(),
+        .command_line = g_strdup(""),
+        .start = clock_now(),
+        .exited = exited,
+        .context = context,
+    };
+    return semihosting;
+}
+
+void semihosting_free(Semihosting *semihosting)
+{
+    semihosting_disable(semihosting);
+    host_files_free(semihosting->files);
+    g_free(semihosting->command_line);
+    g_free(semihosting);
+}
+
+bool semihosting_enable(Semihosting *semihosting, GError **error)
+{
+    Target *target = semihosting->target;
+    if (!has_convention(target))
+        return fail(error, ERROR_UNSUPPORTED, "semihosting is not supported on %s", target->name);
+    if (!target_catch_breakpoints(target, error))
+        return false;
+    target->halt_filter = filter_halt;
+    target->halt_filter_context = semihosting;
+    return true;
+}
+
+void semihosting_disable(Semihosting *semihosting)
+{
+    semihosting->target->halt_filter = NULL;
+}
+
+bool semihosting_enabled(const Semihosting *semihosting)
+{
+    return semihosting->target->halt_filter != NULL;
+}
+
+void semihosting_restart(Semihosting *semihosting)
+{
+    host_files_close_all(semihosting->files);
+    semihosting->start = clock_now();
+    semihosting->last_error = 0;
+}

@@ -1,0 +1,1 @@
+"""Benchmarks. Each NAME_speed module is a program; `run` starts them."""

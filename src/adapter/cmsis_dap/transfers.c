@@ -163,18 +163,17 @@ static void add_samples(Encoder *encoder, const Access *access)
     }
 }
 
-/* Single samples are timed by the pauses between them. */
-static bool is_burst(const Access *access)
+/* Where a batch has pauses, they time its samples. */
+static bool needs_pacing(const Batch *batch)
 {
-    return access->kind == ACCESS_SAMPLE && access->count > 1;
-}
-
-static bool has_burst(const Batch *batch)
-{
-    for (size_t i = 0; i < batch->accesses->len; i++)
-        if (is_burst(batch_access(batch, i)))
-            return true;
-    return false;
+    bool has_samples = false;
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        AccessKind kind = batch_access(batch, i)->kind;
+        if (kind == ACCESS_PAUSE)
+            return false;
+        has_samples |= kind == ACCESS_SAMPLE;
+    }
+    return has_samples;
 }
 
 /* A read that waits for a value which cannot come repeats on the probe, free of the link's limits.
@@ -217,14 +216,17 @@ static void submit(Adapter *adapter, Batch *batch)
 {
     Encoder encoder = {.probe = (Probe *)adapter};
     channel_begin(encoder.probe->channel, batch);
-    if (!has_burst(batch))
+    bool paced = needs_pacing(batch);
+    if (!paced)
         use_clock(&encoder, adapter->clock_hz);
     for (size_t i = 0; i < batch->accesses->len; i++) {
         const Access *access = batch_access(batch, i);
         switch (access->kind) {
         case ACCESS_READ:
+            add_reads(&encoder, access);
+            break;
         case ACCESS_SAMPLE:
-            (is_burst(access) ? add_samples : add_reads)(&encoder, access);
+            (paced ? add_samples : add_reads)(&encoder, access);
             break;
         case ACCESS_SPIN:
             add_spin(&encoder, access);

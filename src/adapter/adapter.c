@@ -193,7 +193,8 @@ bool adapter_set_usb_ids(Adapter *adapter, const char *const *words, GError **er
 
 static bool set_serial(Adapter *adapter, const char *const *words, G_GNUC_UNUSED GError **error)
 {
-    return adapter_set_text(&adapter->usb.serial, words[0]);
+    g_autofree char *serial = usb_spell_serial(words[0], strlen(words[0]));
+    return adapter_set_text(&adapter->usb.serial, serial);
 }
 
 bool adapter_set_usb_product(Adapter *adapter, const char *const *words,

@@ -44,6 +44,17 @@ char *usb_printable(const char *text)
     return g_string_free(printable, false);
 }
 
+char *usb_spell_serial(const char *bytes, size_t size)
+{
+    g_autoptr(GString) hex = g_string_new(NULL);
+    bool is_text = true;
+    for (size_t i = 0; i < size; i++) {
+        is_text &= g_ascii_isprint(bytes[i]) != 0;
+        g_string_append_printf(hex, "%02X", (uint8_t)bytes[i]);
+    }
+    return is_text ? g_strndup(bytes, size) : g_strdup(hex->str);
+}
+
 static int compare_locations(const void *a, const void *b)
 {
     return strverscmp((*(UsbDevice *const *)a)->location, (*(UsbDevice *const *)b)->location);
@@ -130,7 +141,7 @@ static void report_none(const UsbKind *kind, const UsbFilter *filter, const GStr
                   kind->name, wish, others->str);
     else
         error_set(error, ERROR_LINK,
-                  "no %s probe%s found; check the USB cable, and see `adapter list` for the probes "
+                  "no %s probe%s found; check the USB cable, and see 'adapter list' for the probes "
                   "that are attached",
                   kind->name, wish);
 }
@@ -162,7 +173,7 @@ UsbDevice *usb_device_choose(const UsbKind *kind, const UsbFilter *filter, GErro
     else
         error_set(
             error, ERROR_LINK,
-            "%u %s probes found; choose one with `adapter serial` or `adapter usb location`:%s",
+            "%u %s probes found; choose one with 'adapter serial' or 'adapter usb location':%s",
             count, kind->name, matches->str);
     return NULL;
 }

@@ -50,6 +50,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UsbDevice, usb_device_free)
 /* A device's own string, made safe for a terminal. Accepts NULL. */
 char *usb_printable(const char *text);
 
+/* The same for a serial. An older ST-Link's is raw bytes, which every tool shows in hexadecimal. */
+char *usb_spell_serial(const char *bytes, size_t size);
+
 /* UsbDevice, in order of location, also those that we may not open. The array frees them. */
 GPtrArray *usb_devices(GError **error);
 

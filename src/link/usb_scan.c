@@ -37,8 +37,13 @@ static GString *ask_device(libusb_device_handle *handle, uint8_t index)
 static GString *ask_kernel(const char *node, const char *attribute)
 {
     g_autofree char *path = g_build_filename("/sys/bus/usb/devices", node, attribute, NULL);
-    g_autofree char *text = NULL;
-    return g_string_new(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL);
+    g_autofree char *line = NULL;
+    size_t size = 0;
+    g_file_get_contents(path, &line, &size, NULL);
+    GString *text = g_string_new(NULL);
+    for (const char *at = line; size > 0 && at < line + size - 1; at = g_utf8_next_char(at))
+        g_string_append_c(text, (char)g_utf8_get_char_validated(at, line + size - at));
+    return text;
 }
 
 static GString *read_string(libusb_device_handle *handle, uint8_t index, const char *node,
@@ -47,18 +52,6 @@ static GString *read_string(libusb_device_handle *handle, uint8_t index, const c
     if (index == 0)
         return g_string_new(NULL);
     return handle ? ask_device(handle, index) : ask_kernel(node, attribute);
-}
-
-/* An older ST-Link's serial is raw bytes, which every tool shows in hexadecimal. */
-static char *spell_serial(const GString *serial)
-{
-    GString *hex = g_string_new(NULL);
-    bool is_text = true;
-    for (size_t i = 0; i < serial->len; i++) {
-        is_text &= g_ascii_isprint(serial->str[i]) != 0;
-        g_string_append_printf(hex, "%02X", (uint8_t)serial->str[i]);
-    }
-    return g_string_free(is_text ? g_string_assign(hex, serial->str) : hex, false);
 }
 
 static Nanoseconds polling_interval(const UsbDevice *device, uint8_t interval)
@@ -142,7 +135,7 @@ static UsbDevice *describe(libusb_device *found, const struct libusb_config_desc
     g_autoptr(GString) product = read_string(handle, descriptor.iProduct, node, "product");
     g_autoptr(GString) serial = read_string(handle, descriptor.iSerialNumber, node, "serial");
     device->product = usb_printable(product->str);
-    device->serial = spell_serial(serial);
+    device->serial = usb_spell_serial(serial->str, serial->len);
     add_interfaces(device, handle, config);
     libusb_close(handle);
     return device;

@@ -209,6 +209,11 @@ static bool power_up(Dap *dap, GError **error)
 static bool start_port(Dap *dap, GError **error)
 {
     Adapter *adapter = dap_adapter(dap);
+    if (probe_runs_port(dap) && dap->multidrop)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s probes cannot do SWD multi-drop, which this chip needs; use a CMSIS-DAP, "
+                    "FTDI or J-Link probe",
+                    adapter->driver->name);
     if (probe_runs_port(dap))
         return adapter->driver->memory->connect(adapter, &dap->id, error);
     if (dap->state->mending >= MEND_CONNECTION &&

@@ -52,7 +52,7 @@ static PacketLink *open_bulk(G_GNUC_UNUSED const Probe *probe, GError **error)
     if (interface)
         return bulk_link_open(probe->device, interface, error);
     error_set(error, ERROR_UNSUPPORTED,
-              "this probe has no CMSIS-DAP v2 interface; try `cmsis-dap backend hid`");
+              "this probe has no CMSIS-DAP v2 interface; try 'cmsis-dap backend hid'");
 #else
     error_set(error, ERROR_UNSUPPORTED, "CMSIS-DAP v2 needs a build with libusb");
 #endif
@@ -73,7 +73,7 @@ static PacketLink *open_hid(G_GNUC_UNUSED const Probe *probe, GError **error)
     if (has_hid(probe->device))
         return hid_link_open(probe->device, error);
     error_set(error, ERROR_UNSUPPORTED,
-              "this probe has no HID interface; try `cmsis-dap backend usb_bulk`");
+              "this probe has no HID interface; try 'cmsis-dap backend usb_bulk'");
 #else
     error_set(error, ERROR_UNSUPPORTED, "CMSIS-DAP v1 needs a build with hidapi");
 #endif

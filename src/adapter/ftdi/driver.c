@@ -87,7 +87,7 @@ static bool check_settings(const Ftdi *ftdi, GError **error)
 {
     if (ftdi->adapter.usb.ids->len == 0 || ftdi->layout.initial.outputs == 0)
         return fail(error, ERROR_INVALID,
-                    "an FTDI chip is left alone until `ftdi vid_pid` and `ftdi layout_init` say "
+                    "an FTDI chip is left alone until 'ftdi vid_pid' and 'ftdi layout_init' say "
                     "which it is and how it is wired; use a file from interface/ftdi/");
     if (ftdi->adapter.transport == TRANSPORT_SWD && !layout_find(&ftdi->layout, "SWD_EN"))
         return fail(error, ERROR_INVALID,
@@ -207,7 +207,7 @@ static bool set_signal(Adapter *adapter, const char *const *words, GError **erro
         return fail(error, ERROR_UNSUPPORTED, "the layout gives no way to set %s to %s", words[0],
                     words[1]);
     if (!adapter->is_open)
-        return fail(error, ERROR_STATE, "the probe is not open; run `init` first");
+        return fail(error, ERROR_STATE, "the probe is not open; run 'init' first");
     return change_pins(ftdi, signal_set(signal, level, ftdi->pins), error);
 }
 
@@ -230,7 +230,7 @@ static const AdapterSetting settings[] = {
      set_initial_pins},
     {"layout_signal", "NAME [-data|-ndata MASK] [-oe|-noe MASK] [-alias|-nalias NAME]",
      "Names the pins of a signal and of its buffer's enable.", 1, UINT_MAX, define_signal},
-    {"oscan1_mode", "on|off", "cJTAG, which is not supported: `init` fails if it is on.", 1, 1,
+    {"oscan1_mode", "on|off", "cJTAG, which is not supported: 'init' fails if it is on.", 1, 1,
      set_cjtag},
     {"set_signal", "NAME 0|1|z", "Drives a signal, or lets it float.", 2, 2, set_signal},
     {"tdo_sample_edge", "rising|falling", "When TDO is read; falling suits a fast clock.", 1, 1,

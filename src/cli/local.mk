@@ -14,3 +14,6 @@ libocdprof_a_SOURCES += \
 	src/cli/signals.c src/cli/signals.h \
 	src/cli/subcommands.h \
 	src/cli/top.c
+
+bin_PROGRAMS += ocdprof
+ocdprof_SOURCES = src/cli/main.c

@@ -5,15 +5,16 @@
  */
 #pragma once
 
+#include "command/command.h"
 #include "target/target.h"
 
-#include <jim.h>
-
 typedef struct Board Board;
+typedef struct Handlers Handlers;
 
 /* Recorded from `flash bank`. Flash is never programmed. */
 typedef struct {
     char *name, *driver;
+    unsigned number; /* among the banks of all targets */
     uint64_t base;
     uint64_t size; /* 0 where the config leaves it to a flash driver to find out */
     unsigned chip_width, bus_width;
@@ -26,13 +27,20 @@ typedef struct {
     const char *type_name;
     Target *target; /* NULL if the type has no driver; see board_target_ready() */
 
+    Dap *dap;     /* NULL for a core that has a TAP of its own */
+    JtagTap *tap; /* its own, or that of its DAP */
+    Endian endian;
+    bool deferred;          /* examined only when a script asks */
     unsigned smp_group;     /* targets with the same number form a group; 0 for none */
     GPtrArray *flash_banks; /* FlashBank */
-    GHashTable *events;     /* event name to script */
-    GHashTable *options;    /* "-option" to its value, as `cget` returns it */
+    Handlers *events;
+    /* "-option" to its value as `cget` returns it, and a recorded command to its arguments. */
+    GHashTable *options;
 
     char *gdb_port;          /* `-gdb-port`; NULL for the next in line */
     int gdb_max_connections; /* negative for no limit */
+
+    char *failure; /* why the last examination or poll failed; NULL if it did not */
 } BoardTarget;
 
 /* The three modes of `reset`. */
@@ -52,23 +60,13 @@ typedef struct {
     void (*reset)(BoardTarget *target, const char *mode, void *context);
 } BoardObserver;
 
-/* What `reset_config` and its relatives say of the reset lines. */
-typedef struct {
-    bool has_srst, has_trst;
-    bool srst_pulls_trst, trst_pulls_srst;
-    bool srst_nogate; /* the debug port answers while SRST is asserted */
-    bool connect_under_srst;
-    unsigned srst_pulse_ms, srst_delay_ms, trst_pulse_ms, trst_delay_ms;
-} ResetWiring;
-
-typedef struct BoardPoller BoardPoller;
+typedef struct BoardState BoardState;
 
 struct Board {
     Jim_Interp *interp; /* borrowed */
 
     Adapter *adapter;      /* NULL before `adapter driver` */
     const char *transport; /* as the user spelt it; NULL until selected */
-    ResetWiring wiring;
     JtagChain *chain;
     GPtrArray *daps;    /* Dap */
     GPtrArray *targets; /* BoardTarget, in order of creation */
@@ -79,15 +77,10 @@ struct Board {
      */
     BoardTarget *current;
 
-    bool initialized; /* the configuration stage is over */
+    bool initializing; /* `init` has an adapter, and runs the handlers that attach */
+    bool initialized;  /* the configuration stage is over */
 
-    /* Private to the board's own commands. */
-    GArray *observers;
-    GHashTable *tap_events;
-    GHashTable *components;
-    GHashTable *notices;
-    BoardPoller *poller;
-    bool initializing, resetting;
+    BoardState *state; /* private to command/hardware */
 };
 
 Board *board_new(Jim_Interp *interp);
@@ -111,6 +104,12 @@ bool board_reset(Board *board, ResetMode mode, GError **error);
 
 /* By name, or by number as `targets` lists them. */
 BoardTarget *board_find_target(const Board *board, const char *name, GError **error);
+
+/* Registers rows for the current target, and under the name of every target. */
+void board_add_target_commands(Board *board, const Command *table, void *data);
+
+/* The target that a call of such a row is for. */
+BoardTarget *board_call_target(const Call *call, GError **error);
 
 /* The examined core, or NULL with the reason: before init, no driver, or it does not answer. */
 Target *board_target_ready(BoardTarget *target, GError **error);

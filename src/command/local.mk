@@ -15,4 +15,27 @@ libocdprof_a_SOURCES += \
 	src/command/wait.c
 
 libocdprof_a_SOURCES += \
-	src/command/board.h
+	src/command/board.c src/command/board.h \
+	src/command/hardware/adapter.c \
+	src/command/hardware/breakpoints.c \
+	src/command/hardware/component.c src/command/hardware/component.h \
+	src/command/hardware/cores.c \
+	src/command/hardware/dap.c \
+	src/command/hardware/discovery.c \
+	src/command/hardware/flash.c \
+	src/command/hardware/handlers.c src/command/hardware/handlers.h \
+	src/command/hardware/hardware.h \
+	src/command/hardware/image.c \
+	src/command/hardware/image_file.c src/command/hardware/image_file.h \
+	src/command/hardware/init.c \
+	src/command/hardware/memory.c \
+	src/command/hardware/polling.c \
+	src/command/hardware/registers.c \
+	src/command/hardware/reset.c \
+	src/command/hardware/reset_lines.c \
+	src/command/hardware/run.c \
+	src/command/hardware/scan.c \
+	src/command/hardware/stand_ins.c \
+	src/command/hardware/tap.c \
+	src/command/hardware/target.c \
+	src/command/hardware/transport.c

@@ -5,6 +5,7 @@ libocdprof_a_SOURCES += \
 	src/port/dp_registers.h \
 	src/port/jtag.c src/port/jtag.h \
 	src/port/jtag_dp.c \
+	src/port/jtag_raw.c src/port/jtag_raw.h \
 	src/port/mem_ap.c src/port/mem_ap.h \
 	src/port/memory.c \
 	src/port/swd.c src/port/swd.h

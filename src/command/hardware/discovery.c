@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What `init` does for a config that names no probe, or no core. */
+#include "adapter/attached.h"
+#include "command/hardware/hardware.h"
+
+#define CHIP_NAME "auto"
+
+char *describe_probe(const AttachedProbe *probe)
+{
+    return g_strdup_printf("%-9s %04x:%04x  location %s  serial %s  %s", probe->driver,
+                           probe->id.vendor, probe->id.product, probe->location,
+                           *probe->serial ? probe->serial : "unknown", probe->product);
+}
+
+static bool fits(const Board *board, const char *setting, const char *value)
+{
+    const char *wanted = board_early_setting(board, setting);
+    return !wanted || g_str_equal(wanted, value);
+}
+
+bool board_discover_adapter(Board *board, GError **error)
+{
+    g_autoptr(GPtrArray) probes = attached_probes(error);
+    if (!probes)
+        return false;
+    g_autoptr(GString) list = g_string_new(NULL);
+    const AttachedProbe *chosen = NULL;
+    unsigned candidates = 0;
+    for (unsigned i = 0; i < probes->len; i++) {
+        const AttachedProbe *probe = probes->pdata[i];
+        g_autofree char *line = describe_probe(probe);
+        g_string_append_printf(list, "\n  %s", line);
+        if (probe->safe_unasked && fits(board, "serial", probe->serial) &&
+            fits(board, "usb location", probe->location)) {
+            chosen = probe;
+            candidates++;
+        }
+    }
+    if (probes->len == 0)
+        return fail(error, ERROR_LINK,
+                    "no probe is attached, and no config file names one; plug one in, or try "
+                    "'-f board/sim.cfg' for the simulated board");
+    if (!chosen)
+        return fail(error, ERROR_LINK,
+                    "no attached probe fits; an FTDI chip needs its interface file (-f), which "
+                    "says how its pins are wired:%s",
+                    list->str);
+    if (candidates > 1)
+        return fail(error, ERROR_LINK,
+                    "several probes are attached; choose one with 'adapter serial' or 'adapter "
+                    "usb location':%s",
+                    list->str);
+
+    g_message("using the %s probe at %s: %s", chosen->driver, chosen->location, chosen->product);
+    Adapter *adapter = attached_probe_adapter(chosen, error);
+    return adapter && board_set_adapter(board, adapter, error);
+}
+
+static JtagTap *discover_port(Board *board, GError **error)
+{
+    JtagChain *chain = board->chain;
+    if (!board_uses_jtag(board) || !board->adapter->driver->clocks)
+        return jtag_chain_add(chain, CHIP_NAME ".cpu");
+    if (!jtag_chain_reset(chain, error) || !jtag_chain_discover(chain, error))
+        return NULL;
+    for (unsigned i = 0; i < chain->taps->len; i++) {
+        if (jtag_tap_is_arm_dp(chain->taps->pdata[i]))
+            return chain->taps->pdata[i];
+    }
+    error_set(error, ERROR_UNSUPPORTED,
+              "the JTAG chain has no Arm debug port; name the chip's config file with -f");
+    return NULL;
+}
+
+bool board_discover_core(Board *board, GError **error)
+{
+    JtagTap *tap = discover_port(board, error);
+    if (!tap) {
+        g_ptr_array_set_size(board->chain->taps, 0);
+        return false;
+    }
+    g_message("no target is configured: looking for a Cortex-M");
+    BoardTarget *target =
+        board_target_new(board, CHIP_NAME ".cpu", "cortex_m", target_type_find("cortex_m"));
+    board_place_target(target, board_add_dap(board, CHIP_NAME ".dap", tap)->dap, tap);
+    board_add_target(board, target);
+    return true;
+}

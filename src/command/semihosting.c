@@ -12,13 +12,29 @@ typedef struct {
     unsigned debuggers;
     bool resumable_exit;
     int exit_status;
-    unsigned exit_source;
+    unsigned poll_source, exit_source;
 } Host;
 
 typedef struct {
     Session *session;
     GHashTable *hosts; /* BoardTarget to Host */
 } Hosts;
+
+static gboolean poll_again(void *context)
+{
+    Host *host = context;
+    host->poll_source = 0;
+    target_poll(host->semihosting->target, NULL); /* regular polling reports failures */
+    return G_SOURCE_REMOVE;
+}
+
+/* Requests come in runs, often one for each character, so the next is probably there already. */
+static void on_request_served(void *context)
+{
+    Host *host = context;
+    if (!host->poll_source)
+        host->poll_source = g_idle_add_full(G_PRIORITY_DEFAULT, poll_again, host, NULL);
+}
 
 /* From the main loop, since the poll that finds the exit is no place to end a capture. */
 static gboolean conclude(void *context)
@@ -66,22 +82,29 @@ static void host_free(void *pointer)
 {
     Host *host = pointer;
     set_enabled(host, false, NULL);
+    g_clear_handle_id(&host->poll_source, g_source_remove);
     g_clear_handle_id(&host->exit_source, g_source_remove);
     semihosting_free(host->semihosting);
     g_free(host);
 }
 
-/* That of the target whose name the command starts with, or else of the current one. */
+static Host *get_host(const Hosts *hosts, BoardTarget *target)
+{
+    static const SemihostingListener listener = {on_request_served, on_firmware_exit};
+    Host *host = g_hash_table_lookup(hosts->hosts, target);
+    if (host)
+        return host;
+    host = g_new0(Host, 1);
+    host->session = hosts->session;
+    host->semihosting = semihosting_new(target->target, &listener, host);
+    g_hash_table_insert(hosts->hosts, target, host);
+    return host;
+}
+
 static Host *host_of(const Call *call, GError **error)
 {
-    const Hosts *hosts = call->data;
-    Board *board = session_board(call->session);
-    bool named = !g_str_equal(call->name, call->command->name);
-    g_autofree char *name = g_strndup(call->name, strcspn(call->name, " "));
-    BoardTarget *target = named ? board_find_target(board, name, error) : board->current;
-    if (named ? !target || !board_target_ready(target, error) : !board_current_ready(board, error))
-        return NULL;
-    return g_hash_table_lookup(hosts->hosts, target);
+    BoardTarget *target = board_call_target(call, error);
+    return target && board_target_ready(target, error) ? get_host(call->data, target) : NULL;
 }
 
 static const char *enabled_word(bool enabled)
@@ -162,25 +185,11 @@ static const Command commands[] = {
     {0},
 };
 
-static Host *add_host(Hosts *hosts, BoardTarget *target)
+static void on_event(BoardTarget *target, const char *event, void *hosts)
 {
-    Host *host = g_new0(Host, 1);
-    host->session = hosts->session;
-    host->semihosting = semihosting_new(target->target, on_firmware_exit, host);
-    g_hash_table_insert(hosts->hosts, target, host);
-    command_register_under(hosts->session, target->name, commands, hosts);
-    return host;
-}
-
-/* A target's first event comes before it is examined, and so before any command can reach it. */
-static void on_event(BoardTarget *target, const char *event, void *context)
-{
-    Hosts *hosts = context;
     if (!target->target)
         return;
-    Host *host = g_hash_table_lookup(hosts->hosts, target);
-    if (!host)
-        host = add_host(hosts, target);
+    Host *host = get_host(hosts, target);
     if (g_str_equal(event, "gdb-attach"))
         host->debuggers++;
     if (g_str_equal(event, "gdb-detach") && host->debuggers > 0)
@@ -203,7 +212,7 @@ void semihosting_commands_register(Session *session)
 {
     Hosts *hosts = g_new(Hosts, 1);
     *hosts = (Hosts){session, g_hash_table_new_full(NULL, NULL, NULL, host_free)};
-    command_register(session, commands, hosts);
+    board_add_target_commands(session_board(session), commands, hosts);
     board_add_observer(session_board(session), &observer, hosts);
     session_adopt(session, hosts, hosts_free);
 }

@@ -60,7 +60,12 @@ static bool write_memory(GdbRequest *request, GError **error)
 /* Nothing is erased. What counts is whether flash holds the bytes that follow. */
 static bool erase_flash(GdbRequest *request, G_GNUC_UNUSED GError **error)
 {
-    request->peer->flash_blank = true;
+    GdbPeer *peer = request->peer;
+    if (peer->flash_stage == FLASH_IDLE) {
+        board_fire(peer->service->target, "gdb-flash-erase-start");
+        board_fire(peer->service->target, "gdb-flash-erase-end");
+    }
+    peer->flash_stage = FLASH_ERASING;
     return gdb_reply_ok(request);
 }
 
@@ -70,7 +75,9 @@ static bool write_flash(GdbRequest *request, GError **error)
     uint64_t address;
     if (!gdb_take_number(fields, &address) || !gdb_take_text(fields, ":"))
         return gdb_fail_malformed(error);
-    request->peer->flash_blank = false;
+    if (request->peer->flash_stage != FLASH_WRITING)
+        board_fire(request->peer->service->target, "gdb-flash-write-start");
+    request->peer->flash_stage = FLASH_WRITING;
     return board_load_memory(request->peer->service->target, address, (const uint8_t *)fields->next,
                              gdb_fields_left(fields), error) &&
            gdb_reply_ok(request);
@@ -78,10 +85,12 @@ static bool write_flash(GdbRequest *request, GError **error)
 
 static bool finish_flash(GdbRequest *request, GError **error)
 {
-    if (!request->peer->flash_blank)
-        return gdb_reply_ok(request);
-    request->peer->flash_blank = false;
-    return fail(error, ERROR_UNSUPPORTED, "flash was not erased; do that with your usual tool");
+    FlashStage stage = request->peer->flash_stage;
+    request->peer->flash_stage = FLASH_IDLE;
+    if (stage == FLASH_ERASING)
+        return fail(error, ERROR_UNSUPPORTED, "flash was not erased; do that with your usual tool");
+    board_fire(request->peer->service->target, "gdb-flash-write-end");
+    return gdb_reply_ok(request);
 }
 
 const GdbPacket gdb_memory_packets[] = {

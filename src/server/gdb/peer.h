@@ -20,6 +20,13 @@ typedef struct {
     BreakOverride break_override;
 } GdbSettings;
 
+/* How far GDB believes that it has got. */
+typedef enum {
+    FLASH_IDLE,
+    FLASH_ERASING,
+    FLASH_WRITING,
+} FlashStage;
+
 /* One target's port. */
 typedef struct {
     Session *session;
@@ -40,10 +47,10 @@ typedef struct {
     bool no_acks, takes_error_text;
 
     bool extended, attached;
-    bool waiting;     /* for the core to stop */
-    bool stepping;    /* rather than continuing */
-    bool skip_step;   /* `gdb sync` */
-    bool flash_blank; /* GDB believes that it has erased flash, and has written nothing since */
+    bool waiting;   /* for the core to stop */
+    bool stepping;  /* rather than continuing */
+    bool skip_step; /* `gdb sync` */
+    FlashStage flash_stage;
     GArray *breakpoints;
 
     /* Of the `monitor` command in progress. */

@@ -64,11 +64,12 @@ static bool serve(Semihosting *semihosting, GError **error)
     if (outcome == REQUEST_BLOCKED)
         return true; /* every poll comes back here until it is not */
     if (outcome == REQUEST_EXIT) {
-        semihosting->exited(result, semihosting->context);
+        semihosting->listener->exited(result, semihosting->context);
         return false;
     }
     if (!target_write_register(target, first, result, error))
         return false;
+    semihosting->listener->served(semihosting->context);
 
     /* Resuming would pass over a breakpoint on the trap, or on the instruction after it. */
     uint64_t next = pc + convention->trap_size;
@@ -86,8 +87,7 @@ static bool filter_halt(Target *target, void *semihosting)
     return served;
 }
 
-Semihosting *semihosting_new(Target *target, void (*exited)(int status, void *context),
-                             void *context)
+Semihosting *semihosting_new(Target *target, const SemihostingListener *listener, void *context)
 {
     Semihosting *semihosting = g_new(Semihosting, 1);
     *semihosting = (Semihosting){
@@ -95,7 +95,7 @@ Semihosting *semihosting_new(Target *target, void (*exited)(int status, void *co
         .files = host_files_new(),
         .command_line = g_strdup(""),
         .start = clock_now(),
-        .exited = exited,
+        .listener = listener,
         .context = context,
     };
     return semihosting;

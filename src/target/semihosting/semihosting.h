@@ -5,23 +5,26 @@
 #include "target/semihosting/files.h"
 #include "target/target.h"
 
-typedef struct Semihosting Semihosting;
+/* Called within target_poll(). */
+typedef struct {
+    void (*served)(void *context);
+    /* Firmware has ended, and its core stays halted. */
+    void (*exited)(int status, void *context);
+} SemihostingListener;
 
-struct Semihosting {
+typedef struct {
     Target *target;
     HostFiles *files;
     char *command_line;
     Nanoseconds start;
     int last_error; /* an errno */
 
-    /* Firmware has ended, and its core stays halted. Called within target_poll(). */
-    void (*exited)(int status, void *context);
+    const SemihostingListener *listener;
     void *context;
-};
+} Semihosting;
 
 /* Starts disabled. */
-Semihosting *semihosting_new(Target *target, void (*exited)(int status, void *context),
-                             void *context);
+Semihosting *semihosting_new(Target *target, const SemihostingListener *listener, void *context);
 void semihosting_free(Semihosting *semihosting);
 
 /* Requests are served when target_poll() finds the core halted on one. */

@@ -13,7 +13,5 @@ void breaches_free(Breaches *breaches);
 /* Records a breach. Each distinct sentence is kept, and printed on stderr, once. */
 void breach(Breaches *breaches, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-void breaches_clear(Breaches *breaches);
-
 /* A new array of the sentences, oldest first. */
 json_t *breaches_to_json(const Breaches *breaches);

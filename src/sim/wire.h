@@ -36,6 +36,9 @@ bool wire_jtag_clock(Wire *wire, bool tms, bool tdi);
 bool wire_swdio(const Wire *wire);
 bool wire_tdo(const Wire *wire);
 
+/* False while the board drives SWDIO, and so overrides a probe that drives through a resistor. */
+bool wire_swdio_is_hosts(const Wire *wire);
+
 /* Runs of up to 64 clocks, least significant bit first. */
 void wire_swd_write(Wire *wire, uint64_t bits, unsigned count);
 uint64_t wire_swd_read(Wire *wire, unsigned count);

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The boards that can be simulated. A new one is a file here and a row in options.c. */
+#pragma once
+
+#include "sim/board.h"
+
+extern const BoardModel stm32f4_board;
+extern const BoardModel rp2040_board;

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sim/core/engine.h"
+
+/* A device as Unicorn sees it. */
+typedef struct {
+    Bus *bus;
+    uint64_t base;
+} Window;
+
+/* These calls fail only for want of memory or by a mistake in a board's description. */
+static void must(uc_err result)
+{
+    if (result != UC_ERR_OK)
+        g_error("Unicorn: %s", uc_strerror(result));
+}
+
+static uint64_t read_window(uc_engine *unicorn G_GNUC_UNUSED, uint64_t offset, unsigned size,
+                            void *context)
+{
+    const Window *window = context;
+    Access access = {.address = window->base + offset, .size = MIN(size, 4)};
+    bus_access(window->bus, &access);
+    return access.value;
+}
+
+static void write_window(uc_engine *unicorn G_GNUC_UNUSED, uint64_t offset, unsigned size,
+                         uint64_t value, void *context)
+{
+    const Window *window = context;
+    bus_access(window->bus,
+               &(Access){window->base + offset, MIN(size, 4), .write = true, .value = value});
+}
+
+static void map_region(Engine *engine, const Region *region)
+{
+    if (region->bytes) {
+        uint32_t rights = region->kind == REGION_RAM ? UC_PROT_ALL : UC_PROT_READ | UC_PROT_EXEC;
+        must(uc_mem_map_ptr(engine->unicorn, region->base, region->size, rights, region->bytes));
+        return;
+    }
+    Window *window = g_new(Window, 1);
+    *window = (Window){engine->bus, region->base};
+    g_ptr_array_add(engine->windows, window);
+    must(uc_mmio_map(engine->unicorn, region->base, region->size, read_window, window, write_window,
+                     window));
+}
+
+static void on_trap(uc_engine *unicorn, uint32_t number, void *context)
+{
+    Engine *engine = context;
+    engine->trap = number;
+    uc_emu_stop(unicorn);
+}
+
+/* Unicorn would go on running its translation of the old bytes. */
+static void forget_code(void *context, uint64_t address, unsigned size)
+{
+    Engine *engine = context;
+    uc_ctl_remove_cache(engine->unicorn, address, address + size);
+}
+
+static void add_hook(Engine *engine, int type, void *callback, void *context)
+{
+    uc_hook handle;
+    must(uc_hook_add(engine->unicorn, &handle, type, callback, context, 1, 0));
+}
+
+Engine *engine_new(const EngineModel *model, Bus *bus, Ledger *ledger)
+{
+    Engine *engine = g_new(Engine, 1);
+    *engine = (Engine){
+        .bus = bus,
+        .ledger = ledger,
+        .windows = g_ptr_array_new_with_free_func(g_free),
+    };
+
+    must(uc_open(model->architecture, model->mode, &engine->unicorn));
+    must(uc_ctl_set_cpu_model(engine->unicorn, model->model));
+    /* With a list of exits, and that empty, no address ends a run. */
+    must(uc_ctl_exits_enable(engine->unicorn));
+
+    const Region *region;
+    for (unsigned i = 0; (region = bus_region(bus, i)); i++)
+        map_region(engine, region);
+    bus_observe(bus, forget_code, engine);
+
+    add_hook(engine, UC_HOOK_CODE, model->before_instruction, model->context);
+    add_hook(engine, UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, model->on_data_access, model->context);
+    add_hook(engine, UC_HOOK_INTR, on_trap, engine);
+
+    must(uc_context_alloc(engine->unicorn, &engine->reset_state));
+    must(uc_context_save(engine->unicorn, engine->reset_state));
+    return engine;
+}
+
+void engine_free(Engine *engine)
+{
+    uc_context_free(engine->reset_state);
+    uc_close(engine->unicorn);
+    g_ptr_array_unref(engine->windows);
+    g_free(engine);
+}
+
+void engine_reset(Engine *engine)
+{
+    must(uc_context_restore(engine->unicorn, engine->reset_state));
+}
+
+uc_err engine_run(Engine *engine, uint64_t start)
+{
+    engine->trap = NO_TRAP;
+    return uc_emu_start(engine->unicorn, start, 0, 0, 0);
+}
+
+uint32_t engine_get32(const Engine *engine, int id)
+{
+    uint32_t value = 0;
+    uc_reg_read(engine->unicorn, id, &value);
+    return value;
+}
+
+void engine_set32(Engine *engine, int id, uint32_t value)
+{
+    uc_reg_write(engine->unicorn, id, &value);
+}
+
+void engine_locate(Engine *engine, uint64_t address)
+{
+    const Region *region = bus_find(engine->bus, address);
+    Account account = ledger_account(engine->ledger, address);
+    account.start = MAX(account.start, region->base);
+    account.end = MIN(account.end, region->base + region->size);
+    engine->account = account;
+    engine->code = region->bytes + (account.start - region->base);
+}
+
+void engine_idle(Engine *engine, uint64_t cycles)
+{
+    *ledger_account(engine->ledger, engine->last_address).cycles += cycles;
+    engine->cycles += cycles;
+}

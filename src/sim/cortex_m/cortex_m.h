@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A Cortex-M core with its system control space and debug units. */
+#pragma once
+
+#include "sim/board.h"
+
+typedef struct {
+    int unicorn_model;
+    uint32_t cpuid;
+    bool is_v7; /* ARMv7E-M with an FPU; otherwise ARMv6-M */
+    unsigned priority_bits;
+    unsigned breakpoints, watchpoints;
+    unsigned scs_part, dwt_part, fpb_part, rom_table_part; /* CoreSight part numbers */
+} CortexMModel;
+
+extern const CortexMModel cortex_m0_plus, cortex_m4f;
+
+/* How the chip has wired the core. */
+typedef struct {
+    uint32_t vector_table; /* VTOR after reset */
+    bool resets_alone;     /* SYSRESETREQ leaves the rest of the chip running */
+} CortexMWiring;
+
+#define CORTEX_M_ROM_TABLE UINT32_C(0xE00FF000)
+
+typedef struct CortexM CortexM;
+
+/* The board's bus must be complete. */
+CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wiring);
+
+/* The address space as this core and its access port see it. */
+Bus *cortex_m_bus(const CortexM *cpu);
+
+/* Whether CYCCNT goes on counting while the core sleeps. */
+void cortex_m_clock_in_sleep(CortexM *cpu, bool clocked);

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The system control space: NVIC and system control block (B3.2, B3.4). What is not modelled
+ * reads as zero and ignores writes. */
+#include "base/bytes.h"
+#include "sim/cortex_m/state.h"
+#include "sim/debug/coresight.h"
+
+enum {
+    SYSTICK_FIRST = 0x010,
+    SYSTICK_LAST = 0x01C,
+    ISER = 0x100,
+    ICER = 0x180,
+    ISPR = 0x200,
+    ICPR = 0x280,
+    IABR = 0x300,
+    IPR_FIRST = 0x400,
+    IPR_LAST = 0x41C,
+    CPUID = 0xD00,
+    ICSR = 0xD04,
+    VTOR = 0xD08,
+    AIRCR = 0xD0C,
+    SCR = 0xD10,
+    CCR = 0xD14,
+    SHPR1 = 0xD18,
+    SHPR3 = 0xD20,
+    CFSR = 0xD28,
+    HFSR = 0xD2C,
+    DFSR = 0xD30,
+    CPACR = 0xD88,
+    HALTING_FIRST = 0xDF0,
+    HALTING_LAST = 0xDFC,
+    STIR = 0xF00,
+    FPCCR = 0xF34,
+    MVFR0 = 0xF40,
+    MVFR1 = 0xF44,
+};
+
+enum {
+    ICSR_RETTOBASE = 11,
+    ICSR_VECTPENDING = 12,
+    ICSR_ISRPENDING = 22,
+    ICSR_PENDSTCLR = 25,
+    ICSR_PENDSTSET = 26,
+    ICSR_PENDSVCLR = 27,
+    ICSR_PENDSVSET = 28,
+    ICSR_NMIPENDSET = 31,
+};
+
+enum {
+    AIRCR_KEY = 0x05FA,
+    AIRCR_VECTRESET = 1 << 0,
+    AIRCR_SYSRESETREQ = 1 << 2,
+};
+
+#define AIRCR_KEY_STATUS UINT32_C(0xFA050000)
+#define CCR_STKALIGN BIT(9)
+#define FPCCR_ASPEN BIT(31)
+
+static bool within(uint32_t offset, uint32_t first, uint32_t last)
+{
+    return offset >= first && offset <= last;
+}
+
+/* The four priority bytes at an offset, or NULL. */
+static uint8_t *priorities_at(CortexM *cpu, uint32_t offset)
+{
+    if (within(offset, IPR_FIRST, IPR_LAST))
+        return &cpu->system.priorities[FIRST_INTERRUPT + offset - IPR_FIRST];
+    if (within(offset, SHPR1, SHPR3))
+        return &cpu->system.priorities[4 + offset - SHPR1];
+    return NULL;
+}
+
+static uint32_t read_icsr(CortexM *cpu)
+{
+    systick_update(cpu);
+    uint64_t pending = cpu->system.pending;
+    bool one_active = __builtin_popcountll(cpu->system.active) <= 1;
+    return exception_current(cpu) | (cpu->model->is_v7 && one_active) << ICSR_RETTOBASE |
+           exception_most_urgent(cpu) << ICSR_VECTPENDING |
+           (pending >> FIRST_INTERRUPT != 0) << ICSR_ISRPENDING |
+           field(pending, EXCEPTION_SYSTICK, EXCEPTION_SYSTICK) << ICSR_PENDSTSET |
+           field(pending, EXCEPTION_PENDSV, EXCEPTION_PENDSV) << ICSR_PENDSVSET |
+           field(pending, EXCEPTION_NMI, EXCEPTION_NMI) << ICSR_NMIPENDSET;
+}
+
+static void write_icsr(System *system, uint32_t value)
+{
+    if (value & BIT(ICSR_PENDSTCLR))
+        system->pending &= ~EXCEPTION_BIT(EXCEPTION_SYSTICK);
+    if (value & BIT(ICSR_PENDSTSET))
+        system->pending |= EXCEPTION_BIT(EXCEPTION_SYSTICK);
+    if (value & BIT(ICSR_PENDSVCLR))
+        system->pending &= ~EXCEPTION_BIT(EXCEPTION_PENDSV);
+    if (value & BIT(ICSR_PENDSVSET))
+        system->pending |= EXCEPTION_BIT(EXCEPTION_PENDSV);
+    if (value & BIT(ICSR_NMIPENDSET))
+        system->pending |= EXCEPTION_BIT(EXCEPTION_NMI);
+}
+
+static void write_aircr(CortexM *cpu, uint32_t value, const Access *access)
+{
+    Breaches *breaches = cpu->board->breaches;
+    if (field(value, 31, 16) != AIRCR_KEY) {
+        if (access->by_debugger)
+            breach(breaches, "AIRCR was written without its key");
+        return;
+    }
+
+    if (cpu->model->is_v7)
+        cpu->system.prigroup = field(value, 10, 8);
+    if (value & AIRCR_SYSRESETREQ)
+        cortex_m_request_reset(cpu, !cpu->wiring.resets_alone);
+    else if (value & AIRCR_VECTRESET && cpu->model->is_v7)
+        cortex_m_request_reset(cpu, false);
+    else if (value & AIRCR_VECTRESET && access->by_debugger)
+        breach(breaches, "AIRCR.VECTRESET was set, but ARMv6-M has no such bit");
+}
+
+static uint32_t read_v7_only(const CortexM *cpu, uint32_t offset)
+{
+    switch (offset) {
+    case IABR:
+        return cpu->system.active >> FIRST_INTERRUPT;
+    case CFSR:
+        return cpu->system.cfsr;
+    case HFSR:
+        return cpu->system.hfsr;
+    case CPACR:
+        return cpu->system.cpacr;
+    case FPCCR:
+        return FPCCR_ASPEN;
+    case MVFR0: /* FPv4-SP */
+        return 0x10110021;
+    case MVFR1:
+        return 0x11000011;
+    default:
+        return 0;
+    }
+}
+
+static uint32_t scs_read(void *self, uint32_t offset, const Access *access)
+{
+    CortexM *cpu = self;
+    const System *system = &cpu->system;
+    if (within(offset, HALTING_FIRST, HALTING_LAST))
+        return halting_read(cpu, offset);
+    if (within(offset, SYSTICK_FIRST, SYSTICK_LAST))
+        return systick_read(cpu, offset, access);
+    if (offset >= COMPONENT_ID_OFFSET)
+        return component_id(CLASS_GENERIC, cpu->model->scs_part, offset);
+    const uint8_t *priorities = priorities_at(cpu, offset);
+    if (priorities)
+        return load_le(priorities, 4);
+
+    switch (offset) {
+    case ISER:
+    case ICER:
+        return system->enabled >> FIRST_INTERRUPT;
+    case ISPR:
+    case ICPR:
+        return system->pending >> FIRST_INTERRUPT;
+    case CPUID:
+        return cpu->model->cpuid;
+    case ICSR:
+        return read_icsr(cpu);
+    case VTOR:
+        return system->vtor;
+    case AIRCR:
+        return AIRCR_KEY_STATUS | system->prigroup << 8;
+    case SCR:
+        return system->scr;
+    case CCR:
+        return CCR_STKALIGN;
+    case DFSR:
+        return cpu->debug.dfsr;
+    default:
+        return cpu->model->is_v7 ? read_v7_only(cpu, offset) : 0;
+    }
+}
+
+static void write_register(CortexM *cpu, uint32_t offset, uint32_t value, const Access *access)
+{
+    System *system = &cpu->system;
+    uint64_t interrupts = (uint64_t)value << FIRST_INTERRUPT;
+    switch (offset) {
+    case ISER:
+        system->enabled |= interrupts;
+        break;
+    case ICER:
+        system->enabled &= ~interrupts;
+        break;
+    case ISPR:
+        system->pending |= interrupts;
+        break;
+    case ICPR:
+        system->pending &= ~interrupts;
+        break;
+    case STIR:
+        if (cpu->model->is_v7)
+            cpu->core.kind->raise_interrupt(&cpu->core, value);
+        break;
+    case ICSR:
+        write_icsr(system, value);
+        break;
+    case VTOR:
+        system->vtor = value & ~0x7FU;
+        break;
+    case AIRCR:
+        write_aircr(cpu, value, access);
+        break;
+    case SCR:
+        system->scr = value & 0x16;
+        break;
+    case CFSR:
+        system->cfsr &= ~value;
+        break;
+    case HFSR:
+        system->hfsr &= ~value;
+        break;
+    case DFSR:
+        cpu->debug.dfsr &= ~value;
+        break;
+    case CPACR:
+        system->cpacr = value & 0xF << 20;
+        break;
+    default:
+        break;
+    }
+}
+
+static void scs_write(void *self, uint32_t offset, uint32_t value, const Access *access)
+{
+    CortexM *cpu = self;
+    uint8_t *priorities = priorities_at(cpu, offset);
+    if (within(offset, HALTING_FIRST, HALTING_LAST)) {
+        halting_write(cpu, offset, value, access);
+    } else if (within(offset, SYSTICK_FIRST, SYSTICK_LAST)) {
+        systick_write(cpu, offset, value);
+    } else if (priorities) {
+        uint32_t implemented = (uint8_t)(0xFF00 >> cpu->model->priority_bits) * 0x01010101U;
+        store_le(priorities, 4,
+                 merge(load_le(priorities, 4), value, access_lanes(access) & implemented));
+    } else {
+        write_register(cpu, offset, value, access);
+    }
+    /* Any of these can make an exception due. */
+    thumb_pause(&cpu->thumb);
+}
+
+const Device scs_device = {scs_read, scs_write};

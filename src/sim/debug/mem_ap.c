@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sim/debug/mem_ap.h"
+
+#include "sim/bits.h"
+
+enum {
+    CSW = 0x00,
+    TAR = 0x04,
+    DRW = 0x0C,
+    BD0 = 0x10,
+    BD3 = 0x1C,
+    BASE = 0xF8,
+    IDR = 0xFC,
+};
+
+enum {
+    CSW_SIZE = 7,
+    CSW_SIZE_WORD = 2,
+    CSW_INCREMENT = 1 << 4, /* the optional packed mode, bit 5, is absent */
+    CSW_DEVICE_ENABLED = 1 << 6,
+    CSW_PROTECTION = 0x7F << 24,
+    CSW_AT_RESET = 0x23 << 24,
+};
+
+enum {
+    BASE_PRESENT = 3
+};
+
+struct MemAp {
+    Board *board;
+    MemApModel model;
+    Bus *bus;
+    uint32_t csw, tar;
+};
+
+static void power_on(void *part)
+{
+    MemAp *ap = part;
+    ap->csw = CSW_AT_RESET;
+    ap->tar = POISON & ~3U;
+}
+
+MemAp *mem_ap_new(Board *board, const MemApModel *model, Bus *bus)
+{
+    MemAp *ap = g_new(MemAp, 1);
+    *ap = (MemAp){.board = board, .model = *model, .bus = bus};
+    return board_adopt(board, ap, power_on, g_free);
+}
+
+static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool write,
+                              uint32_t *data)
+{
+    Board *board = ap->board;
+    if (address % size != 0)
+        breach(board->breaches, "a %u-byte access to 0x%08x is not aligned", size, address);
+
+    Access access = {address & ~(size - 1), size, write, .by_debugger = true};
+    unsigned shift = 8 * (access.address % 4);
+    if (write)
+        access.value = (*data & access_lanes(&access)) >> shift;
+
+    board_catch_up(board);
+    if (board->faults.locked || fault_strikes(&board->faults.bus_errors) ||
+        !bus_access(ap->bus, &access))
+        return AP_ERROR;
+    if (!write)
+        *data = merge(POISON, access.value << shift, access_lanes(&access));
+    return AP_MEMORY;
+}
+
+static ApResult access_drw(MemAp *ap, bool write, uint32_t *data)
+{
+    unsigned size = 1U << (ap->csw & CSW_SIZE);
+    ApResult result = access_memory(ap, ap->tar, size, write, data);
+    if (result != AP_ERROR && ap->csw & CSW_INCREMENT)
+        ap->tar = merge(ap->tar, ap->tar + size, ap->model.increment_span - 1);
+    return result;
+}
+
+static ApResult access_banked(MemAp *ap, unsigned offset, bool write, uint32_t *data)
+{
+    if ((ap->csw & CSW_SIZE) != CSW_SIZE_WORD)
+        breach(ap->board->breaches, "a banked data register was used with a size other than 32");
+    return access_memory(ap, merge(ap->tar, offset, 0xF), 4, write, data);
+}
+
+static uint32_t read_register(const MemAp *ap, unsigned offset)
+{
+    switch (offset) {
+    case CSW:
+        return ap->csw | (ap->board->faults.locked ? 0 : CSW_DEVICE_ENABLED);
+    case TAR:
+        return ap->tar;
+    case BASE:
+        return ap->model.rom_table | BASE_PRESENT;
+    case IDR:
+        return ap->model.idr;
+    default:
+        return 0;
+    }
+}
+
+ApResult mem_ap_access(MemAp *ap, unsigned offset, bool write, uint32_t *data)
+{
+    if (offset == DRW)
+        return access_drw(ap, write, data);
+    if (offset >= BD0 && offset <= BD3)
+        return access_banked(ap, offset, write, data);
+
+    if (!write)
+        *data = read_register(ap, offset);
+    else if (offset == TAR)
+        ap->tar = *data;
+    else if (offset == CSW)
+        ap->csw = (*data & (CSW_PROTECTION | CSW_INCREMENT)) | MIN(*data & CSW_SIZE, CSW_SIZE_WORD);
+    return AP_REGISTER;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A memory access port (ADIv5, chapter C2). */
+#pragma once
+
+#include "sim/board.h"
+
+typedef struct {
+    uint32_t idr;
+    uint32_t rom_table;
+    uint32_t increment_span; /* TAR wraps within a block of this many bytes */
+} MemApModel;
+
+typedef struct MemAp MemAp;
+
+MemAp *mem_ap_new(Board *board, const MemApModel *model, Bus *bus);
+
+typedef enum {
+    AP_REGISTER, /* done within the port */
+    AP_MEMORY,   /* went out on the bus */
+    AP_ERROR,
+} ApResult;
+
+/* Reads or writes the register at `offset`. */
+ApResult mem_ap_access(MemAp *ap, unsigned offset, bool write, uint32_t *data);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Faults that are in force. The parts that they affect look here. */
+#pragma once
+
+#include "sim/timeline.h"
+
+typedef struct {
+    /* How many more times each is to happen. */
+    uint64_t waits, bus_errors, parity_errors, unanswered;
+
+    SimTime bus_delay, halt_delay, register_delay;
+    bool locked;
+} Faults;
+
+/* Uses up one, if any is left. */
+static inline bool fault_strikes(uint64_t *remaining)
+{
+    if (*remaining == 0)
+        return false;
+    --*remaining;
+    return true;
+}

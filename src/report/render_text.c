@@ -83,22 +83,21 @@ static void add_share(Table *table, const Share *share)
 }
 
 /* Says what the row's name does not. */
-static void describe_source(GString *text, const Place *place)
+static void describe_source(GString *text, const ReportRow *row)
 {
-    if (place->inlined_in && place->line && !place->has_address) {
-        g_string_append_printf(text, "inlined in %s", place->inlined_in);
-        return;
+    const Place *place = &row->place;
+    bool named_by_line = place->line && !place->has_address;
+    if (place->file && !named_by_line) {
+        const char *name = file_basename(place->file);
+        g_string_append(text, g_str_equal(name, place->name) ? place->file : name);
+        if (place->line)
+            g_string_append_printf(text, ":%u", place->line);
+        if (place->last_line > place->line)
+            g_string_append_printf(text, "-%u", place->last_line);
     }
-    if (!place->file || (place->line && !place->has_address))
-        return;
-    const char *name = file_basename(place->file);
-    g_string_append(text, g_str_equal(name, place->name) ? place->file : name);
-    if (place->line)
-        g_string_append_printf(text, ":%u", place->line);
-    if (place->last_line > place->line)
-        g_string_append_printf(text, "-%u", place->last_line);
     if (place->inlined_in)
-        g_string_append_printf(text, ", inlined in %s", place->inlined_in);
+        g_string_append_printf(text, "%sinlined in %s%s", text->len ? ", " : "", place->inlined_in,
+                               row->other_hosts ? " and others" : "");
 }
 
 static void add_name(Table *table, const ReportRow *row)
@@ -131,7 +130,7 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
     add_name(table, row);
     table_cell(table, INK_PLAIN, "%s", row->place.function ? row->place.function : "");
     g_autoptr(GString) source = g_string_new(NULL);
-    describe_source(source, &row->place);
+    describe_source(source, row);
     table_cell(table, INK_DIM, "%s", source->str);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     Place place; /* first, as it is the key */
     Tally self, total;
     uint64_t asleep;
+    bool other_hosts;
     double cycles;
     uint64_t hottest;            /* samples of the entry that `place` describes */
     const ProfileEntry *counted; /* the last in `total`, so that recursion counts once */
@@ -71,9 +72,13 @@ static void add_self(Sum *sum, const Lookup *lookup, const ProfileEntry *entry)
     const ProfileCore *core = profile_core(lookup->profile, entry->key.core);
     if (core->time > 0)
         sum->cycles += (double)core->cycles * entry->time / core->time;
+
+    const Place *place = &g_array_index(lookup->places, Place, 0);
+    sum->other_hosts |=
+        sum->hottest > 0 && g_strcmp0(place->inlined_in, sum->place.inlined_in) != 0;
     if (entry->samples > sum->hottest) {
         sum->hottest = entry->samples;
-        sum->place = g_array_index(lookup->places, Place, 0);
+        sum->place = *place;
     }
 }
 
@@ -118,6 +123,7 @@ static void rank(Report *report, GHashTable *sums, const Whole *whole)
             .self = self,
             .total = report->has_totals ? share_of(&sum->total, whole) : self,
             .asleep = sum->asleep,
+            .other_hosts = sum->other_hosts,
             .cycles = report->summary.cycles == NOT_MEASURED ? NAN : sum->cycles,
         };
     }

@@ -33,9 +33,10 @@ typedef struct {
 typedef struct {
     Place place;
     Share self;
-    Share total;     /* with callees; the same as `self` unless Report.has_totals */
-    uint64_t asleep; /* of self.samples */
-    double cycles;   /* its part of Summary.cycles, or NAN */
+    Share total;      /* with callees; the same as `self` unless Report.has_totals */
+    uint64_t asleep;  /* of self.samples */
+    bool other_hosts; /* than place.inlined_in, which is that of its hottest address */
+    double cycles;    /* its part of Summary.cycles, or NAN */
 } ReportRow;
 
 typedef enum {

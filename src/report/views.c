@@ -58,6 +58,16 @@ static void locate_function(Lookup *lookup, uint64_t address)
     locate_frames(lookup, address, describe_function);
 }
 
+/* As the linker sees it: inlined code counts for its host. */
+static void locate_symbol(Lookup *lookup, uint64_t address)
+{
+    Frames frames = symbols_frames(lookup->symbols, address);
+    if (frames.count == 0)
+        locate_region(lookup, address);
+    else
+        add_place(lookup, describe_function(lookup, &frames.frame[frames.count - 1], NULL));
+}
+
 static Place describe_line(Lookup *lookup, const Frame *frame, const char *inlined_in)
 {
     Place place = {.function = frame->function, .file = frame->file, .inlined_in = inlined_in};
@@ -130,6 +140,7 @@ static bool need_names(Lookup *lookup, GError **error)
 
 static const View views[] = {
     {"function", "Function", .has_totals = true, .locate_address = locate_function},
+    {"symbol", "Symbol", .has_totals = true, .locate_address = locate_symbol},
     {"line", "Line", .has_totals = true, .prepare = need_names, .locate_address = locate_line},
     {"address", "Address", .locate_address = locate_address},
     {"block", "Block", .shows_cycles = true, .prepare = prepare_blocks,

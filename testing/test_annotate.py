@@ -1,0 +1,87 @@
+"""`ocdprof annotate`: source and instructions."""
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness.firmware import firmware, symbols
+from harness.ocdprof import run
+from harness.profile_files import flat
+from harness.reports import build, instructions
+
+
+def shares(text):
+    """(of all samples, of the function's, mnemonic) by address."""
+    rows = re.findall(r"^ *([\d.]+)% +([\d.]+)% +>? *([0-9a-f]{8}) +(\w+)", text, re.MULTILINE)
+    return {int(address, 16): (float(share), float(local), mnemonic)
+            for share, local, address, mnemonic in rows}
+
+
+@pytest.fixture
+def mix():
+    elf = firmware("mix")
+    heavy, light = symbols(elf)["heavy"][0], symbols(elf)["light"][0]
+    return heavy, flat({heavy + 4: 5, heavy + 6: 3, light + 4: 2}).write(), "--elf", elf
+
+
+@pytest.mark.parametrize("objdump", ["", "llvm-objdump"])
+def test_each_instruction_has_its_share_under_its_source_line(mix, objdump):
+    heavy, *words = mix
+    text = run("annotate", *words, "heavy", env={"OBJDUMP": objdump}).stdout
+    assert shares(text) == {heavy + 4: (50, 62.5, "subs"), heavy + 6: (30, 37.5, "bne")}
+    assert "heavy: 80.00%" in text and "light" not in text
+    assert re.search(r"burn.h:\d+ +__asm__ volatile.*\n.* subs .*\n.* bne.*\n.*mix.c:\d+ +}\n.* bx",
+                     text)
+
+
+def test_without_a_name_it_shows_each_copy_of_the_busiest_function(mix):
+    text = run("annotate", *mix[1:]).stdout
+    assert re.findall(r"^burn, inlined in (\w+): ([\d.]+)%", text, re.MULTILINE) == [
+        ("heavy", "80.00"), ("light", "20.00")]
+
+
+def test_a_function_without_samples_still_shows_its_code(mix):
+    text = run("annotate", *mix[1:], "rare").stdout
+    assert "rare: 0.00%" in text and "subs" in text and not shares(text)
+
+
+@pytest.mark.parametrize("name, found", [
+    ("run", ["motor::Pid::run(int const volatile*)", "motor::Pid::run(int)"]),
+    ("Pid::run(int)", ["motor::Pid::run(int)"]), ("_ZN5motor3Pid3runEi", ["motor::Pid::run(int)"]),
+    ("hidden", ["(anonymous namespace)::hidden(int)"])])
+def test_cpp_names_may_be_short_or_mangled(name, found):
+    elf = build("classes.cpp")
+    text = run("annotate", flat(dict.fromkeys(instructions(elf), 1)).write(), "--elf", elf, name)
+    assert sorted(re.findall(r"^(\S.*): [\d.]+%, ", text.stdout, re.MULTILINE)) == found
+
+
+def test_the_offset_applies():
+    elf = firmware("mix")
+    moved = symbols(elf)["heavy"][4] + 0x10000
+    text = run("annotate", flat({moved: 1}).write(), "--elf", f"{elf}@0x10000").stdout
+    assert shares(text) == {moved: (100, 100, "subs")}
+
+
+def test_paths_and_source_lines_stay_text():
+    source = Path("$(touch pwned);\x1b[1m.c").resolve()
+    source.write_bytes(b"\xef\xbb\xbfvolatile int sink;\r\n"
+                       b"int main(void) { sink = 1; /* \x1b[2J caf\xe9 \xc2\xb5s */ }\r\n")
+    shutil.move(build(source), "-`touch pwned`.elf")
+    words = ["annotate", flat({0x08000000: 1}).write(), "--elf=-`touch pwned`.elf"]
+    text = run(*words).stdout
+    assert r"$(touch pwned);\x1b[1m.c:2" in text and r"/* \x1b[2J caf\xe9 µs */ }" + "\n" in text
+    assert not Path("pwned").exists()
+    source.unlink()
+    assert ".c:2\n" in run(*words).stdout
+
+
+def test_mistakes_are_explained(mix):
+    _, profile, *elf = mix
+    assert "needs the firmware's ELF" in run("annotate", profile, status=1).stderr
+    assert "no function 'heav'" in run("annotate", profile, *elf, "heav", status=1).stderr
+    assert "unexpected argument 'b'" in run("annotate", profile, "a", "b", status=1).stderr
+    assert "put arm-none-eabi-objdump or llvm-objdump on the PATH" in run(
+        "annotate", profile, *elf, status=1, env={"PATH": "/nonexistent"}).stderr
+    assert "false failed" in run("annotate", profile, *elf, status=1,
+                                 env={"OBJDUMP": "false"}).stderr

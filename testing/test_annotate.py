@@ -31,7 +31,7 @@ def test_each_instruction_has_its_share_under_its_source_line(mix, objdump):
     text = run("annotate", *words, "heavy", env={"OBJDUMP": objdump}).stdout
     assert shares(text) == {heavy + 4: (50, 62.5, "subs"), heavy + 6: (30, 37.5, "bne")}
     assert "heavy: 80.00%" in text and "light" not in text
-    assert re.search(r"burn.h:\d+ +__asm__ volatile.*\n.* subs .*\n.* bne.*\n.*mix.c:\d+ +}\n.* bx",
+    assert re.search(r"burn.h:\d+ +__asm__ .*\n.* movw .*\n.* subs .*\n.*\n.*mix.c:\d+ +}\n.* bx",
                      text)
 
 

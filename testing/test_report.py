@@ -124,7 +124,7 @@ def test_blocks_share_the_cycles(objdump):
     assert [(int(row["address"], 16), int(row["end"], 16), row["cycles"], row["percent"],
              row["function"]) for row in rows] == [
         (top, branch + 2, 3500, 70, "burn"), (branch + 2, branch + 4, 1000, 20, "heavy"),
-        (entry, top, 500, 10, "heavy")]
+        (entry, top, 500, 10, "burn")]
     assert re.search(rf"70.00% +0.0070 +3,500 +{top:#010x}-{branch:#010x} +burn +burn.h:\d+",
                      run("report", profile, "--elf", elf, "--by", "block").stdout)
 

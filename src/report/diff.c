@@ -83,29 +83,60 @@ static Precision precision_of(const Summary *summary)
     return (Precision){MAX(summary->samples, 1), degrees, student_limit(ERROR_BAR_TAIL, degrees)};
 }
 
-/* In points squared: from the groups, but never below that of independent samples. */
-static double variance_of(const Share *share, const Precision *precision, double pooled_percent)
+/* In points squared, like the next. 0 without error bars. */
+static double measured_variance(const Share *share, const Precision *precision)
 {
-    double binomial = pooled_percent * (100 - pooled_percent) / precision->samples;
-    return fmax(pow(share->error / precision->t_limit, 2), binomial); /* ignores a NAN */
+    return isnan(share->error) ? 0 : pow(share->error / precision->t_limit, 2);
+}
+
+static double independent_variance(double percent, const Precision *precision)
+{
+    return percent * (100 - percent) / precision->samples;
+}
+
+/* How many samples of this row are worth one independent sample. */
+static double design_effect(const Share *share, const Precision *precision)
+{
+    double independent = independent_variance(share->percent, precision);
+    return independent > 0 ? fmax(measured_variance(share, precision) / independent, 1) : 1;
+}
+
+/*
+ * A run that missed a rare function measures no spread for it. So neither side is taken to be
+ * steadier than it would be with the share of both, sampled in bursts like the worse one's.
+ */
+static void estimate_variances(const DiffRow *row, const Precision precisions[SIDES],
+                               double variances[SIDES])
+{
+    const Share *shares[SIDES] = {&row->old, &row->new};
+    double all = precisions[OLD].samples + precisions[NEW].samples, pooled = 0, effect = 1;
+    for (unsigned side = 0; side < SIDES; side++) {
+        pooled += shares[side]->percent * precisions[side].samples / all;
+        effect = fmax(effect, design_effect(shares[side], &precisions[side]));
+    }
+    for (unsigned side = 0; side < SIDES; side++)
+        variances[side] = fmax(measured_variance(shares[side], &precisions[side]),
+                               effect * independent_variance(pooled, &precisions[side]));
 }
 
 /* Welch's test, with Bonferroni's allowance for the number of rows. */
 static void judge_rows(Diff *diff)
 {
-    Precision old = precision_of(diff->old), new = precision_of(diff->new);
+    const Precision precisions[SIDES] = {precision_of(diff->old), precision_of(diff->new)};
     double limits[SIDES * PROFILE_GROUPS] = {0};
-    for (unsigned degrees = 1; degrees <= old.degrees + new.degrees; degrees++)
+    for (unsigned degrees = 1; degrees < G_N_ELEMENTS(limits); degrees++)
         limits[degrees] = student_limit(DIFF_FALSE_ALARM / MAX(diff->rows->len, 1), degrees);
 
     for (unsigned i = 0; i < diff->rows->len; i++) {
         DiffRow *row = &g_array_index(diff->rows, DiffRow, i);
-        double pooled = (row->old.percent * old.samples + row->new.percent *new.samples) /
-                        (old.samples + new.samples);
-        double a = variance_of(&row->old, &old, pooled), b = variance_of(&row->new, &new, pooled);
-        double degrees = (a + b) * (a + b) / (a * a / old.degrees + b * b / new.degrees);
+        double variances[SIDES];
+        estimate_variances(row, precisions, variances);
+        double sum = variances[OLD] + variances[NEW];
+        double degrees = sum * sum /
+                         (pow(variances[OLD], 2) / precisions[OLD].degrees +
+                          pow(variances[NEW], 2) / precisions[NEW].degrees);
         row->change = row->new.percent - row->old.percent;
-        row->noise = limits[(unsigned)fmax(degrees, 1)] * sqrt(fmax(a + b, 0));
+        row->noise = limits[(unsigned)fmax(degrees, 1)] * sqrt(sum);
     }
 }
 

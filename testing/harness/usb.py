@@ -137,7 +137,8 @@ class Probe:
         self._files.append(folder)
         attributes["uevent"] = "\n".join(f"{name}={value}" for name, value in properties.items())
         for name, value in attributes.items():
-            (folder / name).write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
+            content = value if isinstance(value, bytes) else f"{value}\n".encode()
+            (folder / name).write_bytes(content)
         self._link(f"{folder}/subsystem", self._bus.root / "sys" / subsystem)
         listing = f"{subsystem}/devices" if subsystem.startswith("bus/") else subsystem
         self._link(f"sys/{listing}/{folder.name}", folder)

@@ -4,5 +4,6 @@
 const FrontEnd *const front_ends[] = {
     &cmsis_dap_tcp_front_end,
     &remote_bitbang_front_end,
+    &usb_front_end,
     NULL,
 };

@@ -40,6 +40,7 @@ typedef struct {
 
 extern const FrontEnd cmsis_dap_tcp_front_end;
 extern const FrontEnd remote_bitbang_front_end;
+extern const FrontEnd usb_front_end;
 
 /* Every front end, then NULL. */
 extern const FrontEnd *const front_ends[];

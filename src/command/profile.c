@@ -6,22 +6,17 @@
 #include <inttypes.h>
 
 #define PROGRESS_INTERVAL (200 * MILLISECOND)
-#define WATCH_INTERVAL_MS 100
 
 struct Profiling {
     Session *session;
     Profiler *profiler;
     ProfileSettings settings;
-    ElfList elves; /* of the last capture, unless others have been configured since */
-
-    bool recording;        /* a command waits for the capture */
-    unsigned watch_source; /* looks after a background capture */
-    GError *failure;       /* what ended a background capture, until `profile stop` tells */
+    ElfList elves;  /* of the last capture, unless others have been configured since */
+    bool recording; /* a command waits for the capture */
 };
 
 static bool stop_capture(Profiling *profiling, GError **error)
 {
-    g_clear_handle_id(&profiling->watch_source, g_source_remove);
     if (!profiler_active(profiling->profiler))
         return true;
     bool clean = profiler_stop(profiling->profiler, error);
@@ -44,10 +39,7 @@ static bool start_capture(Profiling *profiling, Profiler *profiler, const Captur
     if (profiler_active(profiling->profiler))
         return fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
     Target *target = board_current_ready(session_board(profiling->session), error);
-    if (!target || !profiler_start(profiler, target, options, error))
-        return false;
-    g_clear_error(&profiling->failure);
-    return true;
+    return target && profiler_start(profiler, target, options, error);
 }
 
 typedef struct {
@@ -237,14 +229,6 @@ static bool handle_report(Call *call, GError **error)
     return call_return(call, "%s", text->str);
 }
 
-static gboolean watch_capture(void *context)
-{
-    Profiling *profiling = context;
-    if (profiler_ended(profiling->profiler) && !stop_capture(profiling, &profiling->failure))
-        g_critical("the capture ended: %s", profiling->failure->message);
-    return G_SOURCE_CONTINUE;
-}
-
 static bool handle_start(Call *call, GError **error)
 {
     Profiling *profiling = call->data;
@@ -258,17 +242,12 @@ static bool handle_start(Call *call, GError **error)
     if (!symbols || !start_capture(profiling, profiling->profiler, &options, error))
         return false;
     remember_elves(&profiling->elves, &elves);
-    profiling->watch_source = g_timeout_add(WATCH_INTERVAL_MS, watch_capture, profiling);
     return true;
 }
 
 static bool handle_stop(Call *call, GError **error)
 {
-    Profiling *profiling = call->data;
-    if (!profiling->failure)
-        return stop_capture(profiling, error);
-    g_propagate_error(error, g_steal_pointer(&profiling->failure));
-    return fail_within(error, "the capture had ended early: ");
+    return stop_capture(call->data, error);
 }
 
 static bool handle_reset(Call *call, GError **error)
@@ -276,7 +255,6 @@ static bool handle_reset(Call *call, GError **error)
     Profiling *profiling = call->data;
     if (!check_not_recording(profiling, error))
         return false;
-    g_clear_error(&profiling->failure);
     profiler_reset(profiling->profiler);
     return true;
 }
@@ -367,7 +345,6 @@ static void profiling_free(void *pointer)
     if (!stop_capture(profiling, &error))
         g_critical("%s", error->message);
     profiler_free(profiling->profiler);
-    g_clear_error(&profiling->failure);
     g_free(profiling);
 }
 

@@ -109,16 +109,6 @@ const GArray *namer_address(Namer *namer, uint64_t address)
     return namer->steps;
 }
 
-const char *name_without_address(SampleKind kind)
-{
-    static const char *const names[] = {
-        [SAMPLE_BUSY] = "[no address]",
-        [SAMPLE_ASLEEP] = ROW_ASLEEP,
-        [SAMPLE_INVALID] = ROW_INVALID,
-    };
-    return names[kind];
-}
-
 const char *first_elf(const Symbols *symbols)
 {
     const GPtrArray *images = symbols_images(symbols);

@@ -38,8 +38,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_free)
 const GArray *namer_stack(Namer *namer, const SampleKey *key);
 const GArray *namer_address(Namer *namer, uint64_t address);
 
-/* What to call a sample that has no address. */
-const char *name_without_address(SampleKind kind);
-
 /* The path of the first ELF file, or NULL. */
 const char *first_elf(const Symbols *symbols);

@@ -7,7 +7,7 @@
 
 #include "format/frames.h"
 #include "format/pprof.pb-c.h"
-#include "symbol/image.h"
+#include "report/report.h"
 
 #include <gio/gio.h>
 #include <math.h>

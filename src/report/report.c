@@ -46,6 +46,16 @@ static Sum *sum_for(GHashTable *sums, const Place *place)
     return sum;
 }
 
+const char *name_without_address(SampleKind kind)
+{
+    static const char *const names[] = {
+        [SAMPLE_BUSY] = ROW_NO_ADDRESS,
+        [SAMPLE_ASLEEP] = ROW_ASLEEP,
+        [SAMPLE_INVALID] = ROW_INVALID,
+    };
+    return names[kind];
+}
+
 /* Leaves the sample's own place first in lookup->places, and then those of its callers. */
 static void locate(const Report *report, Lookup *lookup, const SampleKey *key)
 {
@@ -54,7 +64,7 @@ static void locate(const Report *report, Lookup *lookup, const SampleKey *key)
     if (report->view->locate_sample)
         place.name = report->view->locate_sample(lookup, key);
     else if (key->kind == SAMPLE_INVALID || key->depth == 0)
-        place.name = key->kind == SAMPLE_ASLEEP ? ROW_ASLEEP : ROW_INVALID;
+        place.name = name_without_address(key->kind);
 
     if (place.name) {
         g_array_append_val(lookup->places, place);

@@ -10,6 +10,9 @@
 /* Rows for samples that have no address. */
 #define ROW_ASLEEP "[asleep]"
 #define ROW_INVALID "[invalid]"
+#define ROW_NO_ADDRESS "[no address]" /* busy, outside the range that was saved */
+
+const char *name_without_address(SampleKind kind);
 
 /* A part of the profile. */
 typedef struct {

@@ -7,6 +7,23 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static bool add_output(void *outputs, const OptionValue *value, G_GNUC_UNUSED GError **error)
+{
+    g_ptr_array_add(outputs, (char *)value->text);
+    return true;
+}
+
+static const Option output_options[] = {
+    {"-output", "FILE", add_output, NULL,
+     "*.pb.gz, *.html, *.folded, *.json, *.txt, callgrind.out* or else gmon; may be repeated", 0},
+    {0},
+};
+
+FlagSet output_flags(GPtrArray *paths)
+{
+    return (FlagSet){output_options, paths, "o"};
+}
+
 FlagSet json_flags(bool *json)
 {
     static const Option options[] = {

@@ -8,6 +8,9 @@
 /* For RankingOptions.top, until --top is given. */
 #define ROWS_NOT_CHOSEN UINT_MAX
 
+/* -o, whose values stay borrowed from argv. */
+FlagSet output_flags(GPtrArray *paths);
+
 /* --json. */
 FlagSet json_flags(bool *json);
 

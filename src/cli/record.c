@@ -21,18 +21,6 @@ typedef struct {
     bool json;
 } Request;
 
-static bool add_output(void *outputs, const OptionValue *value, G_GNUC_UNUSED GError **error)
-{
-    g_ptr_array_add(outputs, (char *)value->text);
-    return true;
-}
-
-static const Option output_options[] = {
-    {"-output", "FILE", add_output, NULL,
-     "*.pb.gz, *.html, *.folded, *.json, *.txt, callgrind.out* or else gmon; may be repeated", 0},
-    {0},
-};
-
 /* Whatever can fail should do so before the capture. */
 static bool check_request(const Live *live, const Request *request, GError **error)
 {
@@ -86,7 +74,7 @@ int record_main(int argc, char **argv)
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     Request request = {.outputs = outputs, .ranking.top = ROWS_NOT_CHOSEN};
     const FlagSet sets[] = {
-        {output_options, outputs, "o"},
+        output_flags(outputs),
         {save_options, &live.settings.save, NULL},
         {ranking_options, &request.ranking, NULL},
         json_flags(&request.json),

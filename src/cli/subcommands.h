@@ -19,5 +19,4 @@ int top_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
-
 int convert_main(int argc, char **argv);

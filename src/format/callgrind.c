@@ -119,6 +119,8 @@ static void put_call(Writer *writer, const Call *call)
     uint64_t count = MAX(exact ? call->exact_calls : call->samples, 1);
 
     put_place(writer, "fl", "fn", &call->site);
+    /* callgrind_annotate trips over a file that has calls but no cost of its own. */
+    put_cost(writer, &call->site, 0, 0);
     put_place(writer, "cfi", "cfn", &call->callee);
     g_string_append_printf(writer->out, "calls=%" PRIu64 " 0x%" PRIx64 " %u\n", count,
                            call->callee.address, call->callee.line);

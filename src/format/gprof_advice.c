@@ -95,10 +95,14 @@ static void offer_symbol_file(const Profile *profile, const char *path, Symbols 
     g_autoptr(GError) error = NULL;
     g_autofree char *symbol_path = g_strconcat(path, ".sym", NULL);
     g_autoptr(GBytes) content = symbol_file(profile, symbols);
-    if (file_write(symbol_path, content, &error))
-        g_message("this mends it: gprof -S %s %s %s", symbol_path, elf->path, path);
-    else
+    if (!file_write(symbol_path, content, &error)) {
         g_warning("cannot write %s, which would mend it: %s", symbol_path, error->message);
+        return;
+    }
+    g_autofree char *names = g_shell_quote(symbol_path);
+    g_autofree char *program = g_shell_quote(elf->path);
+    g_autofree char *samples = g_shell_quote(path);
+    g_message("this mends it: gprof -S %s %s %s", names, program, samples);
 }
 
 static bool has_text_section(const Image *elf)

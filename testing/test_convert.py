@@ -38,7 +38,7 @@ WRONG_FILES = {
     "it ends within a record, at byte 32": ARM.pack("PPIII12x", 0, 4, 2**32 - 2, 0x51879, 100),
     "record type 9 at byte 59": GMON + b"\x09",
     "gmon version 2 is unknown": ARM.gnu_header(2),
-    "is not of seconds": GMON.replace(b"seconds", b"misses\0"),
+    "is not of seconds": GMON.replace(b"seconds", b"misses\0") + bytes(8),
     "its sampling rate is 0": ARM.gnu_header() + ARM.gnu_histogram(0, [9], 0),
     "it holds no samples": ARM.gnu_header(),
     "or a damaged one\n": PPROF + b"\x12\xff\xff\xff\xff\x07",
@@ -81,7 +81,7 @@ def test_no_cut_of_a_compressed_file_passes_for_whole():
 
 
 @pytest.mark.parametrize("arguments, cause", [
-    ("-o x", "name at least one profile"),
+    ("-o x", "convert FILE... -o FILE"),
     ("in.pb.gz", "name the file to write with -o"),
     ("missing -o x", "cannot read missing: No such file"),
     (". -o x", "cannot read .: Is a directory"),
@@ -108,7 +108,7 @@ def test_an_elf_is_never_overwritten():
 def test_other_architectures_are_refused():
     other = AARCH64.flat({0x100: 1}).write("other.pb.gz")
     assert "other.pb.gz: it is of another architecture" in error(CAPTURE.write(), other, "-o", "x")
-    assert "program.elf" in error(other, "-o", "x", "--elf", ARM.link({"main": 0x100}))
+    assert "program.elf" in error("in.pb.gz", "-o", "x", "--elf", AARCH64.link({"main": 0x100}))
 
 
 def test_adding_up_other_firmware_draws_a_warning():

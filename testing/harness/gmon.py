@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
+from harness.firmware import firmware
 from harness.profile_files import Capture, flat
 
 FUNCTION_SIZE = 0x100
@@ -88,3 +89,8 @@ ARM = Machine("arm", 4, False)
 BIG_ARM = Machine("arm", 4, True)
 AARCH64 = Machine("aarch64", 8, False)
 MACHINES = [ARM, BIG_ARM, AARCH64, Machine("aarch64", 8, True)]
+
+
+def plain_firmware() -> Path:
+    """With source lines, and with nothing inlined at the first address of a function."""
+    return firmware("mix", flags=["-O0"])

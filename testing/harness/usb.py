@@ -30,6 +30,13 @@ HIDRAW_MAJOR = 240  # as in usb/preload.c
 MESSAGE = struct.Struct("=QIi16x")  # sim/usb/message.h: id, kind, status
 ADMINISTER = 7
 
+HUB = {
+    "device": base64.b64encode(bytes.fromhex("1201000209000140 6b1d 0200 0106 03020101")),
+    "configuration": base64.b64encode(bytes.fromhex(
+        "09021900010100e000 090400000109000000 0705810304000c")),
+    "manufacturer": "Linux", "product": "Hub", "serial": "0", "high_speed": True, "reports": None,
+}
+
 # The OpenOCD interface files that describe how each FTDI model is wired.
 FTDI_FILES = {
     "ft2232h": ["minimodule"],
@@ -42,16 +49,95 @@ FTDI_FILES = {
 }
 
 
-class Probe:
-    """One emulated probe. It starts plugged in; `sim` is the board behind it."""
+class Device:
+    """What sysfs, /dev and udev show of a USB device."""
 
-    def __init__(self, bus: "Bus", model: str, location: str, sim: Simulator) -> None:
-        self.model = model
-        self.location = location  # as `adapter usb location` takes it
-        self.sim = sim
+    def __init__(self, bus: "Bus", location: str) -> None:
+        self.location = location  # as `adapter usb location` takes it, or "usbN" for a root hub
         self._bus = bus
+        self._number = int(location.removeprefix("usb").split("-")[0])
         self._address = 0
         self._files: list[Path] = []
+        parent = location.rpartition(".")[0] or f"usb{self._number}"
+        above = bus.root / "sys/devices" if parent == location else bus.hub(parent).folder
+        self.folder: Path = above / location
+
+    def appear(self, description: dict[str, Any], node: Path) -> None:
+        """`description` is as Probe.describe() gives it. Opening the device leads to `node`."""
+        self._address = self._bus.next_address()
+        descriptors = b"".join(base64.b64decode(description[part])
+                               for part in ("device", "configuration"))
+        vendor, product, release = struct.unpack_from("<3H", descriptors, 8)
+        self._add(self.folder, "bus/usb", self._properties(), busnum=self._number,
+                  devnum=self._address, bConfigurationValue=1, descriptors=descriptors,
+                  speed=480 if description["high_speed"] else 12, idVendor=f"{vendor:04x}",
+                  idProduct=f"{product:04x}", bcdDevice=f"{release:04x}",
+                  **{name: description[name] for name in ("manufacturer", "product", "serial")})
+        self._link(f"nodes/dev/{self._properties()['DEVNAME']}", node)
+        if description["reports"]:
+            self._add_hidraw(description, node)
+        self._announce("add")
+
+    def vanish(self) -> None:
+        while self._files:
+            path = self._files.pop()
+            if path.is_symlink():
+                path.unlink()
+            else:
+                shutil.rmtree(path)
+        self._announce("remove")
+
+    def _properties(self) -> dict[str, Any]:
+        return {"DEVTYPE": "usb_device", "DEVNAME": f"bus/usb/{self._number:03}/{self._address:03}",
+                "BUSNUM": f"{self._number:03}", "DEVNUM": f"{self._address:03}"}
+
+    def _announce(self, action: str) -> None:
+        path = self.folder.relative_to(self._bus.root / "sys")
+        self._bus.announce({"ACTION": action, "DEVPATH": f"/{path}", **self._properties()})
+
+    def _link(self, name: str, target: Path) -> None:
+        path = self._bus.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(os.path.relpath(target, path.parent))
+        self._files.append(path)
+
+    def _add(self, folder: Path, subsystem: str, properties: dict[str, Any],
+             **attributes: Any) -> Path:
+        folder.mkdir(parents=True)
+        self._files.append(folder)
+        attributes["uevent"] = "\n".join(f"{name}={value}" for name, value in properties.items())
+        for name, value in attributes.items():
+            content = value if isinstance(value, bytes) else f"{value}\n".encode()
+            (folder / name).write_bytes(content)
+        self._link(f"{folder}/subsystem", self._bus.root / "sys" / subsystem)
+        listing = f"{subsystem}/devices" if subsystem.startswith("bus/") else subsystem
+        self._link(f"sys/{listing}/{folder.name}", folder)
+        return folder
+
+    def _add_hidraw(self, description: dict[str, Any], node: Path) -> None:
+        vendor, product, minor = description["vendor_id"], description["product_id"], self._address
+        interface = self._add(self.folder / f"{self.location}:1.0", "bus/usb",
+                              {"DEVTYPE": "usb_interface"}, bInterfaceNumber="00")
+        hid = self._add(interface / f"0003:{vendor:04X}:{product:04X}.{minor:04X}", "bus/hid",
+                        {"HID_ID": f"0003:{vendor:08X}:{product:08X}",
+                         "HID_NAME": f"{description['manufacturer']} {description['product']}",
+                         "HID_UNIQ": description["serial"]},
+                        report_descriptor=base64.b64decode(description["reports"]))
+        raw = self._add(hid / "hidraw" / f"hidraw{minor}", "class/hidraw",
+                        {"MAJOR": HIDRAW_MAJOR, "MINOR": minor, "DEVNAME": f"hidraw{minor}"},
+                        dev=f"{HIDRAW_MAJOR}:{minor}")
+        self._link(f"{raw}/device", hid)
+        self._link(f"sys/dev/char/{HIDRAW_MAJOR}:{minor}", raw)
+        self._link(f"nodes/dev/hidraw{minor}", node)
+
+
+class Probe(Device):
+    """One emulated probe. `sim` is the board behind it."""
+
+    def __init__(self, bus: "Bus", model: str, location: str, sim: Simulator) -> None:
+        super().__init__(bus, location)
+        self.model = model
+        self.sim = sim
 
     def config(self, transport: Optional[str] = None) -> list[str]:
         """The commands that choose this kind of probe, by OpenOCD's own interface files."""
@@ -91,20 +177,11 @@ class Probe:
 
     def unplug(self) -> None:
         self._administer(unplugged=True)
-        for path in reversed(self._files):
-            if path.is_symlink():
-                path.unlink()
-            else:
-                shutil.rmtree(path)
-        self._files.clear()
-        self._announce("remove")
+        self.vanish()
 
     def plug(self) -> None:
         """The probe gets a new address, and its firmware has started afresh."""
-        self._address = self._bus.next_address()
-        description = self._administer(unplugged=False)
-        self._add_usb_device(description)
-        self._announce("add")
+        self.appear(self._administer(unplugged=False), Path(self.sim.addresses["usb"]))
 
     def _administer(self, **changes: Any) -> dict[str, Any]:
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as connection:
@@ -114,66 +191,6 @@ class Probe:
             answer = connection.recv(1 << 16)
         assert MESSAGE.unpack_from(answer)[2] == 0, f"the probe refused {changes}"
         return json.loads(answer[MESSAGE.size:])
-
-    def _properties(self) -> dict[str, Any]:
-        bus = int(self.location.split("-")[0])
-        return {"DEVTYPE": "usb_device", "DEVNAME": f"bus/usb/{bus:03}/{self._address:03}",
-                "BUSNUM": f"{bus:03}", "DEVNUM": f"{self._address:03}"}
-
-    def _announce(self, action: str) -> None:
-        self._bus.announce({"ACTION": action, "DEVPATH": f"/devices/{self.location}",
-                            **self._properties()})
-
-    def _link(self, name: str, target: Path) -> None:
-        path = self._bus.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(os.path.relpath(target, path.parent))
-        self._files.append(path)
-
-    def _add(self, folder: Path, subsystem: str, properties: dict[str, Any],
-             **attributes: Any) -> Path:
-        """Makes a sysfs device, and its node if it has one."""
-        folder.mkdir(parents=True)
-        self._files.append(folder)
-        attributes["uevent"] = "\n".join(f"{name}={value}" for name, value in properties.items())
-        for name, value in attributes.items():
-            content = value if isinstance(value, bytes) else f"{value}\n".encode()
-            (folder / name).write_bytes(content)
-        self._link(f"{folder}/subsystem", self._bus.root / "sys" / subsystem)
-        listing = f"{subsystem}/devices" if subsystem.startswith("bus/") else subsystem
-        self._link(f"sys/{listing}/{folder.name}", folder)
-        if "DEVNAME" in properties:
-            self._link(f"nodes/dev/{properties['DEVNAME']}", Path(self.sim.addresses["usb"]))
-        return folder
-
-    def _add_usb_device(self, description: dict[str, Any]) -> None:
-        descriptors = base64.b64decode(description["device"])
-        device = self._add(
-            self._bus.root / "sys/devices" / self.location, "bus/usb", self._properties(),
-            busnum=self.location.split("-")[0], devnum=self._address, bConfigurationValue=1,
-            speed=480 if description["high_speed"] else 12,
-            descriptors=descriptors + base64.b64decode(description["configuration"]),
-            idVendor=f"{description['vendor_id']:04x}",
-            idProduct=f"{description['product_id']:04x}",
-            bcdDevice=f"{int.from_bytes(descriptors[12:14], 'little'):04x}",
-            **{name: description[name] for name in ("manufacturer", "product", "serial")})
-        if description["reports"]:
-            self._add_hidraw(device, description)
-
-    def _add_hidraw(self, device: Path, description: dict[str, Any]) -> None:
-        vendor, product, minor = description["vendor_id"], description["product_id"], self._address
-        interface = self._add(device / f"{self.location}:1.0", "bus/usb",
-                              {"DEVTYPE": "usb_interface"}, bInterfaceNumber="00")
-        hid = self._add(interface / f"0003:{vendor:04X}:{product:04X}.{minor:04X}", "bus/hid",
-                        {"HID_ID": f"0003:{vendor:08X}:{product:08X}",
-                         "HID_NAME": f"{description['manufacturer']} {description['product']}",
-                         "HID_UNIQ": description["serial"]},
-                        report_descriptor=base64.b64decode(description["reports"]))
-        node = self._add(hid / "hidraw" / f"hidraw{minor}", "class/hidraw",
-                         {"MAJOR": HIDRAW_MAJOR, "MINOR": minor, "DEVNAME": f"hidraw{minor}"},
-                         dev=f"{HIDRAW_MAJOR}:{minor}")
-        self._link(f"{node}/device", hid)
-        self._link(f"sys/dev/char/{HIDRAW_MAJOR}:{minor}", node)
 
 
 class Bus:
@@ -185,7 +202,8 @@ class Bus:
         self.root = Path(self._folder.name)
         self.probes: list[Probe] = []
         self._start_sim = start_sim
-        self._addresses = 1
+        self._hubs: dict[str, Device] = {}
+        self._addresses = 0
         self._events = 0
         for name in "sys/bus/usb/devices", "sys/class/hidraw", "sys/devices", "dev/bus/usb":
             (self.root / name).mkdir(parents=True)
@@ -220,6 +238,14 @@ class Bus:
         return subprocess.run([OPENOCD, *as_flags(*ports, *commands, "shutdown")],
                               env={**os.environ, **self.env}, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, errors="replace", timeout=PATIENCE)
+
+    def hub(self, location: str) -> Device:
+        """Made on first use. As on a real machine, users may not open it."""
+        if location not in self._hubs:
+            (self.root / "hub").touch()
+            self._hubs[location] = Device(self, location)
+            self._hubs[location].appear(HUB, self.root / "hub")
+        return self._hubs[location]
 
     def next_address(self) -> int:
         self._addresses += 1

@@ -87,9 +87,10 @@ static int dial(const Node *node, UsbMessage request, void *answer, size_t *size
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){USB_MAX_TRANSFER}, sizeof(int));
 
-    int status = -ENOENT;
-    if (connect(fd, (const struct sockaddr *)&node->address, sizeof node->address) == 0 &&
-        post(fd, request, NULL, 0) == 0) {
+    int status = -ENODEV;
+    if (connect(fd, (const struct sockaddr *)&node->address, sizeof node->address) < 0) {
+        status = errno == ECONNREFUSED ? -EACCES : -ENOENT; /* a hub's node is a plain file */
+    } else if (post(fd, request, NULL, 0) == 0) {
         ssize_t received = TEMP_FAILURE_RETRY(recv(fd, answer, *size, 0));
         status = received > 0 ? ((UsbMessage *)answer)->status : -ENODEV;
         *size = received;

@@ -316,7 +316,7 @@ const UsbModel usb_ftdi_models[] = {
     MODEL("ft2232h-b", FT2232H, 0x0403, 0x6010, "SecuringHardware.com", "Tigard V1.1", 1,
           WIRED_FOR_JTAG, .srst = {0x0020, 0}, .trst = {0x0010, 0}),
     MODEL("ft2232h-swd", FT2232H, 0x0403, 0x6010, "FTDI", "FT2232H MiniModule", 0,
-          WIRED_THROUGH_RESISTOR, .srst = {0x0020, 0}),
+          WIRED_THROUGH_RESISTOR, .srst = {0x0010, 0}),
     MODEL("ft2232h-swd-buffer", FT2232H, 0x15ba, 0x002b, "Olimex",
           "Olimex OpenOCD JTAG ARM-USB-OCD-H", 0, WIRED_THROUGH_BUFFER, .srst = {0x0200, 0x0200},
           .swdio_enable = {0x0108, 0x0008}),

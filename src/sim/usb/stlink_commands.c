@@ -155,6 +155,7 @@ static void enter(Stlink *stlink, uint8_t *command, GByteArray *reply)
     }
     stlink->mode = MODE_DEBUG;
     stlink->port.leaves_dp_reads_posted = jtag && !has(stlink, J_BATCH);
+    stlink->port.lets_tar_wrap = jtag && !has(stlink, J_BATCH);
     apply_clock(stlink, jtag);
     append_le(reply, 1, stlink_port_connect(&stlink->port, jtag ? DP_MASTER_JTAG : DP_MASTER_SWD));
 }

@@ -37,6 +37,7 @@ enum {
     CLOSING_IDLE_CLOCKS = 8,
     DP_IR_LENGTH = 4,
     POLLS = 100,
+    TAR_WRAP = 1024,
 };
 
 static bool is_jtag(const StlinkPort *port)
@@ -96,6 +97,14 @@ static unsigned request_for(unsigned ap, uint8_t address)
     return (ap == STLINK_DEBUG_PORT ? 0 : REQUEST_AP) | (address & REQUEST_ADDRESS);
 }
 
+/* JTAG has no FAULT answer, so the firmware has to look. */
+static StlinkStatus check_sticky_error(StlinkPort *port)
+{
+    uint32_t control = 0;
+    StlinkStatus status = is_jtag(port) ? get(port, DP_CTRL_STAT, &control) : STLINK_OK;
+    return status == STLINK_OK && control & CTRL_STICKY_ERROR ? STLINK_STICKY_ERROR : status;
+}
+
 StlinkStatus stlink_port_read(StlinkPort *port, unsigned ap, uint8_t address, uint32_t *value)
 {
     unsigned request = request_for(ap, address);
@@ -104,7 +113,8 @@ StlinkStatus stlink_port_read(StlinkPort *port, unsigned ap, uint8_t address, ui
         return status;
     if (ap == STLINK_DEBUG_PORT && port->leaves_dp_reads_posted)
         return transfer(port, request | REQUEST_READ, value);
-    return get(port, request, value);
+    status = get(port, request, value);
+    return status == STLINK_OK && ap != STLINK_DEBUG_PORT ? check_sticky_error(port) : status;
 }
 
 StlinkStatus stlink_port_write(StlinkPort *port, unsigned ap, uint8_t address, uint32_t value)
@@ -226,17 +236,28 @@ static StlinkStatus read_block(StlinkPort *port, const StlinkBlock *block)
     return status;
 }
 
+/* The start of the block, as far as TAR is sure to increment. */
+static StlinkBlock first_piece(const StlinkPort *port, StlinkBlock block)
+{
+    if (block.increments && !port->lets_tar_wrap)
+        block.size = MIN(block.size, TAR_WRAP - block.address % TAR_WRAP);
+    return block;
+}
+
 StlinkStatus stlink_port_move(StlinkPort *port, StlinkBlock block)
 {
-    StlinkStatus status = aim(port, &block);
+    StlinkStatus status = STLINK_OK;
+    while (status == STLINK_OK && block.size) {
+        StlinkBlock piece = first_piece(port, block);
+        status = aim(port, &piece);
+        if (status == STLINK_OK)
+            status = piece.writes ? write_block(port, &piece) : read_block(port, &piece);
+        block.address += piece.size;
+        block.data += piece.size;
+        block.size -= piece.size;
+    }
     if (status == STLINK_OK)
-        status = block.writes ? write_block(port, &block) : read_block(port, &block);
-
-    uint32_t control = 0;
-    if (status == STLINK_OK && is_jtag(port)) /* which has no FAULT answer */
-        status = get(port, DP_CTRL_STAT, &control);
-    if (control & CTRL_STICKY_ERROR)
-        status = STLINK_STICKY_ERROR;
+        status = check_sticky_error(port);
     if (status == STLINK_STICKY_ERROR || status == STLINK_AP_FAULT)
         clear_errors(port);
     return status;

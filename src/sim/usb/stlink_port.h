@@ -29,6 +29,7 @@ typedef struct {
     DpMaster master;
     uint32_t idcode;
     bool leaves_dp_reads_posted; /* in JTAG, a quirk of some versions */
+    bool lets_tar_wrap;          /* likewise */
 
     uint32_t select;
     uint32_t csw[UINT8_MAX + 1]; /* as last written, or 0 */
@@ -52,7 +53,7 @@ StlinkStatus stlink_port_connect(StlinkPort *port, DpMasterMode mode);
 StlinkStatus stlink_port_read(StlinkPort *port, unsigned ap, uint8_t address, uint32_t *value);
 StlinkStatus stlink_port_write(StlinkPort *port, unsigned ap, uint8_t address, uint32_t value);
 
-/* Stops at the first error, and clears it. TAR is written once, so a block can wrap. */
+/* Stops at the first error, and clears it. */
 StlinkStatus stlink_port_move(StlinkPort *port, StlinkBlock block);
 
 StlinkStatus stlink_port_move_word(StlinkPort *port, uint8_t ap, uint32_t address, bool writes,

@@ -97,7 +97,9 @@ class Source {
       if (line.percent) row.style.setProperty("--warmth", 0.06 + 0.36 * line.percent / hottest);
       return row;
     }));
-    return [element("h3", "", file), table];
+    const heading = element("h3", "", file.split("/").slice(-2).join("/"));
+    heading.title = file;
+    return [heading, table];
   }
 }
 
@@ -106,9 +108,10 @@ class Ranking {
     { key: "name", title: "Name" },
     { key: "percent", title: "Self", format: percent },
     { key: "error", title: "± 95 %", format: (value) => `± ${value.toFixed(2)}` },
-    { key: "total", title: "With callees", format: percent },
+    { key: "total", title: "Total", format: percent },
     { key: "seconds", title: "Time", format: duration },
     { key: "samples", title: "Samples", format: count },
+    { key: "cycles", title: "Cycles", format: count, only: "block" },
   ];
 
   constructor(views, onChoose) {
@@ -166,7 +169,8 @@ class Ranking {
 
   draw() {
     const { view } = this;
-    const columns = Ranking.columns.filter(({ key }) => view.rows.some((row) => row[key] != null));
+    const columns = Ranking.columns.filter(({ key, only = view.view }) =>
+      only === view.view && view.rows.some((row) => row[key] != null));
     const longest = highest(view.rows.map((row) => row.percent));
     const found = this.sortedRows();
     const shown = found.slice(0, MOST_ROWS_SHOWN);

@@ -7,6 +7,7 @@ import pytest
 
 from harness.gmon import ARM, BIG_ARM, MACHINES
 from harness.ocdprof import run
+from harness.openocd import run_openocd
 from harness.profile_files import flat, read
 
 BASE = 0x8000000
@@ -104,3 +105,14 @@ def test_files_of_different_rates_and_formats_add_up():
     report = json.loads(Path("sum.json").read_text())
     assert [(row["percent"], row["error"]) for row in report["rows"]] == [(70, None), (30, None)]
     assert (report["samples"], report["seconds"]) == (700_900, 10)
+
+
+def test_a_file_from_openocd(sim):
+    run_openocd(sim, "halt", "profile 100 openocd.out")  # ends at 10,000 samples
+    report = json.loads(run("report", "openocd.out", "--elf", sim.elf, "--by", "symbol",
+                            "--json").stdout)
+    counted = sum(sum(record[5:]) for record in ARM.gnu_records("openocd.out"))
+    assert report["samples"] == counted
+    shares = {row["name"]: row["percent"] for row in report["rows"]}
+    for name, share in sim.shares().items():
+        assert shares.get(name, 0) == pytest.approx(share, abs=2)

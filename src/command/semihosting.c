@@ -11,7 +11,6 @@ typedef struct {
     Semihosting *semihosting;
     unsigned debuggers;
     bool resumable_exit;
-    int exit_status;
     unsigned poll_source, exit_source;
 } Host;
 
@@ -37,16 +36,15 @@ static void on_request_served(void *context)
 }
 
 /* From the main loop, since the poll that finds the exit is no place to end a capture. */
-static gboolean conclude(void *context)
+static gboolean end_capture(void *context)
 {
     Host *host = context;
     host->exit_source = 0;
-    bool capturing = profiler_active(profiling_profiler(session_profiling(host->session)));
+    /* A script may have gone on to its next run meanwhile. */
+    bool still_halted = host->semihosting->target->state == TARGET_HALTED;
     g_autoptr(GError) error = NULL;
-    if (capturing && !session_runf(host->session, &error, "profile stop"))
+    if (still_halted && !session_runf(host->session, &error, "profile stop"))
         g_critical("%s", error->message);
-    if (!capturing && host->debuggers == 0)
-        session_shutdown(host->session, host->exit_status);
     return G_SOURCE_REMOVE;
 }
 
@@ -57,9 +55,12 @@ static void on_firmware_exit(int status, void *context)
         g_message("semihosting: *** application exited normally ***");
     else
         g_message("semihosting: *** application exited with %d ***", status);
-    host->exit_status = status;
-    if (!host->resumable_exit && !host->exit_source)
-        host->exit_source = g_idle_add_full(G_PRIORITY_DEFAULT, conclude, host, NULL);
+    if (host->resumable_exit || host->exit_source)
+        return;
+    if (profiler_active(profiling_profiler(session_profiling(host->session))))
+        host->exit_source = g_idle_add_full(G_PRIORITY_DEFAULT, end_capture, host, NULL);
+    else if (host->debuggers == 0)
+        session_shutdown(host->session, status);
 }
 
 /* The core stands still from each request until the next poll. */

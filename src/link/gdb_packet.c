@@ -110,8 +110,11 @@ void gdb_encode(GString *frame, const char *payload, size_t size)
 
 void gdb_append_hex(GString *payload, const void *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(payload, "%02x", ((const uint8_t *)bytes)[i]);
+    static const char digits[] = "0123456789abcdef";
+    for (const uint8_t *byte = bytes; size > 0; byte++, size--) {
+        g_string_append_c(payload, digits[*byte / 16]);
+        g_string_append_c(payload, digits[*byte % 16]);
+    }
 }
 
 bool gdb_take_text(GdbFields *fields, const char *text)

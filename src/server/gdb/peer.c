@@ -48,19 +48,32 @@ static bool stop_acks(GdbRequest *request, G_GNUC_UNUSED GError **error)
     return gdb_reply_ok(request);
 }
 
-static bool agree(GdbRequest *request, G_GNUC_UNUSED GError **error)
-{
-    return gdb_reply_ok(request);
-}
-
 static const GdbPacket general_packets[] = {
     {"QStartNoAckMode", stop_acks, 0},
-    {"qSymbol:", agree, 0},
-    /* The core is the only thread. */
-    {"H", agree, 0},
-    {"T", agree, 0},
     {0},
 };
+
+/* Requests that always get the same answer. */
+static const struct {
+    const char *name, *reply;
+} fixed_replies[] = {
+    {"qAttached", "1"}, /* so that GDB detaches when it quits */
+    {"qSymbol:", "OK"},
+    {"vCont?", "vCont;c;C;s;S"},
+    {"H", "OK"},
+    {"T", "OK"},
+    {"qfThreadInfo", "m" GDB_THREAD},
+    {"qsThreadInfo", "l"},
+};
+
+static const char *fixed_reply(GdbFields fields)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed_replies); i++) {
+        if (gdb_take_text(&fields, fixed_replies[i].name))
+            return fixed_replies[i].reply;
+    }
+    return ""; /* not supported */
+}
 
 static const GdbPacket *const packet_tables[] = {
     gdb_memory_packets,  gdb_register_packets,    gdb_run_packets, gdb_breakpoint_packets,
@@ -84,7 +97,10 @@ static void answer(GdbPeer *peer)
     g_autoptr(GString) reply = g_string_new(NULL);
     GdbRequest request = {peer, .fields = gdb_fields(peer->decoder.payload), .reply = reply};
     const GdbPacket *packet = take_name(&request.fields);
-    request.variant = packet ? packet->variant : 0;
+    if (packet)
+        request.variant = packet->variant;
+    else
+        g_string_assign(reply, fixed_reply(request.fields));
 
     g_autoptr(GError) error = NULL;
     if (packet && !packet->handler(&request, &error)) {

@@ -9,6 +9,9 @@
 /* Of a payload, either way. */
 #define GDB_PACKET_SIZE 0x4000
 
+/* The core is the only thread. */
+#define GDB_THREAD "1"
+
 typedef enum {
     OVERRIDE_NONE,
     OVERRIDE_HARDWARE,
@@ -67,7 +70,7 @@ typedef struct {
     GdbPeer *peer;
     int variant;      /* from the row */
     GdbFields fields; /* what follows the packet's name */
-    GString *reply;   /* starts empty, which tells GDB that the packet is not supported */
+    GString *reply;   /* starts empty */
     bool no_reply;
 } GdbRequest;
 

@@ -30,7 +30,7 @@ static void describe_stop(const GdbPeer *peer, GString *reply)
     static const char *const watch_names[] = {
         [WATCH_WRITE] = "watch", [WATCH_READ] = "rwatch", [WATCH_ACCESS] = "awatch"};
     const Target *target = peer->target;
-    g_string_printf(reply, "T%02x", stop_signal(peer));
+    g_string_printf(reply, "T%02xthread:" GDB_THREAD ";", stop_signal(peer));
     if (target->state != TARGET_HALTED || target->halt_reason != HALT_WATCHPOINT)
         return;
     const Breakpoint *watchpoint = target_find_breakpoint(target, true, target->watch_address);
@@ -173,22 +173,9 @@ static bool handle_actions(GdbRequest *request, GError **error)
     return run(request, step, NULL, error);
 }
 
-static bool list_actions(GdbRequest *request, G_GNUC_UNUSED GError **error)
-{
-    g_string_assign(request->reply, "vCont;c;C;s;S");
-    return true;
-}
-
 static bool tell_stop(GdbRequest *request, G_GNUC_UNUSED GError **error)
 {
     describe_stop(request->peer, request->reply);
-    return true;
-}
-
-/* So that GDB detaches when it quits. */
-static bool tell_attached(GdbRequest *request, G_GNUC_UNUSED GError **error)
-{
-    g_string_assign(request->reply, "1");
     return true;
 }
 
@@ -244,10 +231,8 @@ const GdbPacket gdb_run_packets[] = {
     {"s", handle_run, STEP},
     {"D", handle_detach, 0},
     {"k", handle_kill_silently, 0},
-    {"qAttached", tell_attached, 0},
     {"vAttach;", handle_attach, 0},
     {"vCont;", handle_actions, 0},
-    {"vCont?", list_actions, 0},
     {"vKill;", handle_kill, 0},
     {"vRun;", handle_restart, 0},
     {0},

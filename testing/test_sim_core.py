@@ -73,7 +73,7 @@ def test_stepping_runs_the_same_instructions_as_running(start_sim):
     assert variable(stepped, "failed_line") == 0
 
 
-def test_an_external_interrupt_enters_its_handler(start_sim):
+def test_an_external_interrupt_becomes_active_once_enabled(start_sim):
     sim = start_sim("selftest")
     sim.run(0.001)
     host = attach(sim)
@@ -181,6 +181,16 @@ def test_a_reset_is_sticky_and_can_be_caught(sim, cause):
                                                                             S_HALT]
     assert (sim.truth()["resets"], sim.truth()["pc"]) == (
         1, symbols(sim.elf)["reset_handler"].start)
+
+
+def test_firmware_without_a_vector_table_locks_up_and_can_be_halted(start_sim, capfd):
+    sim = start_sim(firmware("spin", flags=["-Wl,--section-start=.vectors=0x08004000,-n"]))
+    sim.run(0.001)
+    assert sim.truth()["state"] == "lockup"
+    assert "vector table" in capfd.readouterr().err
+    host = attach(sim)
+    host.store(DHCSR, HALT)
+    assert host.load(DHCSR) & S_HALT
 
 
 def test_without_lockstep_the_core_follows_the_wall_clock(start_sim):

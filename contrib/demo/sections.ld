@@ -7,6 +7,7 @@ PHDRS
     code PT_LOAD FLAGS(5);
     ram_code PT_LOAD FLAGS(5);
     data PT_LOAD FLAGS(6);
+    zeroed PT_LOAD FLAGS(6);
 }
 
 SECTIONS
@@ -18,7 +19,7 @@ SECTIONS
 
     .ram_text : { copy_start = .; *(.ram_text) . = ALIGN(4); } > RAM AT > FLASH :ram_code
     .data : { *(.data .data.*) . = ALIGN(4); copy_end = .; } > RAM AT > FLASH :data
-    .bss : { zero_start = .; *(.bss .bss.* COMMON) . = ALIGN(4); zero_end = .; } > RAM
+    .bss : { zero_start = .; *(.bss .bss.* COMMON) . = ALIGN(4); zero_end = .; } > RAM :zeroed
 
     copy_source = LOADADDR(.ram_text);
     stack_top = ORIGIN(RAM) + LENGTH(RAM);

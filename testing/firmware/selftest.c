@@ -99,7 +99,7 @@ DISTINCT static void check_supervisor_call(void)
 #define FAULTS(instruction, address)                                                               \
     ({                                                                                             \
         register uint32_t faulted __asm__("r0") = 0;                                               \
-        __asm__ volatile(instruction : "+l"(faulted) : "l"(address) : "memory");                   \
+        __asm__ volatile("" instruction : "+l"(faulted) : "l"(address) : "memory");                \
         faulted;                                                                                   \
     })
 

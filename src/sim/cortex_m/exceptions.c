@@ -96,6 +96,9 @@ static void write_control(CortexM *cpu, uint32_t control)
 
 static void lock_up(CortexM *cpu)
 {
+    g_printerr("ocdprof-sim: the core locked up at 0x%08x: it could not enter a fault handler "
+               "through the vector table at 0x%08x\n",
+               cpu->thumb.pc, cpu->system.vtor);
     cpu->state = CORE_LOCKED_UP;
     cpu->thumb.pc = 0xFFFFFFFE;
 }

@@ -61,14 +61,12 @@ static bool within(uint32_t offset, uint32_t first, uint32_t last)
     return offset >= first && offset <= last;
 }
 
-/* The four priority bytes at an offset, or NULL. */
-static uint8_t *priorities_at(CortexM *cpu, uint32_t offset)
+/* The first of the four exceptions whose priorities are at an offset, or 0. */
+static unsigned priorities_at(uint32_t offset)
 {
     if (within(offset, IPR_FIRST, IPR_LAST))
-        return &cpu->system.priorities[FIRST_INTERRUPT + offset - IPR_FIRST];
-    if (within(offset, SHPR1, SHPR3))
-        return &cpu->system.priorities[4 + offset - SHPR1];
-    return NULL;
+        return FIRST_INTERRUPT + offset - IPR_FIRST;
+    return within(offset, SHPR1, SHPR3) ? 4 + offset - SHPR1 : 0;
 }
 
 static uint32_t read_icsr(CortexM *cpu)
@@ -149,9 +147,8 @@ static uint32_t scs_read(void *self, uint32_t offset, const Access *access)
         return systick_read(cpu, offset, access);
     if (offset >= COMPONENT_ID_OFFSET)
         return component_id(CLASS_GENERIC, cpu->model->scs_part, offset);
-    const uint8_t *priorities = priorities_at(cpu, offset);
-    if (priorities)
-        return load_le(priorities, 4);
+    if (priorities_at(offset))
+        return load_le(&system->priorities[priorities_at(offset)], 4);
 
     switch (offset) {
     case ISER:
@@ -232,12 +229,12 @@ static void write_register(CortexM *cpu, uint32_t offset, uint32_t value, const 
 static void scs_write(void *self, uint32_t offset, uint32_t value, const Access *access)
 {
     CortexM *cpu = self;
-    uint8_t *priorities = priorities_at(cpu, offset);
     if (within(offset, HALTING_FIRST, HALTING_LAST)) {
         halting_write(cpu, offset, value, access);
     } else if (within(offset, SYSTICK_FIRST, SYSTICK_LAST)) {
         systick_write(cpu, offset, value);
-    } else if (priorities) {
+    } else if (priorities_at(offset)) {
+        uint8_t *priorities = &cpu->system.priorities[priorities_at(offset)];
         uint32_t implemented = (uint8_t)(0xFF00 >> cpu->model->priority_bits) * 0x01010101U;
         store_le(priorities, 4,
                  merge(load_le(priorities, 4), value, access_lanes(access) & implemented));

@@ -121,11 +121,12 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
         /* The rest of the time went on waiting for the link. */
         duration = MIN(duration, burst->samples->len * pacer_interval(&lane->pacer));
         note_trouble(lane, failure);
+        burst->unsettled = true;
     }
     /* Once the core has stopped, an empty burst behind the one that saw it holds no time. */
     if (!*stopped || burst->samples->len > 0)
         results_add_burst(lane->results, lane->core, burst, (Nanoseconds)duration,
-                          lane->follows_on && !failure);
+                          lane->follows_on);
     *stopped |= burst->running_share < 1;
     lane->accounted = now;
     lane->follows_on = true;
@@ -135,7 +136,7 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
         try_later(lane);
     if (!failure && burst->samples->len > 0)
         lane->retry_delay = 0;
-    lane->ready &= !failure && !burst->unsettled;
+    lane->ready &= !burst->unsettled;
     return now;
 }
 

@@ -120,7 +120,7 @@ static void count_cycles(CoreState *state, ProfileCore *core, const Burst *burst
             state->cycles_time += time;
         }
     }
-    state->has_counter = burst->has_cycles;
+    state->has_counter = burst->has_cycles && !burst->unsettled;
     state->counter = burst->cycles;
 
     core->cycles = NOT_MEASURED;

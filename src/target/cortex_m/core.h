@@ -20,6 +20,7 @@ typedef struct {
     bool found_trace_enabled;
     uint32_t found_dwt_control;
     unsigned trace_users;
+    bool trace_enabled; /* as last seen; without it the DWT must not be read */
     bool found_reset_catch;
     bool dcrdr_saved; /* firmware may use DCRDR as a message channel */
     uint32_t dcrdr;
@@ -107,7 +108,8 @@ typedef struct {
     uint32_t status, demcr;
 } Trailer;
 
-void cortex_m_add_trailer(const CortexM *core, Batch *batch);
+/* Appends it to the burst's batch. */
+void cortex_m_add_trailer(const CortexM *core, Burst *burst);
 
 /* Takes it from the end of the burst's batch, which has succeeded. Sets the burst's cycles. */
 Trailer cortex_m_take_trailer(CortexM *core, Burst *burst);

@@ -21,6 +21,7 @@ bool cortex_m_change_demcr(CortexM *core, uint32_t bits, bool set, GError **erro
     if (!mem_ap_read_word(core->ap, DEMCR, &demcr, error))
         return false;
     uint32_t wanted = set ? demcr | bits : demcr & ~bits;
+    core->trace_enabled = wanted & DEMCR_TRCENA;
     return wanted == demcr || mem_ap_write_word(core->ap, DEMCR, wanted, error);
 }
 
@@ -149,15 +150,16 @@ bool cortex_m_traps_armed(CortexM *core, bool *armed, GError **error)
         if (break_kind_watches(breakpoint->kind))
             return true;
     }
-    g_autoptr(Batch) batch = batch_new();
-    batch_read(batch, DEMCR);
-    for (unsigned i = 0; i < core->watchpoint_count; i++)
-        batch_read(batch, DWT_FUNCTION(i));
-    if (!mem_ap_run(core->ap, batch, error))
+    uint32_t demcr;
+    if (!mem_ap_read_word(core->ap, DEMCR, &demcr, error))
         return false;
-    uint32_t demcr = batch_word(batch, 0);
+    core->trace_enabled = demcr & DEMCR_TRCENA;
     *armed = demcr & DEMCR_VECTOR_CATCHES;
-    for (unsigned i = 0; i < core->watchpoint_count && (demcr & DEMCR_TRCENA); i++)
-        *armed |= (batch_word(batch, 1 + i) & DWT_FUNCTION_KIND) != 0;
+    for (unsigned i = 0; i < core->watchpoint_count && core->trace_enabled && !*armed; i++) {
+        uint32_t function;
+        if (!mem_ap_read_word(core->ap, DWT_FUNCTION(i), &function, error))
+            return false;
+        *armed = function & DWT_FUNCTION_KIND;
+    }
     return true;
 }

@@ -78,7 +78,7 @@ static void submit_blind(Halting *halting, Burst *burst)
     }
     batch_pause(batch, 0); /* so that the rest does not push the last sample into two packets */
     batch_read(batch, DFSR);
-    cortex_m_add_trailer(core_of(halting), batch);
+    cortex_m_add_trailer(core_of(halting), burst);
     mem_ap_submit(core_of(halting)->ap, batch);
 }
 
@@ -213,7 +213,7 @@ static bool collect_polled(Halting *halting, Burst *burst, GError **error)
 {
     CortexM *core = core_of(halting);
     burst->batch = batch_new();
-    cortex_m_add_trailer(core, burst->batch);
+    cortex_m_add_trailer(core, burst);
     if (burst->count)
         batch_pause(burst->batch, burst_cluster(burst, 0)->pause);
     if (!mem_ap_run(core->ap, burst->batch, error))

@@ -29,7 +29,7 @@ static void submit(Source *source, Burst *burst)
             batch_pause(burst->batch, cluster->pause);
         batch_repeat(burst->batch, ACCESS_SAMPLE, DWT_PCSR, cluster->count);
     }
-    cortex_m_add_trailer(core, burst->batch);
+    cortex_m_add_trailer(core, burst);
     mem_ap_submit(core->ap, burst->batch);
 }
 

@@ -9,30 +9,32 @@ enum {
     CYCLES
 };
 
-static unsigned trailer_words(const CortexM *core)
+static unsigned trailer_words(const Burst *burst)
 {
-    return core->has_cycle_counter ? CYCLES + 1 : MONITOR_CONTROL + 1;
+    return burst->has_cycles ? CYCLES + 1 : MONITOR_CONTROL + 1;
 }
 
-void cortex_m_add_trailer(const CortexM *core, Batch *batch)
+void cortex_m_add_trailer(const CortexM *core, Burst *burst)
 {
     static const uint32_t addresses[] = {[STATUS] = DHCSR,
                                          [MONITOR_CONTROL] = DEMCR,
                                          [DWT_CONTROL] = DWT_CTRL,
                                          [CYCLES] = DWT_CYCCNT};
-    for (unsigned i = 0; i < trailer_words(core); i++)
-        batch_read(batch, addresses[i]);
+    burst->has_cycles = core->has_cycle_counter && core->trace_enabled;
+    for (unsigned i = 0; i < trailer_words(burst); i++)
+        batch_read(burst->batch, addresses[i]);
 }
 
 Trailer cortex_m_take_trailer(CortexM *core, Burst *burst)
 {
     const Batch *batch = burst->batch;
-    size_t first = batch->reads - trailer_words(core);
+    size_t first = batch->reads - trailer_words(burst);
     Trailer trailer = {batch_word(batch, first + STATUS),
                        batch_word(batch, first + MONITOR_CONTROL)};
     cortex_m_note_status(core, trailer.status);
     burst->unsettled |= core->reset_seen;
-    burst->has_cycles = core->has_cycle_counter && (trailer.demcr & DEMCR_TRCENA) &&
+    core->trace_enabled = trailer.demcr & DEMCR_TRCENA;
+    burst->has_cycles = burst->has_cycles && core->trace_enabled &&
                         (batch_word(batch, first + DWT_CONTROL) & DWT_CTRL_CYCCNTENA);
     if (burst->has_cycles)
         burst->cycles = batch_word(batch, first + CYCLES);

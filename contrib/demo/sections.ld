@@ -17,7 +17,8 @@ SECTIONS
     .rodata : { *(.rodata .rodata.* .ARM.extab*) } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) . = ALIGN(4); } > FLASH
 
-    .ram_text : { copy_start = .; *(.ram_text) . = ALIGN(4); } > RAM AT > FLASH :ram_code
+    /* gprof loses the highest function, unless another symbol follows it. */
+    .ram_text : { copy_start = .; *(.ram_text) . = ALIGN(4); ram_text_end = .; } > RAM AT > FLASH :ram_code
     .data : { *(.data .data.*) . = ALIGN(4); copy_end = .; } > RAM AT > FLASH :data
     .bss : { zero_start = .; *(.bss .bss.* COMMON) . = ALIGN(4); zero_end = .; } > RAM :zeroed
 

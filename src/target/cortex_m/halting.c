@@ -163,14 +163,16 @@ static bool halt_core(Halting *halting, uint32_t *status_before, bool *ours, boo
     g_autoptr(Batch) batch = batch_new();
     batch_read(batch, DHCSR);
     batch_write(batch, DHCSR, DHCSR_HALT);
-    batch_read(batch, DHCSR);
-    batch_read(batch, DFSR);
+    /* A read acts early in its transfer and a write late, so it is the second of these that comes
+     * when a blind batch would write DCRSR. */
+    batch_repeat(batch, ACCESS_READ, DHCSR, mem_ap_adapter(core->ap)->unbatched ? 1 : 2);
+    size_t last = batch_read(batch, DFSR);
     if (!mem_ap_run(core->ap, batch, error))
         return false;
     *status_before = batch_word(batch, 0);
-    cortex_m_note_status(core, *status_before | batch_word(batch, 1));
-    *prompt = batch_word(batch, 1) & S_HALT;
-    uint32_t events = batch_word(batch, 2);
+    cortex_m_note_status(core, *status_before | batch_word(batch, 1) | batch_word(batch, last - 1));
+    *prompt = batch_word(batch, last - 1) & S_HALT;
+    uint32_t events = batch_word(batch, last);
     if (!*prompt && !(cortex_m_await(core, S_HALT, "halt", error) &&
                       mem_ap_read_word(core->ap, DFSR, &events, error)))
         return false;

@@ -153,7 +153,7 @@ def test_a_cable_pulled_in_mid_transfer_is_an_error(usb, model):
     probe = usb.attach(model)
     probe.sim.fault("lost-link", after=1500)
     run = usb.openocd(*probe.config(), TARGET, "init", "echo attached",
-                      "read_memory 0x20000000 32 4096", "echo finished")
-    assert "attached" in run.stderr and "finished" not in run.stderr
+                      "read_memory 0x20000000 32 4096")
+    assert re.search("^attached$.*^Error", run.stderr, re.MULTILINE | re.DOTALL)
     probe.sim.fault("lost-link", 0)
     assert usb.openocd(*probe.config(), TARGET, "init").returncode == 0

@@ -33,7 +33,7 @@ struct UsbNodes {
     int listener;
     guint watch;
     GList *clients;
-    uint64_t last_id;
+    uint64_t last_id, last_unplugged_id;
     uint64_t claims[USB_MAX_INTERFACES]; /* the id of the node that holds each, or 0 */
     UsbAccess access;
     union {
@@ -177,6 +177,19 @@ static void administer(Client *client, const uint8_t *request, size_t size)
     post(client, &(UsbMessage){.status = text ? 0 : -EINVAL}, text, text ? strlen(text) : 0);
 }
 
+/* A call comes on a connection of its own, so it may name a node that was unplugged. */
+static int call(UsbNodes *nodes, const UsbMessage *header)
+{
+    if (header->id <= nodes->last_unplugged_id)
+        return -ENODEV;
+    if (header->kind == USB_CLAIM)
+        return claim(nodes, header->number, header->id);
+    if (header->kind == USB_RELEASE)
+        return release(nodes, header->number, header->id);
+    usb_device_reset(nodes->device);
+    return 0;
+}
+
 static void serve(Client *client, const UsbMessage *header, const uint8_t *payload, size_t size)
 {
     UsbNodes *nodes = client->nodes;
@@ -198,13 +211,9 @@ static void serve(Client *client, const UsbMessage *header, const uint8_t *paylo
             return;
         break;
     case USB_CLAIM:
-        answer.status = claim(nodes, header->number, header->id);
-        break;
     case USB_RELEASE:
-        answer.status = release(nodes, header->number, header->id);
-        break;
     case USB_RESET:
-        usb_device_reset(nodes->device);
+        answer.status = call(nodes, header);
         break;
     default:
         answer.status = -ENOTTY;
@@ -306,6 +315,7 @@ void usb_nodes_set_plugged(UsbNodes *nodes, bool plugged)
     nodes->access.unplugged = !plugged;
     if (plugged)
         return;
+    nodes->last_unplugged_id = nodes->last_id;
     g_autoptr(GList) clients = g_list_copy(nodes->clients);
     for (GList *link = clients; link; link = link->next) {
         Client *client = link->data;

@@ -24,6 +24,7 @@ function fill(parent, children) {
 
 const count = (value) => Math.round(value).toLocaleString("en-US");
 const percent = (value, digits = 2) => `${value.toFixed(digits)} %`;
+const margin = (points) => `± ${(Math.ceil(points * 100) / 100).toFixed(2)}`; // never understated
 const highest = (values) => values.reduce((a, b) => Math.max(a, b), Number.MIN_VALUE);
 
 function duration(seconds) {
@@ -32,6 +33,7 @@ function duration(seconds) {
   return `${(seconds * 1e6).toFixed(1)} µs`;
 }
 
+const mostlyAsleep = (row) => row.asleep > row.samples / 2;
 const query = () => byId("search").value.trim().toLowerCase();
 const matches = (name) => name.toLowerCase().includes(query());
 
@@ -42,7 +44,7 @@ function drawSummary({ load, sleep, seconds, elapsed, samples, invalid, lost, ra
   const share = (value) => percent(value, 1);
   const tiles = [
     ["CPU load", figure(load?.percent ?? null, share),
-      `${load?.error ? `± ${load.error.toFixed(2)} points, ` : ""}sleep ${sleep}`],
+      `${load?.error ? `${margin(load.error)} points, ` : ""}sleep ${sleep}`],
     ["Time sampled", duration(seconds),
       `on ${cores} core${cores > 1 ? "s" : ""}${elapsed ? `, in ${duration(elapsed)}` : ""}`],
     ["Samples", count(samples),
@@ -107,7 +109,7 @@ class Ranking {
   static columns = [
     { key: "name", title: "Name" },
     { key: "percent", title: "Self", format: percent },
-    { key: "error", title: "± 95 %", format: (value) => `± ${value.toFixed(2)}` },
+    { key: "error", title: "± 95 %", format: margin },
     { key: "total", title: "Total", format: percent },
     { key: "seconds", title: "Time", format: duration },
     { key: "samples", title: "Samples", format: count },
@@ -153,6 +155,7 @@ class Ranking {
     if (row.function !== undefined && row.function !== row.name) {
       cells[0].append(element("span", "", row.function));
     }
+    if (mostlyAsleep(row) && row.name !== "[asleep]") cells[0].append(element("span", "", "asleep"));
     const line = element("tr", row === this.chosen ? "chosen" : "", ...cells);
     line.style.setProperty("--bar", `${100 * row.percent / longest}%`);
     line.tabIndex = 0;
@@ -306,7 +309,7 @@ function main() {
   };
   draw();
 
-  const first = ranking.view.rows.find((row) => source.has(row.name));
+  const first = ranking.view.rows.find((row) => source.has(row.name) && !mostlyAsleep(row));
   if (first) {
     ranking.change({ chosen: first });
     source.show(first.name);

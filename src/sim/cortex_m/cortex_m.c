@@ -287,11 +287,9 @@ static void add_private_peripherals(CortexM *cpu)
     rom_table_add(cpu->bus, CORTEX_M_ROM_TABLE, cpu->model->rom_table_part, components,
                   G_N_ELEMENTS(components));
 
-    /* ARMv7-M keeps these addresses even when the trace units are left out. */
-    if (cpu->model->is_v7) {
-        bus_add_device(cpu->bus, ITM_BASE, COMPONENT_SIZE, &absent, NULL);
-        bus_add_device(cpu->bus, TPIU_BASE, COMPONENT_SIZE, &absent, NULL);
-    }
+    /* Debuggers unlock and probe the trace units without asking whether they are there. */
+    bus_add_device(cpu->bus, ITM_BASE, COMPONENT_SIZE, &absent, NULL);
+    bus_add_device(cpu->bus, TPIU_BASE, COMPONENT_SIZE, &absent, NULL);
 }
 
 CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wiring)

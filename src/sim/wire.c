@@ -182,12 +182,14 @@ Ack wire_swd_transfer(Wire *wire, SwdFraming framing, unsigned request, uint32_t
 {
     enum {
         START_AND_PARK = 0x81,
+        ACK_CLOCKS = 3,
         DATA_CLOCKS = 33,
     };
 
     request &= 0xF;
     wire_swd_write(wire, START_AND_PARK | request << 1 | __builtin_parity(request) << 5, 8);
-    Ack ack = wire_swd_read(wire, framing.turnaround + 3) >> framing.turnaround;
+    wire_swd_read(wire, framing.turnaround);
+    Ack ack = wire_swd_read(wire, ACK_CLOCKS);
     if (ack != ACK_OK && ack != ACK_WAIT && ack != ACK_FAULT) {
         wire_swd_read(wire, framing.turnaround + DATA_CLOCKS);
         return ACK_NONE;

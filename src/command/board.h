@@ -34,8 +34,7 @@ typedef struct {
     unsigned smp_group;     /* targets with the same number form a group; 0 for none */
     GPtrArray *flash_banks; /* FlashBank */
     Handlers *events;
-    /* "-option" to its value as `cget` returns it, and a recorded command to its arguments. */
-    GHashTable *options;
+    GHashTable *options; /* "-option" to its value, as `cget` returns it */
 
     char *gdb_port;          /* `-gdb-port`; NULL for the next in line */
     int gdb_max_connections; /* negative for no limit */

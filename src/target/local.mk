@@ -1,4 +1,5 @@
 libocdprof_a_SOURCES += \
+	src/target/bare_bus.c src/target/bare_bus.h \
 	src/target/breakpoints.c \
 	src/target/cortex_m/breakpoints.c \
 	src/target/cortex_m/core.h \
@@ -11,6 +12,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/reset.c \
 	src/target/cortex_m/run.c \
 	src/target/cortex_m/trailer.c \
+	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
 	src/target/run_control.c \
 	src/target/semihosting/files.c src/target/semihosting/files.h \
 	src/target/semihosting/operations.c src/target/semihosting/operations.h \

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A target's life, its registers and its memory. */
+#include "target/bare_bus.h"
 #include "target/cortex_m/driver.h"
 #include "target/type.h"
 
 static const TargetType *const types[] = {
+    &bare_bus_type,
     &cortex_m_type,
 };
 

@@ -165,12 +165,19 @@ static const Command commands[] = {
 };
 
 static const CommandAlias aliases[] = {
-    {"interface", "adapter driver", true},           {"interface_list", "adapter list", true},
-    {"adapter_khz", "adapter speed", true},          {"jtag_khz", "adapter speed", true},
-    {"adapter_name", "adapter name", true},          {"cmsis_dap_serial", "adapter serial", true},
-    {"ftdi_serial", "adapter serial", true},         {"hla_serial", "adapter serial", true},
-    {"jlink serial", "adapter serial", true},        {"st-link serial", "adapter serial", true},
-    {"ftdi_location", "adapter usb location", true}, {0},
+    {"interface", "adapter driver", true},
+    {"interface_list", "adapter list", true},
+    {"adapter_khz", "adapter speed", true},
+    {"jtag_khz", "adapter speed", true},
+    {"adapter_name", "adapter name", true},
+    {"cmsis_dap_serial", "adapter serial", true},
+    {"ftdi_serial", "adapter serial", true},
+    {"hla_serial", "adapter serial", true},
+    {"jlink serial", "adapter serial", true},
+    {"st-link serial", "adapter serial", true},
+    {"cmsis_dap_usb", "cmsis-dap usb", false},
+    {"ftdi_location", "adapter usb location", true},
+    {0},
 };
 
 void adapter_commands_register(Board *board)

@@ -4,6 +4,7 @@
 #include "command/hardware/hardware.h"
 
 #define CHIP_NAME "auto"
+#define RP2040_CORE_0 0x01002927u
 
 char *describe_probe(const AttachedProbe *probe)
 {
@@ -52,6 +53,7 @@ bool board_discover_adapter(Board *board, GError **error)
                     list->str);
 
     g_message("using the %s probe at %s: %s", chosen->driver, chosen->location, chosen->product);
+    board_transport(board, "swd"); /* which every Cortex-M board has, unlike JTAG */
     Adapter *adapter = attached_probe_adapter(chosen, error);
     return adapter && board_set_adapter(board, adapter, error);
 }
@@ -72,6 +74,42 @@ static JtagTap *discover_port(Board *board, GError **error)
     return NULL;
 }
 
+void board_discover_neighbours(Board *board)
+{
+    JtagChain *chain = board->chain;
+    if (!board->adapter->driver->clocks || chain->taps->len != 1 || board->daps->len == 0 ||
+        board->state->routed_taps->len > 0)
+        return;
+    JtagChain *found = jtag_chain_new();
+    found->adapter = board->adapter;
+    bool known = jtag_chain_reset(found, NULL) && jtag_chain_discover(found, NULL);
+    unsigned port = 0;
+    while (port < found->taps->len && !jtag_tap_is_arm_dp(found->taps->pdata[port]))
+        port++;
+    for (unsigned i = 0; known && port < found->taps->len && i < found->taps->len; i++) {
+        const JtagTap *other = found->taps->pdata[i];
+        if (i == port)
+            continue;
+        jtag_chain_add(chain, other->name)->ir_length = other->ir_length;
+        g_ptr_array_insert(chain->taps, i,
+                           g_ptr_array_steal_index(chain->taps, chain->taps->len - 1));
+        g_message("JTAG tap: %s is not in the config; its IR has %u bits", other->name,
+                  other->ir_length);
+    }
+    jtag_chain_free(found);
+}
+
+/* A multi-drop port is silent until it is called by its ID, so that has to be guessed. */
+static void try_multidrop(Dap *dap)
+{
+    g_autoptr(GError) failure = NULL;
+    if (dap_connect(dap, &failure) || !error_is(failure, ERROR_WIRE))
+        return;
+    dap->multidrop = true;
+    dap->target_select = RP2040_CORE_0;
+    dap->multidrop = dap_connect(dap, NULL);
+}
+
 bool board_discover_core(Board *board, GError **error)
 {
     JtagTap *tap = discover_port(board, error);
@@ -84,5 +122,7 @@ bool board_discover_core(Board *board, GError **error)
         board_target_new(board, CHIP_NAME ".cpu", "cortex_m", target_type_find("cortex_m"));
     board_place_target(target, board_add_dap(board, CHIP_NAME ".dap", tap)->dap, tap);
     board_add_target(board, target);
+    if (!board_uses_jtag(board))
+        try_multidrop(target->dap);
     return true;
 }

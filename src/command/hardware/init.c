@@ -32,12 +32,10 @@ static void announce_skipped_cores(Board *board)
 
 static bool attach(Board *board, GError **error)
 {
-    if (board->targets->len == 0 && board->chain->taps->len == 0) {
-        if (!board_discover_core(board, error))
-            return false;
-    } else if (board_uses_jtag(board) && !board_call_hook(board, "jtag_init", NULL, error)) {
+    if (board->chain->taps->len == 0 && !board_discover_core(board, error))
         return false;
-    }
+    if (board_uses_jtag(board) && !board_call_hook(board, "jtag_init", NULL, error))
+        return false;
     if (!board_connect_daps(board, error))
         return false;
     announce_skipped_cores(board);
@@ -85,6 +83,7 @@ static bool handle_init(Call *call, GError **error)
 static bool handle_jtag_init(Call *call, GError **error)
 {
     Board *board = call_board(call);
+    board_discover_neighbours(board);
     g_autoptr(GError) first = NULL;
     if (board_start_chain(board, &first))
         return true;
@@ -116,8 +115,11 @@ static const Command commands[] = {
     {0},
 };
 
+static const CommandAlias aliases[] = {{"ocd_find", "find", false}, {0}};
+
 void init_commands_register(Board *board)
 {
     command_register(board->state->session, commands, NULL);
+    command_register_aliases(board->state->session, aliases);
     Jim_SetVariableStrWithStr(board->interp, "post_init_commands", "");
 }

@@ -34,7 +34,8 @@ void board_examine_all(Board *board)
         if (!board_target_reachable(target) || target->deferred)
             continue;
         board_fire(target, "examine-start");
-        bool examined = board_examine(target, NULL);
+        bool examined =
+            (target->target->examined && !target->failure) || board_examine(target, NULL);
         if (!examined)
             g_warning("target %s examination failed: %s", target->name, target->failure);
         board_fire(target, examined ? "examine-end" : "examine-fail");

@@ -69,7 +69,8 @@ static bool finish(BoardTarget *target, bool halt, GError **error)
         return !halt;
     if (!board_settle_chain(target->board, error) || !target_finish_reset(target->target, error))
         return false;
-    if (halt && !g_str_equal(target->type_name, "mem_ap"))
+    bool has_core = target_find_register(target->target, "pc");
+    if (halt && has_core)
         return board_wait_for_state(target, TARGET_HALTED, HALT_TIMEOUT_MS, error);
     return target_poll(target->target, error);
 }
@@ -111,8 +112,21 @@ static bool run_sequence(Board *board, ResetMode mode, GError **error)
            (mode != RESET_INIT || fire_all(board, "reset-init")) && fire_all(board, "reset-end");
 }
 
+/* Leaves no core held in reset, or set to halt at the next one. */
+static void abandon(Board *board)
+{
+    set_srst(board, false, NULL);
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        const BoardTarget *target = board->targets->pdata[i];
+        if (is_examined(target) && target->target->state == TARGET_RESET)
+            target_finish_reset(target->target, NULL);
+    }
+}
+
 bool board_reset(Board *board, ResetMode mode, GError **error)
 {
+    if (!board->initialized && !board->initializing)
+        return fail(error, ERROR_STATE, "a reset needs 'init' first");
     if (board->state->in_reset)
         return fail(error, ERROR_STATE, "a reset is already under way");
     board_announce_reset(board, modes[mode]);
@@ -120,7 +134,7 @@ bool board_reset(Board *board, ResetMode mode, GError **error)
     bool done = board_call_hook(board, "ocd_process_reset_inner", modes[mode], error);
     board->state->in_reset = false;
     if (!done)
-        set_srst(board, false, NULL);
+        abandon(board);
     return done;
 }
 
@@ -173,6 +187,7 @@ static const Command commands[] = {
      STAGE_EXEC, handle_reset_chain, 0},
     {"jtag arp_init-reset", "", "Reset the chain by TRST and TMS, and check it.", 0, 0, STAGE_EXEC,
      handle_reset_chain, 0},
+    {"ocd_process_reset", "MODE", NULL, 1, 1, STAGE_EXEC, handle_reset, false},
     {"ocd_process_reset_inner", "MODE", NULL, 1, 1, STAGE_EXEC, handle_reset, true},
     {"reset", "[run|halt|init]", "Reset the targets. With init, halt and fire reset-init.", 0, 1,
      STAGE_EXEC, handle_reset, false},

@@ -20,8 +20,9 @@ static bool run(Board *board, Clocks *clocks, TapState end, GError **error)
     if (!board_uses_jtag(board))
         return fail(error, ERROR_STATE, "JTAG scans need the JTAG transport, not %s",
                     board->transport);
-    if (end != TAP_IDLE && capture_is_running(board))
-        return fail(error, ERROR_STATE, "during a capture, scans must end in IDLE");
+    /* Handlers must work even so: a reset needs them. */
+    if (capture_is_running(board) && !board->state->in_reset && !board->state->event_depth)
+        return fail(error, ERROR_STATE, "a capture is using the JTAG chain; stop it first");
     LINK_LOCKED(board->adapter->lock);
     board->adapter->addressed_port = NULL; /* the instruction registers may change */
     board->state->tap_state = end;

@@ -46,33 +46,64 @@ bool handle_skipped(Call *call, GError **error)
     return true;
 }
 
-#define RECORDED(name)                                                                             \
-    {                                                                                              \
-        name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handle_recorded, 0                             \
-    }
-#define SKIPPED(name)                                                                              \
-    {                                                                                              \
-        name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handle_skipped, ABOUT_OTHER                    \
-    }
-#define FLASH(name)                                                                                \
-    {                                                                                              \
-        name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handle_skipped, ABOUT_FLASH                    \
-    }
-#define REFUSED(name)                                                                              \
-    {                                                                                              \
-        name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handle_refused, ABOUT_OTHER                    \
-    }
+/* Of a family of cores: in a config file its settings, later its actions. */
+static bool handle_family(Call *call, GError **error)
+{
+    const Board *board = call_board(call);
+    bool configuring = !board->initialized && !board->initializing;
+    return (configuring ? handle_recorded : handle_skipped)(call, error);
+}
 
+#define STAND_IN(name, handler, about)                                                             \
+    {                                                                                              \
+        name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handler, about                                 \
+    }
+#define RECORDED(name) STAND_IN(name, handle_recorded, ABOUT_OTHER)
+#define SKIPPED(name) STAND_IN(name, handle_skipped, ABOUT_OTHER)
+#define FAMILY(name) STAND_IN(name, handle_family, ABOUT_OTHER)
+#define FLASH(name) STAND_IN(name, handle_skipped, ABOUT_FLASH)
+#define REFUSED(name) STAND_IN(name, handle_refused, ABOUT_OTHER)
+
+/* clang-format off */
 static const Command commands[] = {
-    RECORDED("kinetis create_banks"),
-    RECORDED("pld device"),
-    RECORDED("tpiu init"),
-    FLASH("flash"),
-    FLASH("kinetis"),
+    RECORDED("etb config"), RECORDED("etm config"), RECORDED("jtag_flush_queue_sleep"),
+    RECORDED("kinetis create_banks"), RECORDED("nand device"), RECORDED("pld device"),
+    RECORDED("pld create"), RECORDED("poll_period"), RECORDED("tms_sequence"),
+    RECORDED("tpiu init"), RECORDED("verify_ircapture"), RECORDED("verify_jtag"),
+
+    FLASH("flash"), FLASH("nand"),
+    FLASH("at91sam3"), FLASH("at91sam4"), FLASH("at91sam4l"), FLASH("at91samd"), FLASH("atsame5"),
+    FLASH("atsamv"), FLASH("efm32"), FLASH("kinetis"), FLASH("kinetis_ke"), FLASH("lpc2000"),
+    FLASH("max32xxx"), FLASH("msp432"), FLASH("niietcm4"), FLASH("nrf5"), FLASH("nrf51"),
+    FLASH("numicro"), FLASH("psoc4"), FLASH("psoc5lp"), FLASH("psoc6"), FLASH("rsl10"),
+    FLASH("sim3x"), FLASH("stellaris"), FLASH("stm32f0x"), FLASH("stm32f1x"), FLASH("stm32f2x"),
+    FLASH("stm32f3x"), FLASH("stm32f4x"), FLASH("stm32f7x"), FLASH("stm32g0x"), FLASH("stm32g4x"),
+    FLASH("stm32h7x"), FLASH("stm32l0x"), FLASH("stm32l1x"), FLASH("stm32l4x"), FLASH("stm32l5x"),
+    FLASH("stm32lx"), FLASH("stm32u5x"), FLASH("stm32wbx"), FLASH("stm32wlx"), FLASH("stmqspi"),
+    FLASH("swm050"), FLASH("xmc4xxx"),
+
+    REFUSED("adapter gpio"), REFUSED("etb"), REFUSED("etm"), REFUSED("fast_load"),
+    REFUSED("fast_load_image"), REFUSED("ipdbg"), REFUSED("pld"), REFUSED("svf"),
+    REFUSED("target_request"), REFUSED("virt2phys"), REFUSED("xsvf"),
     {0},
 };
+
+static const Command target_commands[] = {
+    RECORDED("aarch64 maskisr"), RECORDED("aarch64 smp"), RECORDED("cortex_a dacrfixup"),
+    RECORDED("cortex_a maskisr"), RECORDED("cortex_a smp"), RECORDED("cortex_m maskisr"),
+    RECORDED("cortex_r4 maskisr"),
+
+    FAMILY("aarch64"), FAMILY("arc"), FAMILY("arm11"), FAMILY("arm7_9"), FAMILY("cache_config"),
+    FAMILY("cortex_a"), FAMILY("cortex_r4"), FAMILY("esp32"), FAMILY("riscv"), FAMILY("xtensa"),
+
+    SKIPPED("arm core_state"), SKIPPED("arm disassemble"), SKIPPED("arm mcr"), SKIPPED("arm mrc"),
+    SKIPPED("arm reg"), SKIPPED("itm"), SKIPPED("rtt"), SKIPPED("tpiu config"),
+    {0},
+};
+/* clang-format on */
 
 void stand_in_commands_register(Board *board)
 {
     command_register(board->state->session, commands, NULL);
+    board_add_target_commands(board, target_commands, NULL);
 }

@@ -32,6 +32,9 @@ JtagTap *board_find_tap(const Board *board, const char *name, GError **error)
         if (g_str_equal(tap->name, name))
             return tap;
     }
+    uint64_t number;
+    if (parse_unsigned(name, "", 0, UINT_MAX, &number, NULL) && number < board->chain->taps->len)
+        return board->chain->taps->pdata[number];
     error_set(error, ERROR_INVALID, "there is no TAP '%s'", name);
     return NULL;
 }
@@ -46,6 +49,7 @@ bool board_start_chain(Board *board, GError **error)
 {
     if (!board_uses_jtag(board))
         return true;
+    LINK_LOCKED(board->adapter->lock); /* or a capture would come between the scans */
     if (!jtag_chain_reset(board->chain, error))
         return false;
     board->state->tap_state = TAP_IDLE;

@@ -249,6 +249,8 @@ static bool handle_create(Call *call, GError **error)
         type_name = "hla_target";
 
     g_autoptr(BoardTarget) target = board_target_new(board, call->argv[0], type_name, type);
+    if (g_str_equal(type_name, "mem_ap")) /* it must not take the port of the core after it */
+        target->gdb_port = g_strdup("disabled");
     if (!call_set_options(call, 2, options, target, error))
         return false;
     if (!target->tap)
@@ -278,13 +280,16 @@ static bool handle_current(Call *call, G_GNUC_UNUSED GError **error)
 static bool handle_smp(Call *call, GError **error)
 {
     Board *board = call_board(call);
-    for (unsigned i = 0; i < call->argc; i++) {
-        if (!board_find_target(board, call->argv[i], error))
+    /* Some files give all the names in one word. */
+    g_autofree char *joined = g_strjoinv(" ", (char **)call->argv);
+    g_auto(GStrv) names = g_regex_split_simple("\\s+", g_strstrip(joined), 0, 0);
+    for (char **name = names; *name; name++) {
+        if (!board_find_target(board, *name, error))
             return false;
     }
     board->state->smp_groups++;
-    for (unsigned i = 0; i < call->argc; i++)
-        board_find_target(board, call->argv[i], NULL)->smp_group = board->state->smp_groups;
+    for (char **name = names; *name; name++)
+        board_find_target(board, *name, NULL)->smp_group = board->state->smp_groups;
     return true;
 }
 

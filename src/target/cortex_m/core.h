@@ -22,6 +22,8 @@ typedef struct {
     unsigned trace_users;
     bool trace_enabled; /* as last seen; without it the DWT must not be read */
     bool found_reset_catch;
+    bool catches_changed;
+    unsigned found_catches;
     bool dcrdr_saved; /* firmware may use DCRDR as a message channel */
     uint32_t dcrdr;
 

@@ -3,6 +3,7 @@
 #include "target/cortex_m/driver.h"
 
 #include "target/cortex_m/core.h"
+#include "target/cortex_m/vector_catch.h"
 
 typedef struct {
     unsigned number; /* in CPUID */
@@ -89,6 +90,7 @@ static void detach(Target *target)
     CortexM *core = cortex_m(target);
     bool touched = core->debugging;
     core->debugging = false;
+    cortex_m_restore_vector_catches(target);
     if (target->state == TARGET_HALTED)
         target->dap->keep_power = true;
     if (touched && cortex_m_restore_dcrdr(core, NULL))

@@ -1,9 +1,13 @@
 """What every test gets: a working folder of its own, and the closing count."""
+import os
+
 import pytest
 
-from harness.paths import BUILD
+from harness.paths import BUILD, TOP
 
 pytest_plugins = ["harness.sim", "harness.usb"]
+
+os.environ["LSAN_OPTIONS"] = f"suppressions='{TOP}/testing/leaks.supp':print_suppressions=0"
 
 
 @pytest.fixture(autouse=True)

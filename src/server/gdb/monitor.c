@@ -63,19 +63,13 @@ static char *evaluate(GdbPeer *peer, const char *script, GError **error)
     peer->client.check_input = check_input;
     peer->client.context = peer;
     peer->monitoring = true;
-    peer->acknowledges = false;
+    peer->acknowledges = peer->missed_halt = false;
     peer->next_keep_alive = clock_now() + KEEP_ALIVE_INTERVAL;
     unsigned timer = g_timeout_add(CHECK_INTERVAL_MS, keep_alive, peer);
     char *result = session_evaluate(peer->service->session, &peer->client, script, error);
     g_source_remove(timer);
     peer->monitoring = false;
     return result;
-}
-
-/* False while the core runs. */
-static bool read_pc(Target *target, uint64_t *pc)
-{
-    return target->state == TARGET_HALTED && target_read_pc(target, pc, NULL);
 }
 
 static bool handle_command(GdbRequest *request, GError **error)
@@ -87,14 +81,12 @@ static bool handle_command(GdbRequest *request, GError **error)
         strlen(script) < length)
         return gdb_fail_malformed(error);
 
-    uint64_t before, after;
-    bool was_halted = read_pc(peer->target, &before);
     g_autoptr(GError) failure = NULL;
     g_autofree char *result = evaluate(peer, script, &failure);
     g_autofree char *complaint = result ? NULL : session_describe_error(failure);
     print(peer, result ? result : complaint);
     /* The protocol has no way to say so to GDB itself. */
-    if (was_halted && read_pc(peer->target, &after) && after != before)
+    if (peer->missed_halt && peer->target->state == TARGET_HALTED)
         print(peer,
               "The core has moved on. 'maintenance flush register-cache' updates GDB's view.");
 

@@ -53,17 +53,14 @@ static const GdbPacket general_packets[] = {
     {0},
 };
 
-/* Requests that always get the same answer. */
+/* Requests that always get the same answer. The first name that fits counts. */
 static const struct {
     const char *name, *reply;
 } fixed_replies[] = {
     {"qAttached", "1"}, /* so that GDB detaches when it quits */
-    {"qSymbol:", "OK"},
-    {"vCont?", "vCont;c;C;s;S"},
-    {"H", "OK"},
-    {"T", "OK"},
-    {"qfThreadInfo", "m" GDB_THREAD},
-    {"qsThreadInfo", "l"},
+    {"qSymbol:", "OK"},      {"vCont?", "vCont;c;C;s;S"},      {"H", "OK"},           {"T", "OK"},
+    {"qCRC:", ""}, /* GDB then reads the memory itself */
+    {"qC", "QC" GDB_THREAD}, {"qfThreadInfo", "m" GDB_THREAD}, {"qsThreadInfo", "l"},
 };
 
 static const char *fixed_reply(GdbFields fields)

@@ -59,6 +59,7 @@ typedef struct {
     /* Of the `monitor` command in progress. */
     Client client;
     bool monitoring, acknowledges;
+    bool missed_halt; /* the core has halted anew, and GDB was not waiting for that */
     unsigned unacknowledged;
     Nanoseconds next_keep_alive;
 } GdbPeer;

@@ -61,8 +61,12 @@ static void on_target_event(Target *target, TargetEvent event, void *context)
 {
     GdbPeer *peer = context;
     /* The script of the `halted` event may have resumed the core already. */
-    if (peer->waiting && event == TARGET_EVENT_HALTED && target->state == TARGET_HALTED)
+    if (event != TARGET_EVENT_HALTED || target->state != TARGET_HALTED)
+        return;
+    if (peer->waiting)
         report_stop(peer);
+    else
+        peer->missed_halt = true;
 }
 
 /* A request to run has no error reply: GDB is told why, and that the core has stopped. */

@@ -43,8 +43,7 @@ static bool open_port(GdbServer *server, BoardTarget *target, Port *port, GError
     open->service =
         (GdbService){server->session, &server->settings, target, .peers = g_ptr_array_new()};
     g_ptr_array_add(server->ports, open);
-    g_autofree char *name = port_to_string(*port);
-    g_message("starting gdb server for %s on %s", target->name, name);
+    g_message("starting gdb server for %s", target->name);
     open->listener = listener_new(server->session, servers_address(server->servers), port,
                                   &gdb_protocol, &open->service, error);
     return open->listener != NULL;
@@ -60,7 +59,6 @@ static Port port_after(Port port)
 static bool open_ports(Board *board, void *context, GError **error)
 {
     GdbServer *server = context;
-    g_ptr_array_set_size(server->ports, 0); /* an earlier `init` may have failed halfway */
     Port next = server->first_port;
     for (unsigned i = 0; i < board->targets->len; i++) {
         BoardTarget *target = board->targets->pdata[i];

@@ -10,7 +10,7 @@ from harness.sampling import debug_state, gather, sample, serve, wait_until
 METHODS = ["pcsr", "halt"]
 LINKS = [("cmsis-dap", "swd"), ("cmsis-dap", "jtag"), ("remote_bitbang", "swd"),
          ("remote_bitbang", "jtag")]
-FAULTS = [("wait", 3), ("wait", 5000), ("bus-error", 1), ("parity", 1), ("no-answer", 2),
+FAULTS = [("wait", 3), ("wait", 40), ("bus-error", 1), ("parity", 1), ("no-answer", 2),
           ("reset", 1)]
 
 
@@ -40,6 +40,19 @@ def test_faults_at_any_point_neither_end_a_capture_nor_leave_the_core_halted(
     assert status["lost"] > 0
     assert sum(flat_profile(sim.elf, "gmon.out").percents.values()) == pytest.approx(100, abs=0.1)
     assert debug_state(sim) == found
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_stall_that_outlasts_the_probe_s_patience_is_survived(start_sim, method):
+    sim = start_sim(breaches_allowed=True)
+    with serve(sim) as server:
+        server.rpc(f"profile start -method {method} -budget 100")
+        gather(server, 100)
+        sim.fault("wait", 20_000, after=41)
+        wait_until(lambda: server.status()["lost"] > 0)
+        gather(server, 100)
+        server.rpc("profile stop")
+    assert sim.truth()["state"] == "running"
 
 
 @pytest.mark.parametrize("fault", ["slow-halt", "slow-register"])

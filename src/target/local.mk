@@ -13,6 +13,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/run.c \
 	src/target/cortex_m/trailer.c \
 	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
+	src/target/pausing.c \
 	src/target/run_control.c \
 	src/target/semihosting/files.c src/target/semihosting/files.h \
 	src/target/semihosting/operations.c src/target/semihosting/operations.h \

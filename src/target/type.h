@@ -9,6 +9,12 @@
 #include "target/source.h"
 #include "target/target.h"
 
+/* What a core says when the profiler has halted it. */
+typedef struct {
+    bool ours; /* else something else had stopped it, and it stays halted */
+    bool asleep;
+} Pause;
+
 struct TargetType {
     const char *name; /* as `target create` spells it */
     size_t size;      /* of the driver's object, which starts with a Target */
@@ -45,9 +51,21 @@ struct TargetType {
     bool (*set_breakpoint)(Target *target, Breakpoint *breakpoint, GError **error);
     bool (*clear_breakpoint)(Target *target, const Breakpoint *breakpoint, GError **error);
 
+    /*
+     * A halt of the profiler's own, which Target.state never shows; meanwhile read_register and
+     * read_memory work. The probe waits for `delay` first, if it can. `unpause` also follows a
+     * pause or an unpause that failed: it withdraws the request, restores what was changed, and
+     * resumes the core unless the halt is not ours.
+     */
+    bool (*pause)(Target *target, Nanoseconds delay, Pause *pause, GError **error);
+    bool (*unpause)(Target *target, GError **error);
+
     /* ERROR_UNSUPPORTED, with the reason, where this very core cannot be sampled that way. */
     SourceOpener open_pc_register, open_halting;
 };
+
+/* A SourceOpener for any type that can pause: one sample at a time, each watched by the host. */
+Source *pausing_source_open(Target *target, GError **error);
 
 void target_note_state(Target *target, TargetState state);
 

@@ -25,7 +25,7 @@ from harness.paths import OCDPROF
 Word = Union[str, Path]
 Client = TypeVar("Client", bound=Connection)
 
-FREE_PORTS = "tcl_port 0; telnet_port 0; if {[exists -command gdb_port]} {gdb_port 0}"
+FREE_PORTS = "tcl_port 0; telnet_port 0; gdb_port 0"
 NO_PORTS = FREE_PORTS.replace(" 0", " disabled")
 DEFECT = re.compile(r"\w+Sanitizer|runtime error: |assertion .*failed")
 

@@ -7,6 +7,7 @@ import pytest
 from harness.firmware import firmware, symbols
 from harness.gdb import Gdb, config, debugging, wait_until
 from harness.ocdprof import Server
+from harness.sim import FOREVER
 
 FLASH_BANK = "flash bank chip.flash stm32f2x 0x08000000 0x100000 0 0 chip.cpu"
 
@@ -160,7 +161,8 @@ def test_memory(board, tmp_path):
 
 @pytest.mark.parametrize("bank", ["", FLASH_BANK], ids=["no map", "map"])
 def test_load_needs_flash_to_hold_the_bytes(board, bank):
-    with debugging(board, bank) as (server, gdb):
+    event = "chip.cpu configure -event gdb-flash-write-end {echo {end of load}}"
+    with debugging(board, bank, event) as (server, gdb):
         regions = re.findall(r"0x0*(\w+) 0x0*(\w+) (\w+)", gdb("info mem"))
         assert regions == ([("0", "8000000", "rw"), ("8000000", "8100000", "flash"),
                             ("8100000", "100000000", "rw")] if bank else [])
@@ -169,6 +171,7 @@ def test_load_needs_flash_to_hold_the_bytes(board, bank):
         server.wait_for_log("usual tool")
         assert "MIS-MATCHED" not in gdb("compare-sections -r")
         if bank:
+            server.wait_for_log("end of load")
             assert "Error" in gdb("flash-erase")
 
 
@@ -193,6 +196,29 @@ def test_monitor(board):
         gdb("monitor gdb_sync", "stepi")
         assert board.truth()["cycles"] == before
         assert gdb.value("$pc") == symbols(board.elf)["reset_handler"].start
+
+
+def test_settings(board):
+    with debugging(board, FLASH_BANK, "gdb_memory_map disable", "gdb_target_description disable",
+                   "gdb_breakpoint_override soft") as (server, gdb):
+        assert "no memory regions" in gdb("info mem")
+        assert gdb.value("$pc") == board.truth()["pc"]
+        assert "Cannot insert breakpoint" in gdb("break twice", "continue")
+        server.wait_for_log("read-only")
+        gdb("monitor gdb_save_tdesc", "set tdesc filename chip.cpu.xml")
+        assert "org.gnu.gdb.arm.vfp" in gdb("maintenance print xml-tdesc")
+
+
+def test_ctrl_c_works_when_the_board_has_gone_silent(board):
+    with debugging(board) as (server, gdb):
+        gdb.start("continue")
+        wait_until(lambda: board.truth()["state"] == "running")
+        board.fault("no-answer", FOREVER)
+        server.wait_for_log("polling failed")
+        assert "Error: no answer" in gdb.interrupt()
+        board.fault("no-answer", 0)
+        server.wait_for_log("answers again")
+        assert "Breakpoint 1, twice" in gdb("break twice", "continue")
 
 
 def test_each_core_has_a_port(board):

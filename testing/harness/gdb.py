@@ -27,8 +27,9 @@ class Gdb:
 
     def __init__(self, elf: Path) -> None:
         self.process = subprocess.Popen(
-            ["gdb-multiarch", "-nx", "-q", "-iex", f"set prompt {PROMPT}", "-iex", "set confirm off",
-             "-iex", "set width 0", "-iex", f"set remotetimeout {PATIENCE:.0f}", elf],
+            ["gdb-multiarch", "-nx", "-q", "-iex", f"set prompt {PROMPT}",
+             "-iex", "set confirm off", "-iex", "set width 0",
+             "-iex", f"set remotetimeout {PATIENCE:.0f}", elf],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             env=environment(), start_new_session=True)
         self._unread = ""

@@ -65,7 +65,7 @@ static bool deliver(Request *request, uint64_t address, const void *bytes, size_
 static bool fetch_fields(Request *request, unsigned count)
 {
     unsigned size = request->target->address_size;
-    uint8_t bytes[sizeof request->field];
+    uint8_t bytes[sizeof request->field] = {0};
     if (!fetch(request, request->parameter, bytes, count * size))
         return false;
     for (unsigned i = 0; i < count; i++)

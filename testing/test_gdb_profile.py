@@ -1,4 +1,5 @@
 """Profiling from inside a debugging run."""
+import json
 import re
 import time
 from pathlib import Path
@@ -17,8 +18,9 @@ def board(start_sim):
     return start_sim("debuggee", latency=500)
 
 
-def functions_in(path, elf):
-    return set(re.findall(r"\w+_phase", run("report", path, "--elf", elf).stdout))
+def samples_in(function, path, elf):
+    rows = json.loads(run("report", path, "--elf", elf, "--json").stdout)["rows"]
+    return sum(row["samples"] for row in rows if function in (row["name"], row.get("inlined_in")))
 
 
 @methods
@@ -69,7 +71,8 @@ def test_stretch_between_two_breakpoints(board, method):
         assert status["samples"] == at_breakpoint["samples"] > 0
         assert 0 < status["seconds"] < status["elapsed"] - 0.39
         assert (board.truth()["state"], board.truth()["pc"]) == ("halted", gdb.value("$pc"))
-    assert functions_in("stretch.pb.gz", board.elf) == {"first_phase"}
+    # The last samples may find the core in main, or just arrived at the breakpoint.
+    assert samples_in("first_phase", "stretch.pb.gz", board.elf) >= status["samples"] - 2
 
 
 @methods

@@ -56,7 +56,9 @@ bool live_open(Live *live, int argc, char **argv, const Synopsis *synopsis, cons
     g_autoptr(GArray) set_array = list_flag_sets(live, own);
     FlagSet *sets = &g_array_index(set_array, FlagSet, 0);
     g_auto(GStrv) words = invocation_parse(argc, argv, synopsis, sets, error);
-    if (!words || !setup_run(live->setup, error) || session_ending(live->setup->session))
+    /* No port opens, and so none can be busy, unless the config asks for GDB's. */
+    if (!words || !session_runf(live->setup->session, error, "gdb_port disabled") ||
+        !setup_run(live->setup, error) || session_ending(live->setup->session))
         return false;
 
     live->settings = *profiling_settings(live->profiling);

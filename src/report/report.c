@@ -24,8 +24,10 @@ typedef struct {
 static unsigned hash_place(const void *data)
 {
     const Place *place = data;
-    /* Namesakes are rare, except as statics of many files. */
-    return g_str_hash(place->name) ^ (place->file ? g_str_hash(place->file) * 31 : 0);
+    /* Statics of many files may be namesakes. Paths are long, and differ at their ends. */
+    const char *slash = place->file ? strrchr(place->file, '/') : NULL;
+    const char *file = slash ? slash : place->file;
+    return g_str_hash(place->name) ^ (file ? g_str_hash(file) * 31 : 0);
 }
 
 static gboolean same_place(const void *left, const void *right)
@@ -74,10 +76,11 @@ static void locate(const Report *report, Lookup *lookup, const SampleKey *key)
         report->view->locate_address(lookup, key->stack[i]);
 }
 
-static void add_self(Sum *sum, const Lookup *lookup, const ProfileEntry *entry)
+static void add_self(Sum *sum, const Report *report, const Lookup *lookup,
+                     const ProfileEntry *entry)
 {
     tally_add(&sum->self, entry);
-    if (entry_asleep(lookup->profile, lookup->symbols, entry))
+    if (report->summary.asleep.samples > 0 && entry_asleep(lookup->profile, lookup->symbols, entry))
         sum->asleep += entry->samples;
     const ProfileCore *core = profile_core(lookup->profile, entry->key.core);
     if (core->time > 0)
@@ -96,7 +99,7 @@ static void add_entry(const Report *report, Lookup *lookup, GHashTable *sums,
                       const ProfileEntry *entry)
 {
     locate(report, lookup, &entry->key);
-    add_self(sum_for(sums, &g_array_index(lookup->places, Place, 0)), lookup, entry);
+    add_self(sum_for(sums, &g_array_index(lookup->places, Place, 0)), report, lookup, entry);
     for (unsigned i = 0; report->has_totals && i < lookup->places->len; i++) {
         Sum *sum = sum_for(sums, &g_array_index(lookup->places, Place, i));
         if (sum->counted != entry)

@@ -18,31 +18,20 @@ void tally_add(Tally *tally, const ProfileEntry *entry)
     tally->time += entry->time;
     double time_per_sample = (double)entry->time / entry->samples;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
-        tally->groups[i] += entry->groups[i] * time_per_sample;
-}
-
-static bool has_groups(const ProfileEntry *entry)
-{
-    uint64_t grouped = 0;
-    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
-        grouped += entry->groups[i];
-    return grouped == entry->samples;
+        if (entry->groups[i])
+            tally->groups[i] += entry->groups[i] * time_per_sample;
 }
 
 Whole whole_of(const Profile *profile)
 {
     Whole whole = {0};
-    bool all_grouped = true;
-    for (unsigned i = 0; i < profile->entries->len; i++) {
-        const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
-        tally_add(&whole.all, entry);
-        all_grouped &= has_groups(entry);
-    }
+    for (unsigned i = 0; i < profile->entries->len; i++)
+        tally_add(&whole.all, profile_entry_at(profile, i));
 
     unsigned groups = 0;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         groups += whole.all.groups[i] > 0;
-    if (all_grouped && groups >= 2) {
+    if (groups >= 2 && profile_has_groups(profile)) {
         whole.groups = groups;
         whole.t_limit = student_limit(ERROR_BAR_TAIL, groups - 1);
     }

@@ -35,10 +35,9 @@ void locate_region(Lookup *lookup, uint64_t address)
 }
 
 /* Adds a place for each frame at the address, or else one for its region. */
-static void locate_frames(Lookup *lookup, uint64_t address,
+static void locate_frames(Lookup *lookup, uint64_t address, Frames frames,
                           Place (*describe)(Lookup *, const Frame *, const char *inlined_in))
 {
-    Frames frames = symbols_frames(lookup->symbols, address);
     if (frames.count == 0)
         locate_region(lookup, address);
     for (unsigned i = 0; i < frames.count; i++) {
@@ -55,13 +54,14 @@ static Place describe_function(G_GNUC_UNUSED Lookup *lookup, const Frame *frame,
 
 static void locate_function(Lookup *lookup, uint64_t address)
 {
-    locate_frames(lookup, address, describe_function);
+    locate_frames(lookup, address, symbols_frames_without_lines(lookup->symbols, address),
+                  describe_function);
 }
 
 /* As the linker sees it: inlined code counts for its host. */
 static void locate_symbol(Lookup *lookup, uint64_t address)
 {
-    Frames frames = symbols_frames(lookup->symbols, address);
+    Frames frames = symbols_frames_without_lines(lookup->symbols, address);
     if (frames.count == 0)
         locate_region(lookup, address);
     else
@@ -82,7 +82,7 @@ static Place describe_line(Lookup *lookup, const Frame *frame, const char *inlin
 
 static void locate_line(Lookup *lookup, uint64_t address)
 {
-    locate_frames(lookup, address, describe_line);
+    locate_frames(lookup, address, symbols_frames(lookup->symbols, address), describe_line);
 }
 
 static Place describe_file(G_GNUC_UNUSED Lookup *lookup, const Frame *frame,
@@ -94,7 +94,7 @@ static Place describe_file(G_GNUC_UNUSED Lookup *lookup, const Frame *frame,
 
 static void locate_file(Lookup *lookup, uint64_t address)
 {
-    locate_frames(lookup, address, describe_file);
+    locate_frames(lookup, address, symbols_frames(lookup->symbols, address), describe_file);
 }
 
 static void locate_address(Lookup *lookup, uint64_t address)

@@ -84,6 +84,11 @@ bool capture_stop(Capture *capture, GError **error)
     return clean;
 }
 
+void capture_collect_witnesses(Capture *capture)
+{
+    lane_collect_witnesses(capture->lane);
+}
+
 Results *capture_results(const Capture *capture)
 {
     return capture->results;

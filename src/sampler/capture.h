@@ -20,5 +20,8 @@ Results *capture_results(const Capture *capture);
 /* Once stopped: the last thing that went wrong, even if it got over that; or NULL. */
 const char *capture_trouble(const Capture *capture);
 
+/* Adds code witnesses to the results now; stopping does so anyway. */
+void capture_collect_witnesses(Capture *capture);
+
 /* Stop it first. */
 void capture_free(Capture *capture);

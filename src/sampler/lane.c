@@ -225,6 +225,13 @@ static void collect_witnesses(Lane *lane)
     }
 }
 
+void lane_collect_witnesses(Lane *lane)
+{
+    LINK_LOCKED(lane->target->lock);
+    if (lane->ready)
+        collect_witnesses(lane);
+}
+
 bool lane_close(Lane *lane, GError **error)
 {
     Target *target = lane->target;

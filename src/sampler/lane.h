@@ -18,6 +18,9 @@ Lane *lane_new(Source *source, const CaptureOptions *options, Results *results, 
  */
 Nanoseconds lane_take_turn(Lane *lane, Nanoseconds end, const _Atomic bool *stop);
 
+/* Reads some of the code that has been sampled, if the core is in reach. For any thread. */
+void lane_collect_witnesses(Lane *lane);
+
 /* After the last turn: accounts for the time since. */
 void lane_finish(Lane *lane);
 

@@ -92,6 +92,15 @@ Profile *profiler_snapshot(Profiler *profiler)
     return snapshot;
 }
 
+Profile *profiler_take(Profiler *profiler)
+{
+    if (profiler->capture)
+        capture_collect_witnesses(profiler->capture);
+    Profile *taken = profiler_snapshot(profiler);
+    profiler_reset(profiler);
+    return taken;
+}
+
 bool profiler_check_usable(Profiler *profiler, GError **error)
 {
     ProfilerStatus status = profiler_status(profiler);

@@ -60,5 +60,8 @@ ProfilerStatus profiler_status(Profiler *profiler);
 /* A copy of all that has been sampled. */
 Profile *profiler_snapshot(Profiler *profiler);
 
+/* A snapshot with fresh code witnesses, and then a reset: for a live view. */
+Profile *profiler_take(Profiler *profiler);
+
 /* Fails, saying why, if no sample has an address. */
 bool profiler_check_usable(Profiler *profiler, GError **error);

@@ -178,15 +178,18 @@ static void find_line(DebugInfo *info, const Scope *scope, uint64_t address, Fra
         read_row(info, scope->unit, row, position);
 }
 
-bool debug_info_frames(DebugInfo *info, uint64_t address, GArray *frames, Frame *position)
+bool debug_info_frames(DebugInfo *info, uint64_t address, FrameDetail detail, GArray *frames,
+                       Frame *position)
 {
     address -= info->image->offset;
     const Scope *scope = scope_index_find(info->scopes, address);
     if (!scope)
         return false;
-    find_line(info, scope, address, position);
     /* An assembler describes each alias, with no source; the symbol table has the better name. */
-    if (!scope->definition || dwarf_srclang(&scope->unit->die) == DW_LANG_Mips_Assembler)
+    bool has_function = scope->definition && !scope->unit->is_assembly;
+    if (detail == FRAMES_WITH_LINES || !has_function)
+        find_line(info, scope, address, position);
+    if (!has_function)
         return false;
 
     for (Frame frame = *position; scope; scope = scope->caller) {
@@ -194,7 +197,7 @@ bool debug_info_frames(DebugInfo *info, uint64_t address, GArray *frames, Frame 
         frame.function = definition->name;
         frame.home = definition->home;
         g_array_append_val(frames, frame);
-        if (scope->caller) {
+        if (scope->caller && detail == FRAMES_WITH_LINES) {
             Dwarf_Die call = scope->die;
             frame.file = file_attribute(info, &call, DW_AT_call_file);
             frame.line = number_attribute(&call, DW_AT_call_line);

@@ -12,4 +12,5 @@ void debug_info_free(DebugInfo *info);
  * Appends the Frames at `address`, innermost first. Where DWARF describes no function, it returns
  * false, but still sets the file and line of `position` if it knows them.
  */
-bool debug_info_frames(DebugInfo *info, uint64_t address, GArray *frames, Frame *position);
+bool debug_info_frames(DebugInfo *info, uint64_t address, FrameDetail detail, GArray *frames,
+                       Frame *position);

@@ -192,12 +192,12 @@ void image_free(Image *image)
     g_free(image);
 }
 
-void image_frames(Image *image, uint64_t address, GArray *frames)
+void image_frames(Image *image, uint64_t address, FrameDetail detail, GArray *frames)
 {
-    const Function *function = image_function(image, address);
     Frame frame = {0};
-    if (image->debug_info && debug_info_frames(image->debug_info, address, frames, &frame))
+    if (image->debug_info && debug_info_frames(image->debug_info, address, detail, frames, &frame))
         return;
+    const Function *function = image_function(image, address);
     if (!function)
         return;
     frame.function = demangle(image->demangler, function->symbol);

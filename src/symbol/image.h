@@ -17,6 +17,11 @@ typedef struct {
     const uint8_t *bytes; /* NULL where the file has none, as in a separate debug file */
 } Section;
 
+typedef enum {
+    FRAMES_WITH_LINES,
+    FRAMES_WITHOUT_LINES, /* `file` and `line` may be left out */
+} FrameDetail;
+
 typedef struct DebugInfo DebugInfo;
 
 /* Addresses in here have `offset` added already. */
@@ -50,4 +55,4 @@ const Function *image_function(const Image *image, uint64_t address);
 const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size);
 
 /* Appends the Frames at `address`, innermost first. Their strings live as long as the image. */
-void image_frames(Image *image, uint64_t address, GArray *frames);
+void image_frames(Image *image, uint64_t address, FrameDetail detail, GArray *frames);

@@ -22,9 +22,14 @@ static uint32_t fetch(const Image *image, uint64_t address, unsigned size)
     return bytes ? load_le(bytes, size) : 0;
 }
 
-static bool word_at_or_before(const Image *image, uint64_t address, uint32_t word)
+static bool word_at_or_before(const Image *image, uint64_t address, const uint32_t *words,
+                              size_t count)
 {
-    return fetch(image, address, 4) == word || fetch(image, address - 4, 4) == word;
+    uint32_t at = fetch(image, address, 4), before = fetch(image, address - 4, 4);
+    for (size_t i = 0; i < count; i++)
+        if (at == words[i] || before == words[i])
+            return true;
+    return false;
 }
 
 /* The second half of a wide branch can look just like a WFI. */
@@ -53,20 +58,19 @@ static bool arm_waits(const Image *image, uint64_t address)
         (uint32_t)THUMB_WIDE_WFI << 16 | THUMB_WIDE_HINT,
         (uint32_t)THUMB_WIDE_WFE << 16 | THUMB_WIDE_HINT,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (word_at_or_before(image, address, words[i]))
-            return true;
-    return is_narrow_wait(image, address) || is_narrow_wait(image, address - 2);
+    return word_at_or_before(image, address, words, G_N_ELEMENTS(words)) ||
+           is_narrow_wait(image, address) || is_narrow_wait(image, address - 2);
 }
 
 static bool aarch64_waits(const Image *image, uint64_t address)
 {
-    return word_at_or_before(image, address, A64_WFI) || word_at_or_before(image, address, A64_WFE);
+    static const uint32_t words[] = {A64_WFI, A64_WFE};
+    return word_at_or_before(image, address, words, G_N_ELEMENTS(words));
 }
 
 static bool riscv_waits(const Image *image, uint64_t address)
 {
-    return word_at_or_before(image, address, RISCV_WFI);
+    return word_at_or_before(image, address, &(uint32_t){RISCV_WFI}, 1);
 }
 
 static const InstructionSet instruction_sets[] = {

@@ -15,6 +15,6 @@ void image_free(G_GNUC_UNUSED Image *image)
 }
 
 void image_frames(G_GNUC_UNUSED Image *image, G_GNUC_UNUSED uint64_t address,
-                  G_GNUC_UNUSED GArray *frames)
+                  G_GNUC_UNUSED FrameDetail detail, G_GNUC_UNUSED GArray *frames)
 {
 }

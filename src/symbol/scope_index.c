@@ -79,7 +79,7 @@ static bool is_discarded(const ScopeIndex *index, Dwarf_Die *die, const Position
     const Function *function = image_function(index->image, index->image->offset);
     if (function && function->size == range->end)
         return false;
-    return tag == DW_TAG_subprogram || dwarf_srclang(die) != DW_LANG_Mips_Assembler;
+    return tag == DW_TAG_subprogram || !at->unit->is_assembly;
 }
 
 static Scope *add_scope(ScopeIndex *index, Dwarf_Die *die, const Position *at)
@@ -223,7 +223,11 @@ ScopeIndex *scope_index_new(Dwarf *dwarf, const Image *image)
         if (!die.addr) /* a version that libdw does not know */
             continue;
         Unit *unit = g_new(Unit, 1);
-        *unit = (Unit){.die = die, .definitions = g_ptr_array_new()};
+        *unit = (Unit){
+            .die = die,
+            .is_assembly = dwarf_srclang(&die) == DW_LANG_Mips_Assembler,
+            .definitions = g_ptr_array_new(),
+        };
         g_ptr_array_add(index->units, unit);
         Position at = {.unit = unit, .qualifier = ""};
         add_ranges(index, &die, &at);

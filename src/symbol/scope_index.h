@@ -12,6 +12,7 @@
 
 typedef struct {
     Dwarf_Die die;
+    bool is_assembly;
     uint64_t discarded_size; /* of the longest function that the linker dropped and left at 0 */
     GPtrArray *definitions;  /* Definition: the functions that its code comes from */
 } Unit;

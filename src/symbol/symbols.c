@@ -142,9 +142,10 @@ Image *symbols_image(const Symbols *symbols, uint64_t address)
     Image *nameless = NULL;
     for (unsigned i = 0; i < symbols->images->len; i++) {
         Image *image = g_ptr_array_index(symbols->images, i);
-        if (image_function(image, address))
+        bool in_section = image_section(image, address);
+        if ((in_section && symbols->images->len == 1) || image_function(image, address))
             return image;
-        if (!nameless && image_section(image, address))
+        if (in_section && !nameless)
             nameless = image;
     }
     return nameless;
@@ -156,16 +157,26 @@ const Function *symbols_function(const Symbols *symbols, uint64_t address)
     return image ? image_function(image, address) : NULL;
 }
 
-Frames symbols_frames(Symbols *symbols, uint64_t address)
+static Frames find_frames(Symbols *symbols, uint64_t address, FrameDetail detail)
 {
     GArray *frames = g_array_set_size(symbols->frames, 0);
     for (unsigned i = 0; i < symbols->images->len; i++) {
-        image_frames(g_ptr_array_index(symbols->images, i), address, frames);
+        image_frames(g_ptr_array_index(symbols->images, i), address, detail, frames);
         if (frames->len > 0)
             return (Frames){&g_array_index(frames, Frame, 0), frames->len};
     }
     const Embedded *embedded = g_hash_table_lookup(symbols->embedded, &address);
     return embedded ? (Frames){embedded->frames, embedded->count} : (Frames){0};
+}
+
+Frames symbols_frames(Symbols *symbols, uint64_t address)
+{
+    return find_frames(symbols, address, FRAMES_WITH_LINES);
+}
+
+Frames symbols_frames_without_lines(Symbols *symbols, uint64_t address)
+{
+    return find_frames(symbols, address, FRAMES_WITHOUT_LINES);
 }
 
 static char *name_region(const Symbols *symbols, uint64_t address)

@@ -73,6 +73,9 @@ const Function *symbols_function(const Symbols *symbols, uint64_t address);
 /* No frames outside all functions. The array is valid until the next call. */
 Frames symbols_frames(Symbols *symbols, uint64_t address);
 
+/* The same, but faster, for callers that read only `function` and `home`. */
+Frames symbols_frames_without_lines(Symbols *symbols, uint64_t address);
+
 /*
  * A name in brackets for where an address outside all functions lies: its section, as in
  * "[.text]" or, among several files, "[.text in boot.elf]"; or else its neighbourhood, as in

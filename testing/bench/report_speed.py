@@ -23,6 +23,8 @@ GROWTH, MOST_GROWTH = 10, 12
 RUNS = 5
 BASE = 0x08000000
 
+Case = tuple[str, str]
+
 
 @dataclass
 class Cost:
@@ -44,7 +46,7 @@ def make_objects(count: int) -> list[str]:
     return [f"{number}.o" for number in range(count)]
 
 
-def make_case(objects: list[str]) -> tuple[str, str]:
+def make_case(objects: list[str]) -> Case:
     """An ELF, and a gmon file with samples all over each of its functions."""
     elf, gmon = f"{len(objects)}.elf", f"{len(objects)}.gmon"
     subprocess.run(["ld.lld", f"-Ttext={BASE:#x}", f"-e{BASE:#x}", "--defsym=sink=0x20000000",
@@ -80,23 +82,29 @@ def report(elf: str, profile: str) -> list[str]:
     return [str(OCDPROF), "report", profile, "--elf", elf, "--top", "all"]
 
 
+def compare(board: Scoreboard, kind: str, small_case: Case, large_case: Case) -> None:
+    gprof, small, large = measure([ARM.tools + "gprof", "-p", *small_case], report(*small_case),
+                                  report(*large_case))
+    board.heading(f"{FUNCTIONS * ADDRESSES_PER_FUNCTION:,} addresses in {FUNCTIONS:,} functions, "
+                  + kind)
+    board.show("gprof -p", 1000 * gprof.seconds, "ms")
+    board.show("ocdprof report", 1000 * small.seconds, "ms")
+    board.show("its memory", small.mebibytes, "MiB")
+    board.at_most("time against gprof's", small.seconds / gprof.seconds, 1, "times")
+    board.at_most(f"time at {GROWTH} times the size", large.seconds / small.seconds, MOST_GROWTH, "times")
+    board.at_most(f"memory at {GROWTH} times the size", large.mebibytes / small.mebibytes,
+                  MOST_GROWTH, "times")
+
+
 def main() -> int:
     board = Scoreboard("Reports")
     files = FUNCTIONS // FUNCTIONS_PER_FILE
     objects = make_objects(GROWTH * files)
     small_case, large_case = make_case(objects[:files]), make_case(objects)
-    gprof, small, large = measure([ARM.tools + "gprof", "-p", *small_case], report(*small_case),
-                                  report(*large_case))
-
-    board.heading(f"{FUNCTIONS * ADDRESSES_PER_FUNCTION:,} addresses in {FUNCTIONS:,} functions, "
-                  "with DWARF")
-    board.show("gprof -p", 1000 * gprof.seconds, "ms")
-    board.show("ocdprof report", 1000 * small.seconds, "ms")
-    board.show("its memory", small.mebibytes, "MiB")
-    board.at_most("time against gprof's", small.seconds / gprof.seconds, 1, "times")
-    board.heading(f"{GROWTH} times the size")
-    board.at_most("time", large.seconds / small.seconds, MOST_GROWTH, "times")
-    board.at_most("memory", large.mebibytes / small.mebibytes, MOST_GROWTH, "times")
+    compare(board, "with DWARF, which gprof does not read", small_case, large_case)
+    for elf, _ in small_case, large_case:
+        subprocess.run(["llvm-strip", "--strip-debug", elf], check=True)
+    compare(board, "with symbols alone", small_case, large_case)
     return board.exit_status()
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from harness.firmware import PROGRAMS
-from harness.ocdprof import Word, run
+from harness.ocdprof import Word, as_flags, run
 from harness.profile_files import SECOND, Capture, Sample
+from harness.sim import Simulator
 
 GROUPS = "abcdefghijklmnop"
 CLANG = ["clang", "-fuse-ld=lld", "-fno-exceptions"]
@@ -63,6 +64,12 @@ def bursty_run(generator: random.Random, weights: Sequence[float], bursts: int,
     for function in generator.choices(range(len(weights)), weights, k=bursts):
         counts[function][generator.randrange(len(GROUPS))] += length
     return counts
+
+
+def board_flags(sim: Simulator) -> list[str]:
+    """What connects `record` or `top` to the board."""
+    return as_flags(*sim.adapter_commands(), "source [find target/cortex-m.cfg]",
+                    "adapter speed 4000")
 
 
 def report(*arguments: Word, **options: Any) -> dict[str, Any]:

@@ -1,0 +1,114 @@
+"""From a running board to its ranking: `ocdprof record`, and `profile report`."""
+import json
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.firmware import DEMO, firmware
+from harness.gmon import AARCH64
+from harness.ocdprof import Process, batch, run
+from harness.reports import board_flags, percents, report
+from harness.sampling import sample, serve, wait_until
+
+
+def record(sim, *words, **options):
+    return run("record", *board_flags(sim), "-t", "0.3", *words, **options)
+
+
+def test_the_elf_is_all_that_is_typed(sim):
+    Path("openocd.cfg").write_text("\n".join(board_flags(sim)[1::2]))
+    with Process("record", "--elf", sim.elf, stdout=subprocess.PIPE, text=True) as recording:
+        wait_until(lambda: sim.truth()["pc_samples"] > 20_000)
+        assert recording.stop(signal.SIGINT) in (-signal.SIGINT, 0)
+        text = recording.process.stdout.read()
+    assert not re.search("Warn|Listening", recording.log) and "Wrote profile.pb.gz" in recording.log
+    assert re.search(r"samples in .* by pcsr.*\n.* 0 invalid, 0 lost; core never stopped", text)
+    assert re.search(r"99.\d+% +±0.\d+ +[\d.]+ +burn +burn.h, inlined in heavy and others", text)
+    shares = percents(report("profile.pb.gz", "--by", "symbol"))
+    assert (shares["heavy"], shares["rare"]) == pytest.approx((50, 5), abs=2)
+
+
+def test_each_output_has_its_format_and_flags_overrule_the_config(sim):
+    config = "profile configure -method pcsr -budget 100 -elf absent.elf"
+    ranking = json.loads(record(sim, "-c", config, "--elf", sim.elf, "--method", "halt", "--json",
+                                "-o", "a.pb.gz", "-o", "a.html", "-o", "gmon.out").stdout)
+    assert ranking["method"] == "halt" and ranking["stopped_percent"] > 6
+    assert percents(report("a.pb.gz")) == pytest.approx(percents(ranking))
+    assert Path("gmon.out").read_bytes().startswith(b"gmon")
+    assert "burn" in Path("a.html").read_text() and not Path("profile.pb.gz").exists()
+
+
+def test_every_option_of_profile_has_its_long_form():
+    options = re.findall(r"^(-\S+)", batch("profile configure").stderr, re.MULTILINE)
+    flags = re.findall(r" -(-\S+)", run("record", "--help").stdout)
+    assert "-elf" in options and set(options) <= set(flags)
+
+
+def test_without_an_elf_it_ranks_addresses(sim):
+    result = record(sim, "--top", "2")
+    assert len(re.findall(r" 0x0800\w{4}\n", result.stdout)) == 2 and "--elf" in result.stderr
+
+
+def test_an_elf_that_the_target_does_not_run_is_doubted(sim):
+    assert "ram.elf is not what the target runs" in record(sim, "--elf", firmware("ram")).stderr
+
+
+def test_mistakes_show_before_the_capture(sim):
+    other = AARCH64.link({"work": 0x1000})
+    for words, cause in [(["--elf", "absent.elf"], "absent.elf: No such file"),
+                         (["--elf", other], "program.elf: built for aarch64"),
+                         (["-o", "absent/a.html"], "cannot write absent/a.html"),
+                         (["--by", "block"], "need the firmware's ELF"),
+                         (["--format", "pdf"], "unknown format"), (["-t", "0"], "time in seconds"),
+                         (["firmware.elf"], "unexpected argument 'firmware.elf'")]:
+        assert cause in record(sim, *words, status=1).stderr
+    assert sim.truth()["pc_samples"] == 0
+
+
+def test_blocks_get_the_cycles_that_the_core_counted(start_sim):
+    sim = start_sim("mix")
+    with serve(sim) as server:
+        server.rpc("mww 0xe000edfc 0x01000000; mww 0xe0001004 0xfffff000; mww 0xe0001000 1")
+        sim.clear()
+        sample(server, 100_000)
+        cycles = sim.truth()["cycles"]
+        server.rpc("profile save run.pb.gz")
+    ranking = report("run.pb.gz", "--elf", sim.elf, "--by", "block")
+    assert ranking["cycles"] == pytest.approx(cycles, rel=0.2)
+    hottest = ranking["rows"][0]
+    assert hottest["inlined_in"] == "heavy"
+    assert hottest["cycles"] == pytest.approx(ranking["cycles"] / 2, rel=0.03)
+
+
+def test_profile_report_and_save_keep_the_elf_of_the_capture(sim):
+    with serve(sim) as server:
+        sample(server, 5000, f"-elf {sim.elf}")
+        text = server.rpc("profile report -by symbol -top 2")
+        assert re.search(r" heavy +mix.c\n.* medium +mix.c\n.* in \d more", text)
+        assert " 0x0800" in server.rpc("profile report -elf {}")
+        server.rpc("profile save named -format pprof")
+        assert "absent.elf: No such" in server.rpc(
+            "catch {profile start -elf absent.elf} message; set message")
+        assert server.status()["state"] == "stopped"
+    assert "burn" in percents(report("named"))
+
+
+def test_two_captures_of_unchanged_firmware_pass_and_a_changed_one_fails(start_sim):
+    def capture(program, name):
+        sim = start_sim(program)
+        with serve(sim) as server:
+            sample(server, 150_000, f"-elf {sim.elf}")
+            server.rpc(f"profile save {name}")
+        return name
+
+    demo = (DEMO / "demo.c").read_text()
+    Path("slower.c").write_text(demo.replace("TAPS = 48", "TAPS = 96"))
+    same, slower = (firmware(source, flags=[f"-I{DEMO}"])
+                    for source in (DEMO / "demo.c", Path("slower.c").resolve()))
+    before = capture(same, "before.pb.gz")
+    run("diff", before, capture(same, "again.pb.gz"), "--fail-above", "1")
+    log = run("diff", before, capture(slower, "slower.pb.gz"), "--fail-above", "1", status=2).stderr
+    assert "low_pass_filter grew by" in log

@@ -132,7 +132,9 @@ bool board_check_new_name(const Board *board, const char *name, GError **error)
 {
     if (!*name || strchr(name, ' '))
         return fail(error, ERROR_INVALID, "a name must be one word, not '%s'", name);
-    if (command_exists(board->state->session, name))
+    /* Chips and cores are often named like a flash driver or a family, which is no obstacle. */
+    bool is_object = board_find_target(board, name, NULL) || board_find_dap(board, name, NULL);
+    if (is_object || (command_exists(board->state->session, name) && !is_stand_in(name)))
         return fail(error, ERROR_INVALID, "there is already a command or object '%s'", name);
     return true;
 }
@@ -221,7 +223,7 @@ void board_report_halt(const BoardTarget *target)
     g_autofree char *description = target_describe_halt(target->target, NULL);
     if (!description)
         return;
-    g_autofree char *text = g_strconcat(description, "\n", NULL);
+    g_autofree char *text = g_strdup_printf("[%s] %s\n", target->name, description);
     log_print(session_log(target->board->state->session), text);
 }
 

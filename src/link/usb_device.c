@@ -102,7 +102,7 @@ static bool same_serial(const char *a, const char *b)
     return *a && g_ascii_strcasecmp(a + strspn(a, "0"), b + strspn(b, "0")) == 0;
 }
 
-static bool is_wanted(const UsbDevice *device, const UsbFilter *filter)
+bool usb_device_is_wanted(const UsbDevice *device, const UsbFilter *filter)
 {
     return (!is_given(filter->serial) || same_serial(device->serial, filter->serial)) &&
            (!is_given(filter->product) || g_str_equal(device->product, filter->product)) &&
@@ -158,7 +158,7 @@ UsbDevice *usb_device_choose(const UsbKind *kind, const UsbFilter *filter, GErro
     for (unsigned i = 0; i < devices->len; i++) {
         const UsbDevice *device = devices->pdata[i];
         bool of_kind = is_of_kind(device, kind, filter);
-        if (of_kind && is_wanted(device, filter)) {
+        if (of_kind && usb_device_is_wanted(device, filter)) {
             append_device(matches, device);
             chosen = i;
             count++;

@@ -56,6 +56,9 @@ char *usb_spell_serial(const char *bytes, size_t size);
 /* UsbDevice, in order of location, also those that we may not open. The array frees them. */
 GPtrArray *usb_devices(GError **error);
 
+/* Whether it has the serial, product name and location that `filter` asks for. */
+bool usb_device_is_wanted(const UsbDevice *device, const UsbFilter *filter);
+
 /*
  * The one device that `filter` leaves of that kind. IDs in the filter stand in for the kind's own
  * test. ERROR_LINK, with a list of what is there, if that is none or several.

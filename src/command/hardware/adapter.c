@@ -25,10 +25,10 @@ bool board_set_adapter(Board *board, Adapter *adapter, GError **error)
            (!board->transport || board_apply_transport(board, error));
 }
 
-const char *board_early_setting(const Board *board, const char *name)
+char *board_early_setting(const Board *board, const char *name)
 {
     for (const AdapterSetting *setting = adapter_settings; setting->name; setting++) {
-        const char *const *words = g_hash_table_lookup(board->state->early_settings, setting);
+        char **words = g_hash_table_lookup(board->state->early_settings, setting);
         if (words && g_str_equal(setting->name, name))
             return words[0];
     }

@@ -87,10 +87,10 @@ static const Option options[] = {
     {"-ctibase", "ADDRESS", set_place, get_place, NULL, true},
     {"-event", "NAME SCRIPT", set_event, NULL, NULL, 0},
     {"-formatter", "on|off", set_text, get_text, "off", 0},
-    {"-output", "DESTINATION", set_text, get_text, "external", 0},
+    {"-output", "DESTINATION", set_text, get_text, "", 0},
     {"-pin-freq", "HZ", set_text, get_text, "0", 0},
     {"-port-width", "BITS", set_text, get_text, "1", 0},
-    {"-protocol", "sync|uart|manchester", set_protocol, get_text, "uart", 0},
+    {"-protocol", "sync|uart|manchester", set_protocol, get_text, "sync", 0},
     {"-traceclk", "HZ", set_text, get_text, "0", 0},
     {0},
 };

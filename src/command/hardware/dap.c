@@ -102,7 +102,7 @@ static bool handle_ap_identity(Call *call, GError **error)
     if (!dap || !arg_ap(call, dap, &ap, error) ||
         !dap_read_ap(dap->dap, ap, call->command->variant, &value, error))
         return false;
-    call_print(call, call->command->variant == AP_BASE ? "0x%016x" : "0x%08x", value);
+    call_print(call, "0x%08x", value);
     return true;
 }
 

@@ -13,10 +13,16 @@ char *describe_probe(const AttachedProbe *probe)
                            *probe->serial ? probe->serial : "unknown", probe->product);
 }
 
-static bool fits(const Board *board, const char *setting, const char *value)
+static bool is_wanted(const Board *board, const AttachedProbe *probe)
 {
-    const char *wanted = board_early_setting(board, setting);
-    return !wanted || g_str_equal(wanted, value);
+    UsbDevice device = {
+        .product = probe->product, .serial = probe->serial, .location = probe->location};
+    UsbFilter filter = {
+        .product = board_early_setting(board, "usb product_name"),
+        .serial = board_early_setting(board, "serial"),
+        .location = board_early_setting(board, "usb location"),
+    };
+    return usb_device_is_wanted(&device, &filter);
 }
 
 bool board_discover_adapter(Board *board, GError **error)
@@ -31,8 +37,7 @@ bool board_discover_adapter(Board *board, GError **error)
         const AttachedProbe *probe = probes->pdata[i];
         g_autofree char *line = describe_probe(probe);
         g_string_append_printf(list, "\n  %s", line);
-        if (probe->safe_unasked && fits(board, "serial", probe->serial) &&
-            fits(board, "usb location", probe->location)) {
+        if (probe->safe_unasked && is_wanted(board, probe)) {
             chosen = probe;
             candidates++;
         }

@@ -120,7 +120,7 @@ bool board_announce_init(Board *board, GError **error);
 bool board_set_adapter(Board *board, Adapter *adapter, GError **error);
 
 /* The value of `adapter NAME ...` that was given with no adapter there; or NULL. */
-const char *board_early_setting(const Board *board, const char *name);
+char *board_early_setting(const Board *board, const char *name);
 
 /* transport.c */
 
@@ -163,6 +163,17 @@ bool handle_refused(Call *call, GError **error);
 
 /* In an event handler a notice, once; otherwise refused. */
 bool handle_skipped(Call *call, GError **error);
+
+bool is_stand_in(const char *name);
+
+/* flash.c */
+
+/* In words, and with the code that lies under software breakpoints. */
+bool read_image_bytes(Target *core, uint64_t address, uint8_t *bytes, size_t size, GError **error);
+
+/* board_load_memory(), which also sets *written if the bytes were not there before. */
+bool load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
+                 bool *written, GError **error);
 
 /* discovery.c */
 

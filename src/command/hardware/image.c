@@ -29,20 +29,20 @@ static GByteArray *read_range(const Call *call, uint64_t address, size_t size, G
     for (size_t at = 0; at < size; at = bytes->len) {
         g_byte_array_set_size(bytes, MIN(size, at + PIECE_BYTES));
         if (!check_interrupt(call, error) ||
-            !target_read_memory(core, address + at, sizeof(uint32_t), bytes->data + at,
-                                bytes->len - at, error))
+            !read_image_bytes(core, address + at, bytes->data + at, bytes->len - at, error))
             return NULL;
     }
     return g_steal_pointer(&bytes);
 }
 
 static bool load_range(Call *call, uint64_t address, const uint8_t *bytes, size_t size,
-                       GError **error)
+                       bool *written, GError **error)
 {
     BoardTarget *target = board_call_target(call, error);
     for (size_t at = 0; target && at < size; at += PIECE_BYTES) {
-        if (!check_interrupt(call, error) || !board_load_memory(target, address + at, bytes + at,
-                                                                MIN(size - at, PIECE_BYTES), error))
+        if (!check_interrupt(call, error) ||
+            !load_memory(target, address + at, bytes + at, MIN(size - at, PIECE_BYTES), written,
+                         error))
             return false;
     }
     return target != NULL;
@@ -80,13 +80,14 @@ static bool handle_load(Call *call, GError **error)
         if (skipped >= section->bytes->len || from >= high)
             continue;
         uint64_t size = MIN(section->bytes->len - skipped, high - from);
-        if (!load_range(call, from, section->bytes->data + skipped, size, error))
+        bool written = false;
+        if (!load_range(call, from, section->bytes->data + skipped, size, &written, error))
             return false;
-        /* Flash that had them already is not said to be written. */
-        call_print(call, "%" PRIu64 " bytes in place at address 0x%08" PRIx64, size, from);
-        total += size;
+        call_print(call, "%" PRIu64 " bytes %s at address 0x%08" PRIx64, size,
+                   written ? "written" : "were already", from);
+        total += written ? size : 0;
     }
-    print_summary(call, "loaded", total, start);
+    print_summary(call, "downloaded", total, start);
     return true;
 }
 
@@ -149,12 +150,15 @@ static bool handle_dump(Call *call, GError **error)
 
 static bool load_all(Call *call, const GArray *sections, GError **error)
 {
+    bool written = false;
     for (unsigned i = 0; i < sections->len; i++) {
         const ImageSection *section = &g_array_index(sections, ImageSection, i);
-        if (!load_range(call, section->address, section->bytes->data, section->bytes->len, error))
+        if (!load_range(call, section->address, section->bytes->data, section->bytes->len, &written,
+                        error))
             return false;
     }
-    g_message("the target's memory holds the image; " PACKAGE_NAME " has programmed no flash");
+    g_message("%s", written ? "the image is in place; only RAM was written"
+                            : "the target holds this image already; nothing was written");
     return true;
 }
 

@@ -46,8 +46,10 @@ static GArray *read_items(const Block *block, GError **error)
 {
     g_autofree uint8_t *bytes = g_malloc(size_of(block) + 1);
     if (!target_read_memory(block->core, block->address, access_width(block), bytes, size_of(block),
-                            error))
+                            error)) {
+        g_prefix_error(error, "cannot read memory at 0x%08" PRIx64 ": ", block->address);
         return NULL;
+    }
     GArray *items = g_array_sized_new(false, false, sizeof(uint64_t), block->count);
     for (size_t at = 0; at < size_of(block); at += block->width) {
         uint64_t item = load_uint(bytes + at, block->width, block->core->endian);
@@ -59,7 +61,8 @@ static GArray *read_items(const Block *block, GError **error)
 static bool write_bytes(const Block *block, const GByteArray *bytes, GError **error)
 {
     return target_write_memory(block->core, block->address, access_width(block), bytes->data,
-                               bytes->len, error);
+                               bytes->len, error) ||
+           fail_within(error, "cannot write memory at 0x%08" PRIx64 ": ", block->address);
 }
 
 /* Scripts compute in signed 64 bits, so `~0x10` comes as a negative number. */
@@ -184,7 +187,7 @@ static bool handle_mem2array(Call *call, GError **error)
     g_autoptr(GArray) items = locate_array(call, &block, error) ? read_items(&block, error) : NULL;
     for (unsigned i = 0; items && i < items->len; i++) {
         g_autofree char *name = g_strdup_printf("%s(%u)", call->argv[0], i);
-        g_autofree char *value = g_strdup_printf("%" PRIu64, g_array_index(items, uint64_t, i));
+        g_autofree char *value = g_strdup_printf("0x%" PRIx64, g_array_index(items, uint64_t, i));
         if (Jim_SetVariableStrWithStr(call->interp, name, value) != JIM_OK)
             return fail(error, ERROR_INVALID, "'%s' is not an array", call->argv[0]);
     }
@@ -226,8 +229,10 @@ static const Command commands[] = {
      STAGE_EXEC, handle_read_memory, 0},
     {"write_memory", "ADDRESS WIDTH LIST [phys]", "Write a list of words of WIDTH bits.", 3, 4,
      STAGE_EXEC, handle_write_memory, 0},
-    {"mem2array", "ARRAY WIDTH ADDRESS COUNT [phys]", NULL, 4, 5, STAGE_EXEC, handle_mem2array, 0},
-    {"array2mem", "ARRAY WIDTH ADDRESS COUNT [phys]", NULL, 4, 5, STAGE_EXEC, handle_array2mem, 0},
+    {"mem2array", "ARRAY WIDTH ADDRESS COUNT [phys]", "The older read_memory, into an array.", 4, 5,
+     STAGE_EXEC, handle_mem2array, 0},
+    {"array2mem", "ARRAY WIDTH ADDRESS COUNT [phys]", "The older write_memory, from an array.", 4,
+     5, STAGE_EXEC, handle_array2mem, 0},
     {0},
 };
 

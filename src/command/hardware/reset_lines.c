@@ -130,6 +130,12 @@ static bool move_lines(Board *board, bool srst, bool trst, GError **error)
            (!by_tms || jtag_chain_reset(board->chain, error));
 }
 
+static void print_line(Call *call, const char *name, Wiring line, bool asserted)
+{
+    const char *level = asserted ? "asserted" : "deasserted";
+    call_print(call, "%s %s", name, board_wired(call_board(call), line) ? level : "not present");
+}
+
 /* adapter assert|deassert LINE [assert|deassert LINE] */
 static bool handle_assert(Call *call, GError **error)
 {
@@ -139,8 +145,8 @@ static bool handle_assert(Call *call, GError **error)
     bool asserted[] = {board->adapter->srst, board->adapter->trst};
     if (call->argc == 0) {
         if (board_uses_jtag(board))
-            call_print(call, "trst %sed", levels[asserted[1]]);
-        call_print(call, "srst %sed", levels[asserted[0]]);
+            print_line(call, "trst", WIRING_TRST, board->adapter->trst);
+        print_line(call, "srst", WIRING_SRST, board->adapter->srst);
         return true;
     }
     if (call->argc == 2)

@@ -102,6 +102,18 @@ static const Command target_commands[] = {
 };
 /* clang-format on */
 
+static bool has_row(const Command *table, const char *name)
+{
+    while (table->name && !g_str_equal(table->name, name))
+        table++;
+    return table->name != NULL;
+}
+
+bool is_stand_in(const char *name)
+{
+    return has_row(commands, name) || has_row(target_commands, name);
+}
+
 void stand_in_commands_register(Board *board)
 {
     command_register(board->state->session, commands, NULL);

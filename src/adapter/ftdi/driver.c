@@ -206,9 +206,8 @@ static bool set_signal(Adapter *adapter, const char *const *words, GError **erro
     if (!signal_can_be(signal, level))
         return fail(error, ERROR_UNSUPPORTED, "the layout gives no way to set %s to %s", words[0],
                     words[1]);
-    if (!adapter->is_open)
-        return fail(error, ERROR_STATE, "the probe is not open; run 'init' first");
-    return change_pins(ftdi, signal_set(signal, level, ftdi->pins), error);
+    return adapter_open(adapter, error) &&
+           change_pins(ftdi, signal_set(signal, level, ftdi->pins), error);
 }
 
 static bool set_sample_edge(Adapter *adapter, const char *const *words, GError **error)

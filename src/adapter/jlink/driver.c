@@ -103,11 +103,13 @@ static bool open_device(JLink *link, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "the device %04x:%04x is no J-Link",
                     link->device->id.vendor, link->device->id.product);
 
-    int result = open_handle(link);
-    if (result != JAYLINK_OK)
-        usb_pipe_explain(link->device, usb_device_bulk_interface(link->device),
-                         jaylink_strerror(result), error);
-    return result == JAYLINK_OK;
+    /* libjaylink neither says why a probe cannot be opened, nor drops stale replies. */
+    UsbPipe *pipe = usb_pipe_open(link->device, usb_device_bulk_interface(link->device), error);
+    if (!pipe)
+        return false;
+    usb_pipe_drain(pipe);
+    usb_pipe_close(pipe);
+    return jlink_check(link, open_handle(link), error);
 }
 
 /* Some probes want to be asked in this order. */

@@ -59,6 +59,9 @@ bool board_discover_adapter(Board *board, GError **error)
 
     g_message("using the %s probe at %s: %s", chosen->driver, chosen->location, chosen->product);
     board_transport(board, "swd"); /* which every Cortex-M board has, unlike JTAG */
+    /* A J-Link starts in JTAG, which many Cortex-M chips and built-in probes lack. */
+    if (!board->transport)
+        board->transport = "swd";
     Adapter *adapter = attached_probe_adapter(chosen, error);
     return adapter && board_set_adapter(board, adapter, error);
 }

@@ -80,7 +80,7 @@ def test_commands_are_of_the_kind_that_the_manual_says(sim):
                 assert re.search(rf"^ *{re.escape(name.replace('TARGET', 'chip.cpu'))}\b", usage,
                                  re.MULTILINE), name
             elif kind == "Recorded":
-                server.rpc(f"{name} f x 0 0 0 0 chip.cpu")
+                server.rpc(f"{name} {'f x 0 0 0 0 chip.cpu' if name == 'flash bank' else 'on'}")
             else:
                 assert "is not supported" in server.rpc.error_of(f"{name} x")
                 server.rpc(f"chip.cpu configure -event trace-config {{{name} x; set passed 1}}")

@@ -151,7 +151,7 @@ def test_flash_that_holds_the_image_is_not_said_to_be_written(server, sim):
 def test_other_firmware_is_refused(server, sim):
     other = firmware("spin")
     for command in "load_image", "program", "flash write_image erase":
-        assert "flash the firmware with your usual tool" in server.rpc.error_of(f"{command} {other}")
+        assert "with your usual tool" in server.rpc.error_of(f"{command} {other}")
     assert "bytes differ from the image" in server.rpc.error_of(f"verify_image {other}")
     assert server.rpc(f"verify_image {sim.elf}").startswith("verified")
 

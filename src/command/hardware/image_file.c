@@ -241,7 +241,7 @@ static bool read_s_records(Span file, GArray *sections, GError **error)
     return read_lines(file, read_s_line, sections, error);
 }
 
-static bool starts_with_record(Span file, char mark)
+static bool starts_with_record(Span file, uint8_t mark)
 {
     enum {
         SHORTEST_RECORD = 9

@@ -18,9 +18,14 @@ static size_t size_of(const Block *block)
     return (size_t)block->width * block->count;
 }
 
+static uint64_t largest_in(unsigned bytes)
+{
+    return bytes < sizeof(uint64_t) ? (UINT64_C(1) << 8 * bytes) - 1 : UINT64_MAX;
+}
+
 bool check_address_range(const Target *core, uint64_t address, uint64_t size, GError **error)
 {
-    uint64_t last = UINT64_MAX >> (64 - 8 * core->address_size);
+    uint64_t last = largest_in(core->address_size);
     if (address > last || (size > 0 && size - 1 > last - address))
         return fail(error, ERROR_INVALID,
                     "%" PRIu64 " bytes at 0x%08" PRIx64 " go past the end of the address space",
@@ -69,7 +74,7 @@ static bool write_bytes(const Block *block, const GByteArray *bytes, GError **er
 static bool parse_item(const Call *call, Jim_Obj *word, unsigned width, uint64_t *item,
                        GError **error)
 {
-    uint64_t most = UINT64_MAX >> (64 - 8 * width);
+    uint64_t most = largest_in(width);
     jim_wide number;
     if (Jim_GetWide(call->interp, word, &number) != JIM_OK || number >= 0)
         return parse_unsigned(Jim_String(word), "the value", 0, most, item, error);

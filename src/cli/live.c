@@ -23,6 +23,7 @@ static GArray *list_flag_sets(Live *live, const FlagSet *own)
         {elf_options, &live->settings.elves, "e"},
         {duration_options, &live->settings.capture.duration, "t"},
         {capture_options, &live->settings.capture, NULL},
+        {target_options, &live->settings, NULL},
     };
     GArray *sets = g_array_new(true, false, sizeof(FlagSet));
     g_array_append_vals(sets, shared, G_N_ELEMENTS(shared));
@@ -66,6 +67,6 @@ bool live_open(Live *live, int argc, char **argv, const Synopsis *synopsis, cons
     live->settings.capture.run_halted_core = true;
     if (!overrule_config(live, argc, argv, sets, error))
         return false;
-    live->symbols = profiling_open_symbols(live->profiling, &live->settings.elves, error);
+    live->symbols = profiling_open_symbols(live->profiling, &live->settings, error);
     return live->symbols != NULL;
 }

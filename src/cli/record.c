@@ -50,7 +50,7 @@ static bool record(const Live *live, const Request *request, GError **error)
 {
     g_autoptr(GError) cut_short = NULL;
     if (!check_request(live, request, error) ||
-        !profiling_record(live->profiling, &live->settings.capture, &cut_short, error))
+        !profiling_record(live->profiling, &live->settings, &cut_short, error))
         return false;
     g_autoptr(Profile) profile = profiling_result(live->profiling, live->symbols, error);
     if (!profile)

@@ -229,7 +229,7 @@ static bool watch(Top *top, GError **error)
     session_console(session_of_top(top))->progress = NULL;
     unsigned timer = g_timeout_add(MIN(top->interval / MILLISECOND, UINT_MAX), update, top);
     g_autoptr(GError) cut_short = NULL;
-    bool started = profiling_record(live->profiling, &live->settings.capture, &cut_short, error);
+    bool started = profiling_record(live->profiling, &live->settings, &cut_short, error);
     g_source_remove(timer);
     if (!started)
         return false;

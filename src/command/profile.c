@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/profile.h"
 
+#include "command/profile_targets.h"
 #include "report/match.h"
 
 #include <inttypes.h>
@@ -31,15 +32,20 @@ static bool check_not_recording(const Profiling *profiling, GError **error)
            fail(error, ERROR_STATE, "busy: another command is waiting for its capture");
 }
 
-static bool start_capture(Profiling *profiling, Profiler *profiler, const CaptureOptions *options,
+static bool start_capture(Profiling *profiling, Profiler *profiler, const ProfileSettings *settings,
                           GError **error)
 {
     if (!check_not_recording(profiling, error))
         return false;
+    /* One that is through with its passes only waits to be stopped. */
+    if (profiler_ended(profiling->profiler) && !stop_capture(profiling, error))
+        return false;
     if (profiler_active(profiling->profiler))
         return fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
-    Target *target = board_current_ready(session_board(profiling->session), error);
-    return target && profiler_start(profiler, target, options, error);
+    g_autoptr(GPtrArray) targets =
+        profile_choose_targets(session_board(profiling->session), settings->targets, error);
+    CaptureSubject subject = {targets, settings->elves.files};
+    return targets && profiler_start(profiler, &subject, &settings->capture, error);
 }
 
 typedef struct {
@@ -77,21 +83,21 @@ static bool check_recording(void *context, bool *done, G_GNUC_UNUSED GError **er
     return true;
 }
 
-bool profiling_record(Profiling *profiling, const CaptureOptions *options, GError **cut_short,
+bool profiling_record(Profiling *profiling, const ProfileSettings *settings, GError **cut_short,
                       GError **error)
 {
     Session *session = profiling->session;
     if (!session_can_wait(session, WAIT_FOREVER, error))
         return false;
     Profiler *fresh = profiler_new();
-    if (!start_capture(profiling, fresh, options, error)) {
+    if (!start_capture(profiling, fresh, settings, error)) {
         profiler_free(fresh);
         return false;
     }
     profiler_free(profiling->profiler);
     profiling->profiler = fresh;
 
-    Recording recording = {fresh, session_client(session), options->duration,
+    Recording recording = {fresh, session_client(session), settings->capture.duration,
                            clock_now() + PROGRESS_INTERVAL};
     profiling->recording = true;
     /* This fails only when interrupted, which is a proper way to end a capture. */
@@ -102,12 +108,19 @@ bool profiling_record(Profiling *profiling, const CaptureOptions *options, GErro
     return true;
 }
 
-Symbols *profiling_open_symbols(const Profiling *profiling, const ElfList *elves, GError **error)
+Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSettings *settings,
+                                GError **error)
 {
-    g_autoptr(Symbols) symbols = symbols_open(elves->files, error);
-    const Target *target =
-        symbols ? board_current_ready(session_board(profiling->session), error) : NULL;
-    if (!target ||
+    g_autoptr(Symbols) symbols = symbols_open(settings->elves.files, error);
+    g_autoptr(GPtrArray) targets =
+        symbols
+            ? profile_choose_targets(session_board(profiling->session), settings->targets, error)
+            : NULL;
+    if (!targets)
+        return NULL;
+    /* Several cores may each have their own file, for their own architecture. */
+    const Target *target = targets->pdata[0];
+    if (targets->len == 1 &&
         !check_symbols_can_run(symbols, target->architecture, target->address_size, error))
         return NULL;
     return g_steal_pointer(&symbols);
@@ -168,6 +181,7 @@ static bool take_destination(const Call *call, unsigned index, const OptionSet *
 
 #define ALL_OPTIONS(settings)                                                                      \
     ((const OptionSet[]){{capture_options, &(settings).capture},                                   \
+                         {target_options, &(settings)},                                            \
                          {elf_options, &(settings).elves},                                         \
                          {save_options, &(settings).save},                                         \
                          {0}})
@@ -181,9 +195,9 @@ static bool handle_profile(Call *call, GError **error)
     if (!parse_duration(call->argv[0], &settings.capture.duration, error) ||
         !take_destination(call, 1, ALL_OPTIONS(settings), &settings.save, error))
         return false;
-    g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &settings.elves, error);
+    g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &settings, error);
     g_autoptr(GError) cut_short = NULL;
-    if (!symbols || !profiling_record(profiling, &settings.capture, &cut_short, error))
+    if (!symbols || !profiling_record(profiling, &settings, &cut_short, error))
         return false;
     remember_elves(&profiling->elves, &settings.elves);
 
@@ -232,16 +246,18 @@ static bool handle_report(Call *call, GError **error)
 static bool handle_start(Call *call, GError **error)
 {
     Profiling *profiling = call->data;
-    CaptureOptions options = profiling->settings.capture;
-    ElfList elves = profiling->settings.elves;
-    const OptionSet sets[] = {{capture_options, &options}, {elf_options, &elves}, {0}};
+    ProfileSettings settings = profiling->settings;
+    const OptionSet sets[] = {{capture_options, &settings.capture},
+                              {target_options, &settings},
+                              {elf_options, &settings.elves},
+                              {0}};
     if (!call_apply_options(call, 0, sets, error))
         return false;
     /* Only so that a wrong file shows now. Each report reads them afresh. */
-    g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &elves, error);
-    if (!symbols || !start_capture(profiling, profiling->profiler, &options, error))
+    g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &settings, error);
+    if (!symbols || !start_capture(profiling, profiling->profiler, &settings, error))
         return false;
-    remember_elves(&profiling->elves, &elves);
+    remember_elves(&profiling->elves, &settings.elves);
     return true;
 }
 
@@ -288,7 +304,7 @@ static bool handle_status(Call *call, G_GNUC_UNUSED GError **error)
     put(dict, "lost", true, "%" PRIu64, status.lost);
     put(dict, "halts", true, "%" PRIu64, status.halts);
     put(dict, "stopped_percent", elapsed > 0, "%.3f",
-        elapsed > 0 ? 100 * to_seconds(status.stopped) / elapsed : 0);
+        elapsed > 0 ? 100 * to_seconds(status.stopped) / to_seconds(status.core_elapsed) : 0);
     return call_return(call, "%s", dict->str);
 }
 

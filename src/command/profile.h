@@ -15,15 +15,16 @@ ProfileSettings *profiling_settings(Profiling *profiling);
 Profiler *profiling_profiler(const Profiling *profiling);
 
 /*
- * A fresh capture of the current target, with a progress line, until its duration is over or the
+ * A fresh capture, with a progress line, until its duration is over or the
  * client interrupts it. A failure to start keeps the earlier samples. Success means that it
  * started: *cut_short is set if an error then ended it, and its samples are kept all the same.
  */
-bool profiling_record(Profiling *profiling, const CaptureOptions *options, GError **cut_short,
+bool profiling_record(Profiling *profiling, const ProfileSettings *settings, GError **cut_short,
                       GError **error);
 
-/* Reads the ELF files for a capture of the current target, which must be able to run them. */
-Symbols *profiling_open_symbols(const Profiling *profiling, const ElfList *elves, GError **error);
+/* Reads the ELF files for a capture, whose target must be able to run them. */
+Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSettings *settings,
+                                GError **error);
 
 /* A copy of the samples, unless none has an address. Warns if `symbols` do not fit them. */
 Profile *profiling_result(const Profiling *profiling, Symbols *symbols, GError **error);

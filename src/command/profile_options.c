@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/profile_options.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define MIN_SECONDS 0.001
@@ -78,12 +79,61 @@ static char *get_budget(const void *object, G_GNUC_UNUSED const Option *option)
     return g_strdup_printf("%.10g", options->budget_percent);
 }
 
+/* An empty value takes a setting back. */
+static const char *intern_unless_empty(const char *text)
+{
+    return *text ? g_intern_string(text) : NULL;
+}
+
+static bool set_text(void *object, const OptionValue *value, G_GNUC_UNUSED GError **error)
+{
+    G_STRUCT_MEMBER(const char *, object, value->option->variant) =
+        intern_unless_empty(value->text);
+    return true;
+}
+
+static char *get_text(const void *object, const Option *option)
+{
+    const char *text = G_STRUCT_MEMBER(const char *, object, option->variant);
+    return g_strdup(text ? text : "");
+}
+
+static bool set_passes(void *object, const OptionValue *value, GError **error)
+{
+    CaptureOptions *options = object;
+    options->passes = 0;
+    return g_str_equal(value->text, "all") ||
+           parse_unsigned(value->text, "-passes, unless it is all,", 1, UINT64_MAX,
+                          &options->passes, error);
+}
+
+static char *get_passes(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    const CaptureOptions *options = object;
+    return options->passes ? g_strdup_printf("%" PRIu64, options->passes) : g_strdup("all");
+}
+
 const Option capture_options[] = {
     {"-method", "METHOD", set_method, get_method,
      "how to sample; auto prefers a way that does not halt the core", 0},
     {"-rate", "HZ|max", set_rate, get_rate, "mean samples a second", 0},
     {"-budget", "PERCENT", set_budget, get_budget,
      "most of the time that halting may stop the core", 0},
+    {"-from", "WHERE", set_text, get_text,
+     "count only after this address or function; uses a breakpoint",
+     offsetof(CaptureOptions, from)},
+    {"-until", "WHERE", set_text, get_text,
+     "count only up to this address or function; uses a breakpoint",
+     offsetof(CaptureOptions, until)},
+    {"-passes", "COUNT|all", set_passes, get_passes,
+     "end after so many passes from -from to -until", 0},
+    {0},
+};
+
+const Option target_options[] = {
+    {"-targets", "LIST|all", set_text, get_text,
+     "the cores to sample; by default the current target, or its SMP group",
+     offsetof(ProfileSettings, targets)},
     {0},
 };
 

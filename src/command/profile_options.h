@@ -23,6 +23,7 @@ typedef struct {
 /* Plain values, which may be copied. */
 typedef struct {
     CaptureOptions capture;
+    const char *targets; /* interned: a list of names, or "all"; NULL for the default */
     SaveOptions save;
     ElfList elves;
 } ProfileSettings;
@@ -30,6 +31,7 @@ typedef struct {
 extern const ProfileSettings default_profile_settings;
 
 extern const Option capture_options[]; /* of a CaptureOptions */
+extern const Option target_options[];  /* of a ProfileSettings */
 extern const Option save_options[];    /* of a SaveOptions */
 extern const Option elf_options[];     /* of an ElfList */
 extern const Option ranking_options[]; /* of a RankingOptions */

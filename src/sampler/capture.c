@@ -6,13 +6,27 @@
 
 #define NEVER INT64_MAX
 
-struct Capture {
+/* Cores take turns at the link. Turns vary in length, or firmware could keep step with them. */
+#define SHORTEST_TURN (10 * MILLISECOND)
+#define LONGEST_TURN (20 * MILLISECOND)
+
+/* How often a core that was off is tried again. */
+#define JOIN_INTERVAL (200 * MILLISECOND)
+
+typedef struct {
     Target *target;
-    bool resumed_core;
-    Nanoseconds duration;
+    Lane *_Atomic lane; /* NULL while the core is out of reach */
+    Nanoseconds next_turn;
+    bool resumed; /* it was found halted */
+} Seat;
+
+struct Capture {
+    CaptureOptions options;
+    Symbols *symbols; /* its own, since look-ups are not thread-safe */
+    Seat *seats;
+    unsigned count;
 
     Results *results;
-    Lane *lane;
     char *trouble;
 
     GThread *thread;
@@ -20,55 +34,161 @@ struct Capture {
     _Atomic bool stop, ended;
 };
 
+static bool open_lane(Capture *capture, Seat *seat, GError **error)
+{
+    const CaptureOptions *options = &capture->options;
+    const char *method;
+    if (!target_refresh(seat->target, error))
+        return false;
+    Source *source = method_open(seat->target, options, &method, error);
+    if (!source)
+        return false;
+    Region *region = NULL;
+    if (region_wanted(options) &&
+        !(region = region_open(seat->target, capture->symbols, options, error))) {
+        LINK_LOCKED(seat->target->lock);
+        source->operations->close(source, NULL);
+        return false;
+    }
+    unsigned core = results_add_core(capture->results, source, method);
+    seat->lane = lane_new(source, region, options, capture->results, core, capture->wakeup);
+    return true;
+}
+
+/* Returns when the core wants its next turn, or LANE_DONE. */
+static Nanoseconds take_turn(Capture *capture, Seat *seat, Nanoseconds end)
+{
+    if (!seat->lane && !open_lane(capture, seat, NULL))
+        return clock_now() + JOIN_INTERVAL;
+    if (capture->count > 1)
+        end =
+            MIN(end, clock_now() + (Nanoseconds)g_random_double_range(SHORTEST_TURN, LONGEST_TURN));
+    return lane_take_turn(seat->lane, end, &capture->stop);
+}
+
 static void *sample(void *context)
 {
     Capture *capture = context;
     results_start_clock(capture->results);
-    Nanoseconds end = capture->duration ? clock_now() + capture->duration : NEVER;
+    Nanoseconds end = capture->options.duration ? clock_now() + capture->options.duration : NEVER;
     while (!capture->stop && clock_now() < end) {
-        Nanoseconds next_turn = lane_take_turn(capture->lane, end, &capture->stop);
+        Nanoseconds next_turn = LANE_DONE;
+        for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
+            if (seat->lane || clock_now() >= seat->next_turn)
+                seat->next_turn = take_turn(capture, seat, end);
+            next_turn = MIN(next_turn, seat->next_turn);
+        }
+        if (next_turn == LANE_DONE)
+            break;
         if (next_turn > clock_now())
             wakeup_sleep_until(capture->wakeup, MIN(next_turn, end));
     }
-    lane_finish(capture->lane);
+    for (unsigned i = 0; i < capture->count; i++) {
+        if (capture->seats[i].lane)
+            lane_finish(capture->seats[i].lane);
+    }
     results_stop_clock(capture->results);
     capture->ended = true;
     g_main_context_wakeup(NULL);
     return NULL;
 }
 
-Capture *capture_start(Target *target, const CaptureOptions *options, GError **error)
+/* Fails, for the first core's reason, only if none can be sampled. */
+static bool open_lanes(Capture *capture, GError **error)
 {
-    if (!target_poll(target, error))
-        return NULL;
-    const char *method;
-    Source *source = method_open(target, options->method, &method, error);
-    if (!source)
-        return NULL;
-
-    Capture *capture = g_new(Capture, 1);
-    *capture = (Capture){.target = target,
-                         .duration = options->duration,
-                         .results = results_new(method),
-                         .wakeup = wakeup_new()};
-    capture->lane = lane_new(source, options, capture->results, capture->wakeup);
-    capture->thread = g_thread_new("capture", sample, capture);
-
-    /* Last, so that the first thing that the core does is sampled too. */
-    if (options->run_halted_core && target->state == TARGET_HALTED) {
-        if (!target_resume(target, error)) {
-            capture_stop(capture, NULL);
-            capture_free(capture);
-            return NULL;
+    g_autoptr(GError) first_failure = NULL;
+    bool any = false;
+    for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
+        g_autoptr(GError) failure = NULL;
+        if (target_poll(seat->target, &failure) && open_lane(capture, seat, &failure)) {
+            any = true;
+            continue;
         }
-        capture->resumed_core = true;
+        seat->next_turn = clock_now() + JOIN_INTERVAL;
+        if (capture->count > 1)
+            g_message("%s is skipped until it can be sampled: %s", seat->target->name,
+                      failure->message);
+        if (!first_failure)
+            first_failure = g_steal_pointer(&failure);
     }
-    return capture;
+    if (!any)
+        g_propagate_error(error, g_steal_pointer(&first_failure));
+    return any;
+}
+
+static bool resume_halted_cores(Capture *capture, GError **error)
+{
+    /* Noted first: a core may take the others of its group along. */
+    for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++)
+        seat->resumed = seat->target->state == TARGET_HALTED;
+    for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
+        if (seat->resumed && seat->target->state == TARGET_HALTED &&
+            !target_resume(seat->target, error))
+            return false;
+    }
+    return true;
+}
+
+static bool needs_symbols(const CaptureOptions *options)
+{
+    return region_wanted(options);
+}
+
+Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options, GError **error)
+{
+    if (region_wanted(options) && subject->targets->len > 1) {
+        error_set(error, ERROR_INVALID, "-from and -until follow one core; name it with -targets");
+        return NULL;
+    }
+    Symbols *symbols = symbols_open(needs_symbols(options) ? subject->elves : NULL, error);
+    if (!symbols)
+        return NULL;
+    Capture *capture = g_new(Capture, 1);
+    *capture = (Capture){.options = *options,
+                         .symbols = symbols,
+                         .seats = g_new0(Seat, subject->targets->len),
+                         .count = subject->targets->len,
+                         .results = results_new(),
+                         .wakeup = wakeup_new()};
+    for (unsigned i = 0; i < capture->count; i++)
+        capture->seats[i].target = subject->targets->pdata[i];
+
+    if (open_lanes(capture, error)) {
+        capture->thread = g_thread_new("capture", sample, capture);
+        /* Last, so that the first thing that a core does is sampled too. */
+        if (!options->run_halted_core || resume_halted_cores(capture, error))
+            return capture;
+        capture_stop(capture, NULL);
+    }
+    capture_free(capture);
+    return NULL;
 }
 
 bool capture_ended(const Capture *capture)
 {
     return capture->ended;
+}
+
+/* A core that has gone off is no failure of the capture; a lost probe or chip is. */
+static bool close_lanes(Capture *capture, GError **error)
+{
+    g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    bool chip_answers = false;
+    for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
+        GError *failure = NULL;
+        if (!seat->lane)
+            continue;
+        if (!capture->trouble)
+            capture->trouble = g_strdup(lane_trouble(seat->lane));
+        if (!lane_close(seat->lane, &failure))
+            g_ptr_array_add(failures, failure);
+        chip_answers |= !failure || error_is(failure, ERROR_STATE);
+    }
+    if (failures->len > 0 && !chip_answers)
+        g_propagate_error(error, g_ptr_array_steal_index(failures, 0));
+    for (unsigned i = 0; i < failures->len; i++)
+        g_warning("%s", ((GError *)failures->pdata[i])->message);
+    return chip_answers;
 }
 
 bool capture_stop(Capture *capture, GError **error)
@@ -77,16 +197,20 @@ bool capture_stop(Capture *capture, GError **error)
     wakeup_signal(capture->wakeup);
     g_thread_join(capture->thread);
 
-    capture->trouble = g_strdup(lane_trouble(capture->lane));
-    bool clean = lane_close(capture->lane, error);
-    if (capture->resumed_core && capture->target->state != TARGET_HALTED)
-        clean &= target_halt_and_wait(capture->target, clean ? error : NULL);
+    bool clean = close_lanes(capture, error);
+    for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
+        if (seat->resumed && seat->target->state != TARGET_HALTED)
+            clean &= target_halt_and_wait(seat->target, clean ? error : NULL);
+    }
     return clean;
 }
 
 void capture_collect_witnesses(Capture *capture)
 {
-    lane_collect_witnesses(capture->lane);
+    for (unsigned i = 0; i < capture->count; i++) {
+        if (capture->seats[i].lane)
+            lane_collect_witnesses(capture->seats[i].lane);
+    }
 }
 
 Results *capture_results(const Capture *capture)
@@ -103,6 +227,8 @@ void capture_free(Capture *capture)
 {
     wakeup_free(capture->wakeup);
     results_free(capture->results);
+    symbols_free(capture->symbols);
+    g_free(capture->seats);
     g_free(capture->trouble);
     g_free(capture);
 }

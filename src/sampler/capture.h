@@ -6,10 +6,11 @@
 
 typedef struct Capture Capture;
 
-/* After a failure the target is as it was. */
-Capture *capture_start(Target *target, const CaptureOptions *options, GError **error);
+/* After a failure the targets are as they were. */
+Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options,
+                       GError **error);
 
-/* Whether it has reached its duration. */
+/* Whether it has reached its duration, or its last pass. */
 bool capture_ended(const Capture *capture);
 
 /* Ends it and restores the target. The results stay, also after a failure. */

@@ -2,6 +2,8 @@
 #include "sampler/lane.h"
 
 #include "sampler/pacer.h"
+#include "sampler/witness.h"
+#include "target/type.h"
 
 /* One is on the wire while the other is counted and replaced. */
 #define BURSTS_IN_FLIGHT 2
@@ -13,40 +15,47 @@
 #define FIRST_RETRY MILLISECOND
 #define SLOWEST_RETRY (100 * MILLISECOND)
 
-#define WITNESSES 8
-
 struct Lane {
     Source *source;
     Target *target;
     Results *results;
     unsigned core;
     Pacer pacer;
+    Region *region;
+    Burst *opening; /* to be sent next: it resumes the core */
 
     bool ready;            /* the source has settled, and the core runs */
     unsigned changes;      /* the target's, at that time */
     Nanoseconds accounted; /* all before this is in the results, or left out for good */
     bool follows_on;       /* nothing has been left out since the last burst */
 
+    Nanoseconds round_trip; /* the shortest seen */
     Nanoseconds next_try, retry_delay;
     GError *outage; /* why the source cannot settle */
     char *trouble;
 };
 
-Lane *lane_new(Source *source, const CaptureOptions *options, Results *results, Wakeup *on_resume)
+Lane *lane_new(Source *source, Region *region, const CaptureOptions *options, Results *results,
+               unsigned core, Wakeup *on_resume)
 {
     Lane *lane = g_new(Lane, 1);
     *lane = (Lane){.source = source,
                    .target = source->target,
                    .results = results,
-                   .core = results_add_core(results, source)};
+                   .region = region,
+                   .core = core,
+                   .round_trip = INT64_MAX};
     pacer_init(&lane->pacer, source, options->rate, options->budget_percent);
     LINK_LOCKED(lane->target->lock);
     lane->target->on_resume = on_resume;
+    lane->target->watched = lane->target->state == TARGET_RUNNING;
     return lane;
 }
 
 const char *lane_trouble(const Lane *lane)
 {
+    if (lane->region && !region_entered(lane->region))
+        return "the core never reached the place that -from names";
     return lane->trouble;
 }
 
@@ -63,12 +72,20 @@ static void note_trouble(Lane *lane, const GError *failure)
     lane->trouble = g_strdup(failure->message);
 }
 
+static bool refresh(Lane *lane, GError **error)
+{
+    Nanoseconds start = clock_now();
+    if (!target_refresh(lane->target, error))
+        return false;
+    lane->round_trip = MIN(lane->round_trip, clock_now() - start);
+    return true;
+}
+
 static bool settle(Lane *lane)
 {
     Target *target = lane->target;
     GError *failure = NULL;
-    if (lane->source->operations->settle(lane->source, &failure) &&
-        target_refresh(target, &failure)) {
+    if (lane->source->operations->settle(lane->source, &failure) && refresh(lane, &failure)) {
         if (lane->outage)
             g_message("[%s] contact is back; the gap is left out of the profile", target->name);
         g_clear_error(&lane->outage);
@@ -84,6 +101,33 @@ static bool settle(Lane *lane)
     return false;
 }
 
+/* Resumes a core that has halted at the region's border. Returns false after a failure. */
+static bool cross_border(Lane *lane)
+{
+    Target *target = lane->target;
+    Source *source = lane->source;
+    Nanoseconds found = clock_now();
+    g_autoptr(GError) failure = NULL;
+    bool ours = false;
+    if (region_note_halt(lane->region, &ours, &failure) && ours) {
+        pacer_start_afresh(&lane->pacer, clock_now());
+        /* A pass may be over within a round trip, so the samples have to travel with the resume. */
+        if (region_inside(lane->region) && source->operations->settle(source, NULL) &&
+            (lane->opening = pacer_plan_opening(&lane->pacer)))
+            target_note_state(target, TARGET_RUNNING);
+        else
+            target_resume_quietly(target, &failure);
+        g_autoptr(Burst) halt = burst_new();
+        halt->halts = 1;
+        halt->stopped = clock_now() - found;
+        results_add_burst(lane->results, lane->core, halt, halt->stopped, false);
+        lane->retry_delay = 0;
+    }
+    if (failure)
+        note_trouble(lane, failure);
+    return !failure;
+}
+
 static bool get_ready(Lane *lane)
 {
     Target *target = lane->target;
@@ -93,13 +137,17 @@ static bool get_ready(Lane *lane)
     if (!changed && clock_now() < lane->next_try)
         return false;
 
-    bool settled = !target->held && settle(lane);
+    bool settled = !target->held && settle(lane) &&
+                   (!lane->region || target->state != TARGET_HALTED || cross_border(lane));
+    bool running = settled && target->state == TARGET_RUNNING;
     lane->changes = target->changes;
-    lane->ready = settled && target->state == TARGET_RUNNING;
+    lane->ready = running && (!lane->region || region_inside(lane->region));
     /* In an outage it stays as it was: the core may be in a halt that is ours to end. */
     if (settled || target->held)
-        target->watched = lane->ready;
+        target->watched = running;
     if (!lane->ready) {
+        if (running) /* towards a breakpoint, where it would stand and wait */
+            lane->retry_delay = MIN(lane->retry_delay, FIRST_RETRY);
         try_later(lane);
         return false;
     }
@@ -116,7 +164,8 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
     g_autoptr(GError) failure = NULL;
     lane->source->operations->collect(lane->source, burst, &failure);
     Nanoseconds now = clock_now();
-    double duration = (double)(now - lane->accounted) * burst->running_share;
+    Nanoseconds travel = burst->resumes_core ? lane->round_trip : 0;
+    double duration = (double)MAX(now - lane->accounted - travel, 0) * burst->running_share;
     if (failure) {
         /* The rest of the time went on waiting for the link. */
         duration = MIN(duration, burst->samples->len * pacer_interval(&lane->pacer));
@@ -150,6 +199,8 @@ static void run_pipeline(Lane *lane, Nanoseconds end, const _Atomic bool *stop)
 {
     GQueue in_flight = G_QUEUE_INIT;
     bool stopped = false;
+    if (lane->opening)
+        submit(lane, &in_flight, g_steal_pointer(&lane->opening));
     for (Nanoseconds link_free = clock_now();;) {
         if (link_lock_wanted(lane->target->lock)) {
             pacer_restart(&lane->pacer);
@@ -188,11 +239,21 @@ static LinkLock *take_link(Lane *lane)
     return lock;
 }
 
+/* After the last pass the breakpoints go at once, since nobody may come to stop the capture. */
+static bool is_through(Lane *lane)
+{
+    if (!lane->region || !region_done(lane->region) || !region_disarm(lane->region, NULL))
+        return false;
+    lane->target->on_resume = NULL;
+    lane->target->watched = false;
+    return true;
+}
+
 Nanoseconds lane_take_turn(Lane *lane, Nanoseconds end, const _Atomic bool *stop)
 {
     G_GNUC_UNUSED g_autoptr(LinkHold) hold = take_link(lane);
     if (!get_ready(lane))
-        return lane->next_try;
+        return is_through(lane) ? LANE_DONE : lane->next_try;
     run_pipeline(lane, end, stop);
     if (lane->ready && clock_now() >= lane->accounted + HEARTBEAT)
         look_at_core(lane);
@@ -206,30 +267,11 @@ void lane_finish(Lane *lane)
         look_at_core(lane);
 }
 
-/* Only where the core has been seen to run: anywhere else a read could have side effects. */
-static void collect_witnesses(Lane *lane)
-{
-    g_autoptr(GArray) hottest = results_hottest(lane->results, lane->core, 16 * WITNESSES);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (unsigned i = 0; i < hottest->len && g_hash_table_size(seen) < WITNESSES; i++) {
-        uint64_t *address = &g_array_index(hottest, uint64_t, i);
-        CodeWitness witness;
-        witness.address = *address -= *address % sizeof witness.bytes;
-        if (target_has_patched_code(lane->target, witness.address, sizeof witness.bytes) ||
-            !g_hash_table_add(seen, address))
-            continue;
-        if (!target_read_memory(lane->target, witness.address, 4, witness.bytes,
-                                sizeof witness.bytes, NULL))
-            return;
-        results_add_witness(lane->results, &witness);
-    }
-}
-
 void lane_collect_witnesses(Lane *lane)
 {
     LINK_LOCKED(lane->target->lock);
-    if (lane->ready)
-        collect_witnesses(lane);
+    if (lane->ready || lane->target->state == TARGET_HALTED)
+        witnesses_collect(lane->results, lane->core, lane->target);
 }
 
 bool lane_close(Lane *lane, GError **error)
@@ -237,8 +279,11 @@ bool lane_close(Lane *lane, GError **error)
     Target *target = lane->target;
     LINK_LOCKED(target->lock);
     if (lane->ready || target->held || settle(lane))
-        collect_witnesses(lane);
-    bool closed = lane->source->operations->close(lane->source, lane->outage ? NULL : error);
+        witnesses_collect(lane->results, lane->core, target);
+    GError **report = lane->outage ? NULL : error;
+    bool closed = !lane->region || region_disarm(lane->region, report);
+    g_free(lane->region);
+    closed &= lane->source->operations->close(lane->source, closed ? report : NULL);
     if (lane->outage) {
         g_propagate_prefixed_error(error, lane->outage, "lost contact with %s: ", target->name);
         closed = false;

@@ -5,12 +5,20 @@
  */
 #pragma once
 
+#include "sampler/region.h"
 #include "sampler/results.h"
+
+/* In place of the time of the next turn: it wants no more. */
+#define LANE_DONE INT64_MAX
 
 typedef struct Lane Lane;
 
-/* Takes the source. `on_resume` is signalled whenever the core starts to run. */
-Lane *lane_new(Source *source, const CaptureOptions *options, Results *results, Wakeup *on_resume);
+/*
+ * Takes the source, and the region, which may be NULL. `core` is its number in the results.
+ * `on_resume` is signalled whenever the core starts to run.
+ */
+Lane *lane_new(Source *source, Region *region, const CaptureOptions *options, Results *results,
+               unsigned core, Wakeup *on_resume);
 
 /*
  * Samples until the link is wanted, nothing is due, `end` comes or *stop is set. Returns when it

@@ -4,4 +4,6 @@ libocdprof_a_SOURCES += \
 	src/sampler/method.c src/sampler/method.h \
 	src/sampler/pacer.c src/sampler/pacer.h \
 	src/sampler/profiler.c src/sampler/profiler.h \
-	src/sampler/results.c src/sampler/results.h
+	src/sampler/region.c src/sampler/region.h \
+	src/sampler/results.c src/sampler/results.h \
+	src/sampler/witness.c src/sampler/witness.h

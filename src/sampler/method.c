@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sampler/method.h"
 
-#include "sampler/profiler.h"
+#include "sampler/region.h"
 #include "target/type.h"
 
 #define AUTOMATIC "auto"
@@ -9,14 +9,15 @@
 typedef struct {
     const char *name;
     const char *description; /* follows "sampling TARGET" */
-    size_t opener;           /* where a TargetType has it */
+    bool halts;
+    size_t opener; /* where a TargetType has it */
 } Method;
 
 /* The best first. */
 static const Method methods[] = {
-    {"pcsr", "through its PC sample register, without halting it",
+    {"pcsr", "through its PC sample register, without halting it", false,
      offsetof(TargetType, open_pc_register)},
-    {"halt", "by halting it, which disturbs its timing and wakes it from sleep",
+    {"halt", "by halting it, which disturbs its timing and wakes it from sleep", true,
      offsetof(TargetType, open_halting)},
 };
 
@@ -42,13 +43,21 @@ static Source *open_source(Target *target, const Method *method, bool picky, GEr
     return NULL;
 }
 
-Source *method_open(Target *target, const char *name, const char **chosen, GError **error)
+Source *method_open(Target *target, const CaptureOptions *options, const char **chosen,
+                    GError **error)
 {
+    const char *name = options->method;
     bool automatic = g_str_equal(name, AUTOMATIC);
     g_autoptr(GError) cause = NULL;
     for (const Method *method = methods; method < methods + G_N_ELEMENTS(methods); method++) {
         if (!automatic && !g_str_equal(name, method->name))
             continue;
+        if (!automatic && !method->halts && region_wanted(options)) {
+            error_set(&cause, ERROR_INVALID,
+                      "it promises not to halt the core, but -from and -until use breakpoints; "
+                      "take -method auto");
+            break;
+        }
         g_autoptr(GError) earlier = g_steal_pointer(&cause);
         Source *source = open_source(target, method, automatic, &cause);
         if (source) {

@@ -51,6 +51,13 @@ void pacer_skip_to(Pacer *pacer, Nanoseconds now)
     pacer->budget_due = MAX(pacer->budget_due, now);
 }
 
+void pacer_start_afresh(Pacer *pacer, Nanoseconds now)
+{
+    pacer->rate_due = pacer->budget_due = now;
+    pacer->slot_offset = g_rand_double(pacer->random);
+    pacer_restart(pacer);
+}
+
 static double rate_interval(const Pacer *pacer)
 {
     return pacer->rate > 0 ? SECOND / pacer->rate : 0;
@@ -107,10 +114,13 @@ static void spread(Pacer *pacer, Burst *burst, unsigned count)
     if (frame > 0) /* a packet may start with a frame; only whole frames of doubt hide that */
         longest = fmax(1, floor(longest / frame)) * frame;
 
-    Nanoseconds first_pause = random_pause(pacer, LINK_RHYTHM);
-    for (unsigned left = count; left > 0; first_pause = 0) {
+    /* From a moment that has nothing to do with the pauses, the wait for the next sample is like
+     * the shorter of two. With that a region's start is sampled as densely as the rest. */
+    Nanoseconds pause = random_pause(pacer, longest), other = random_pause(pacer, longest);
+    pause = burst->resumes_core ? MIN(pause, other) : pause + random_pause(pacer, LINK_RHYTHM);
+    for (unsigned left = count; left > 0; pause = random_pause(pacer, longest)) {
         unsigned part = MIN(size, left);
-        burst_plan(burst, first_pause + random_pause(pacer, longest), part);
+        burst_plan(burst, pause, part);
         left -= part;
     }
 }
@@ -121,6 +131,19 @@ static unsigned burst_size(Pacer *pacer, Nanoseconds time_left)
     double count = fmin(span, (double)time_left) / pacer_interval(pacer);
     /* The cost is known only for the sizes that have been tried. */
     return (unsigned)CLAMP(count, 1, MIN(4 * pacer->last_count + 64, LARGEST_BURST));
+}
+
+static Burst *book(Pacer *pacer, Burst *burst, Nanoseconds now)
+{
+    burst->expected_stop = burst->count * pacer->source->stop_time;
+
+    pacer_skip_to(pacer, now - MAX(LONGEST_ARREARS, later(0, 2 * wanted_interval(pacer))));
+    pacer->rate_due = later(pacer->rate_due, burst->count * rate_interval(pacer));
+    pacer->budget_due = later(pacer->budget_due, (double)burst->expected_stop / pacer->budget);
+    pacer->in_flight += burst->count;
+    pacer->span = MIN(2 * pacer->span, LONGEST_SPAN);
+    pacer->last_count = burst->count;
+    return burst;
 }
 
 Burst *pacer_plan(Pacer *pacer, Nanoseconds now, Nanoseconds end)
@@ -138,15 +161,17 @@ Burst *pacer_plan(Pacer *pacer, Nanoseconds now, Nanoseconds end)
         pacer->fill = CLAMP(pacer->fill * (late ? 1 / FILL_STEP : FILL_STEP), 0.01, FULLEST);
         spread(pacer, burst, burst_size(pacer, end - start));
     }
-    burst->expected_stop = burst->count * pacer->source->stop_time;
+    return book(pacer, burst, now);
+}
 
-    pacer_skip_to(pacer, now - MAX(LONGEST_ARREARS, later(0, 2 * wanted_interval(pacer))));
-    pacer->rate_due = later(pacer->rate_due, burst->count * rate_interval(pacer));
-    pacer->budget_due = later(pacer->budget_due, (double)burst->expected_stop / pacer->budget);
-    pacer->in_flight += burst->count;
-    pacer->span = MIN(2 * pacer->span, LONGEST_SPAN);
-    pacer->last_count = burst->count;
-    return burst;
+Burst *pacer_plan_opening(Pacer *pacer)
+{
+    if (!pacer->source->can_resume || takes_lone_samples(pacer))
+        return NULL;
+    Burst *burst = burst_new();
+    burst->resumes_core = true;
+    spread(pacer, burst, MAX(burst_size(pacer, LONGEST_SPAN), 2));
+    return book(pacer, burst, clock_now());
 }
 
 void pacer_note(Pacer *pacer, const Burst *burst, Nanoseconds duration)

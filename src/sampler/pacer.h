@@ -32,6 +32,12 @@ void pacer_restart(Pacer *pacer);
 /* Forgets the time that has passed unsampled, in which the core was not running. */
 void pacer_skip_to(Pacer *pacer, Nanoseconds now);
 
+/* The core is about to enter a region: what was planned for the last pass is forgiven. */
+void pacer_start_afresh(Pacer *pacer, Nanoseconds now);
+
+/* A burst that starts by resuming the core; NULL if the source cannot, or samples are too rare. */
+Burst *pacer_plan_opening(Pacer *pacer);
+
 /* When the next burst may start. */
 Nanoseconds pacer_due(const Pacer *pacer);
 

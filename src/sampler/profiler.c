@@ -29,12 +29,12 @@ void profiler_free(Profiler *profiler)
     g_free(profiler);
 }
 
-bool profiler_start(Profiler *profiler, Target *target, const CaptureOptions *options,
-                    GError **error)
+bool profiler_start(Profiler *profiler, const CaptureSubject *subject,
+                    const CaptureOptions *options, GError **error)
 {
     if (profiler->capture)
         return fail(error, ERROR_STATE, "a capture is running already");
-    profiler->capture = capture_start(target, options, error);
+    profiler->capture = capture_start(subject, options, error);
     return profiler->capture;
 }
 

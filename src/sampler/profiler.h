@@ -16,13 +16,23 @@ typedef struct {
     double budget_percent; /* most of the time that halting may stop the core */
     Nanoseconds duration;  /* 0: until stopped */
     bool run_halted_core;  /* and halt it again afterwards; else sample whenever it runs */
+
+    const char *from, *until; /* addresses or functions, between which to count; each may be NULL */
+    uint64_t passes;          /* from one to the other, after which to end; 0 for no limit */
 } CaptureOptions;
+
+/* What to sample. Borrowed only while the capture starts. */
+typedef struct {
+    GPtrArray *targets;       /* Target; those that are not examined yet join when they are */
+    const char *const *elves; /* as symbols_open() takes them */
+} CaptureSubject;
 
 /* Of all runs since the last reset, the current one included. */
 typedef struct {
     bool running;
     const char *method; /* NULL before the first run */
-    Nanoseconds elapsed, time, stopped;
+    Nanoseconds elapsed;
+    Nanoseconds core_elapsed, time, stopped; /* summed over the cores, as are the counts */
     uint64_t samples, invalid, lost, halts;
     int64_t asleep; /* or NOT_MEASURED */
 } ProfilerStatus;
@@ -36,13 +46,13 @@ Profiler *profiler_new(void);
 void profiler_free(Profiler *profiler); /* stops a capture first */
 
 /* Picks the method, logs which and why, and starts. After a failure the target is as it was. */
-bool profiler_start(Profiler *profiler, Target *target, const CaptureOptions *options,
-                    GError **error);
+bool profiler_start(Profiler *profiler, const CaptureSubject *subject,
+                    const CaptureOptions *options, GError **error);
 
 /* Whether a capture has been started and not yet stopped. */
 bool profiler_active(const Profiler *profiler);
 
-/* Whether that capture has ended by itself, at its duration or by an error. Stop it then. */
+/* Whether that capture has ended by itself, at its duration or its last pass. Stop it then. */
 bool profiler_ended(Profiler *profiler);
 
 /*

@@ -8,7 +8,9 @@
 #define MOST_STEPS_BACK 0.1
 
 typedef struct {
-    const Source *source;
+    const Target *target;
+    bool sees_sleep;
+
     bool has_counter;
     uint32_t counter; /* its last reading */
     uint64_t cycles;
@@ -29,15 +31,13 @@ struct Results {
 #define RESULTS_LOCKED(results)                                                                    \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(results)->mutex)
 
-Results *results_new(const char *method)
+Results *results_new(void)
 {
     Results *results = g_new0(Results, 1);
     g_mutex_init(&results->mutex);
     results->random = g_rand_new();
-    results->method = method;
     results->cores = g_array_new(false, true, sizeof(CoreState));
     results->profile = profile_new();
-    results->profile->method = g_strdup(method);
     return results;
 }
 
@@ -50,18 +50,30 @@ void results_free(Results *results)
     g_free(results);
 }
 
-unsigned results_add_core(Results *results, const Source *source)
+static unsigned start_core(Results *results, const Target *target, bool sees_sleep)
 {
-    const Target *target = source->target;
     unsigned index = profile_core_index(results->profile, target->name);
     ProfileCore *core = profile_core(results->profile, index);
     core->architecture = g_strdup(target->architecture);
     core->address_size = target->address_size;
     core->endian = target->endian;
-    core->sleep_measured = source->sees_sleep;
+    core->sleep_measured = sees_sleep;
     g_array_set_size(results->cores, results->profile->cores->len);
-    g_array_index(results->cores, CoreState, index) = (CoreState){.source = source};
+    g_array_index(results->cores, CoreState, index) =
+        (CoreState){.target = target, .sees_sleep = sees_sleep};
     return index;
+}
+
+static const char *join_methods(const char *first, const char *second)
+{
+    return !first || g_str_equal(first, second) ? second : "mixed";
+}
+
+unsigned results_add_core(Results *results, const Source *source, const char *method)
+{
+    RESULTS_LOCKED(results);
+    results->method = join_methods(results->method, method);
+    return start_core(results, source->target, source->sees_sleep);
 }
 
 void results_start_clock(Results *results)
@@ -150,9 +162,10 @@ void results_reset(Results *results)
     RESULTS_LOCKED(results);
     profile_free(results->profile);
     results->profile = profile_new();
-    results->profile->method = g_strdup(results->method);
-    for (unsigned i = 0; i < results->cores->len; i++)
-        results_add_core(results, g_array_index(results->cores, CoreState, i).source);
+    for (unsigned i = 0; i < results->cores->len; i++) {
+        const CoreState *state = &g_array_index(results->cores, CoreState, i);
+        start_core(results, state->target, state->sees_sleep);
+    }
     results->invalid = results->asleep = 0;
     results->start = results->end ? results->end : clock_now();
 }
@@ -174,15 +187,17 @@ void results_sum_status(Results *results, ProfilerStatus *status)
         status->asleep = NOT_MEASURED;
     else
         status->asleep = MAX(status->asleep, 0) + (int64_t)results->asleep;
-    bool mixed = status->method && !g_str_equal(status->method, results->method);
-    status->method = mixed ? "mixed" : results->method;
+    status->method = join_methods(status->method, results->method);
     status->elapsed += elapsed(results);
+    status->core_elapsed += elapsed(results) * results->cores->len;
     status->invalid += results->invalid;
 }
 
 void results_merge_into(Results *results, Profile *profile)
 {
     RESULTS_LOCKED(results);
+    g_free(results->profile->method);
+    results->profile->method = g_strdup(results->method);
     results->profile->elapsed = elapsed(results);
     profile_share_time(results->profile);
     profile_merge(profile, results->profile);

@@ -7,11 +7,11 @@
 
 typedef struct Results Results;
 
-Results *results_new(const char *method);
+Results *results_new(void);
 void results_free(Results *results);
 
-/* Returns the core's number, for what follows. All cores come before the first burst. */
-unsigned results_add_core(Results *results, const Source *source);
+/* Returns the core's number, for what follows. */
+unsigned results_add_core(Results *results, const Source *source, const char *method);
 
 /* `elapsed` runs between these two. */
 void results_start_clock(Results *results);

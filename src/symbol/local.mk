@@ -1,6 +1,7 @@
 libocdprof_a_SOURCES += \
 	src/symbol/demangle.c src/symbol/demangle.h \
 	src/symbol/disassembly.c src/symbol/disassembly.h \
+	src/symbol/find.c \
 	src/symbol/image.c src/symbol/image.h \
 	src/symbol/instruction_set.c src/symbol/instruction_set.h \
 	src/symbol/sorted.h \

@@ -70,6 +70,9 @@ Image *symbols_image(const Symbols *symbols, uint64_t address);
 /* The function symbol that covers `address`, or NULL: never a neighbour. */
 const Function *symbols_function(const Symbols *symbols, uint64_t address);
 
+/* Where a number, or the name or symbol of a function, points. The name must be unambiguous. */
+bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address, GError **error);
+
 /* No frames outside all functions. The array is valid until the next call. */
 Frames symbols_frames(Symbols *symbols, uint64_t address);
 

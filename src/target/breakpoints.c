@@ -19,17 +19,6 @@ Breakpoint *target_find_breakpoint(const Target *target, bool watchpoint, uint64
     return NULL;
 }
 
-bool target_has_patched_code(const Target *target, uint64_t address, size_t size)
-{
-    for (unsigned i = 0; i < target->breakpoints->len; i++) {
-        const Breakpoint *breakpoint = g_ptr_array_index(target->breakpoints, i);
-        if (breakpoint->kind == BREAK_SOFTWARE && breakpoint->address < address + size &&
-            address < breakpoint->address + breakpoint->length)
-            return true;
-    }
-    return false;
-}
-
 void target_hide_breakpoints(const Target *target, uint64_t address, uint8_t *bytes, size_t size)
 {
     for (unsigned i = 0; i < target->breakpoints->len; i++) {
@@ -40,6 +29,17 @@ void target_hide_breakpoints(const Target *target, uint64_t address, uint8_t *by
                 bytes[offset] = breakpoint->original[j];
         }
     }
+}
+
+bool target_has_patched_code(const Target *target, uint64_t address, size_t size)
+{
+    for (unsigned i = 0; i < target->breakpoints->len; i++) {
+        const Breakpoint *breakpoint = g_ptr_array_index(target->breakpoints, i);
+        if (breakpoint->kind == BREAK_SOFTWARE && breakpoint->address < address + size &&
+            address < breakpoint->address + breakpoint->length)
+            return true;
+    }
+    return false;
 }
 
 bool target_add_breakpoint(Target *target, BreakKind kind, uint64_t address, unsigned length,

@@ -52,7 +52,8 @@ static bool filter_takes_halt(Target *target)
 static void announce(Target *target)
 {
     TargetState state = target->state, before = target->announced;
-    if (state == before || target->filtering)
+    /* While a capture watches, a halt may be its own. It stops watching at one that is not. */
+    if (state == before || target->filtering || (state != TARGET_RUNNING && target->watched))
         return;
     if (state == TARGET_HALTED && filter_takes_halt(target))
         return;
@@ -72,8 +73,11 @@ void target_note_state(Target *target, TargetState state)
     if (before == TARGET_HALTED)
         target->held = false;
     target->changes++;
-    if (target->on_resume)
+    target->resumes++;
+    if (target->on_resume && !target->held) {
+        target->watched = true;
         wakeup_signal(target->on_resume);
+    }
 }
 
 bool target_refresh(Target *target, GError **error)
@@ -169,6 +173,20 @@ static bool resume_core(Target *target, bool *ran, GError **error)
         return false;
     target_note_state(target, TARGET_RUNNING);
     return true;
+}
+
+bool target_step_off_breakpoint(Target *target, GError **error)
+{
+    LINK_LOCKED(target->lock);
+    Breakpoint *breakpoint;
+    return find_breakpoint_at_pc(target, &breakpoint, error) &&
+           (!breakpoint || step_past(target, breakpoint, error));
+}
+
+bool target_resume_quietly(Target *target, GError **error)
+{
+    bool ran;
+    return resume_core(target, &ran, error);
 }
 
 bool target_resume(Target *target, GError **error)

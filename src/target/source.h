@@ -24,6 +24,7 @@ typedef struct {
     GArray *clusters;          /* Cluster */
     unsigned count;            /* of all of them */
     Nanoseconds expected_stop; /* what the budget was charged for them */
+    bool resumes_core;         /* first of all; it is halted, and not on a breakpoint */
 
     /* The outcome, which after a failure covers what came before it. */
     GArray *samples; /* Sample */
@@ -72,7 +73,8 @@ struct Source {
     const SourceOperations *operations;
     Target *target;
     bool sees_sleep;
-    bool doubtful; /* it has only given answers that are not addresses */
+    bool can_resume; /* at the start of a burst, unless it is one_by_one */
+    bool doubtful;   /* it has only given answers that are not addresses */
 
     /* These may change from burst to burst. */
     bool one_by_one;         /* a burst holds one sample at most, and only one is in flight */

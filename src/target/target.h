@@ -88,7 +88,7 @@ struct Target {
     SoftReset soft_reset;
 
     /* Set by target_examine(). */
-    bool examined;
+    _Atomic bool examined;
     LinkLock *lock;
     const char *architecture; /* "arm": for GDB and for profiles */
     unsigned address_size;    /* bytes */
@@ -104,6 +104,7 @@ struct Target {
     _Atomic bool watched; /* it has its eye on the core, so polling would only disturb it */
     bool held;            /* the user is halting, stepping or resetting the core: hands off */
     unsigned changes;     /* grows whenever the user may have altered the core */
+    unsigned resumes;     /* tells one halt from the next */
     Wakeup *on_resume;
 
     /* The main thread's own. */
@@ -144,6 +145,10 @@ bool target_halt_and_wait(Target *target, GError **error);
 /* Both step over a breakpoint at the PC. A step ends halted; the listeners hear of both edges. */
 bool target_resume(Target *target, GError **error);
 bool target_step(Target *target, GError **error);
+
+/* For a capture, on its own thread: the listeners hear of neither these nor the halt before. */
+bool target_step_off_breakpoint(Target *target, GError **error);
+bool target_resume_quietly(Target *target, GError **error);
 
 /* Makes breakpoint instructions in the firmware halt the core, as semihosting needs. */
 bool target_catch_breakpoints(Target *target, GError **error);

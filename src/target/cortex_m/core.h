@@ -110,6 +110,9 @@ typedef struct {
     uint32_t status, demcr;
 } Trailer;
 
+/* Gives the burst its batch, which starts with the resume if one is asked for. */
+void cortex_m_begin_burst(Burst *burst);
+
 /* Appends it to the burst's batch. */
 void cortex_m_add_trailer(const CortexM *core, Burst *burst);
 

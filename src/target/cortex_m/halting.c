@@ -62,7 +62,8 @@ static void add_sample(Burst *burst, uint32_t status_before, uint32_t pc)
 
 static void submit_blind(Halting *halting, Burst *burst)
 {
-    Batch *batch = burst->batch = batch_new();
+    cortex_m_begin_burst(burst);
+    Batch *batch = burst->batch;
     for (unsigned i = 0; i < burst->clusters->len; i++) {
         const Cluster *cluster = burst_cluster(burst, i);
         for (unsigned n = 0; n < cluster->count; n++) {
@@ -321,6 +322,7 @@ Source *cortex_m_open_halting(Target *target, GError **error)
     halting->source = (Source){.operations = &operations,
                                .target = target,
                                .sees_sleep = true,
+                               .can_resume = true,
                                .one_by_one = true,
                                .sample_time = TRANSFERS_PER_SAMPLE * halting->transfer_time,
                                .frame = mem_ap_adapter(core->ap)->frame};

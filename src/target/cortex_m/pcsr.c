@@ -22,7 +22,7 @@ static bool settle(Source *source, GError **error)
 static void submit(Source *source, Burst *burst)
 {
     CortexM *core = cortex_m(source->target);
-    burst->batch = batch_new();
+    cortex_m_begin_burst(burst);
     for (unsigned i = 0; i < burst->clusters->len; i++) {
         const Cluster *cluster = burst_cluster(burst, i);
         if (cluster->pause)
@@ -113,6 +113,7 @@ Source *cortex_m_open_pcsr(Target *target, GError **error)
     Source *source = g_new(Source, 1);
     *source = (Source){.operations = &operations,
                        .target = target,
+                       .can_resume = true,
                        .sample_time = SWD_TRANSFER_CLOCKS * SECOND / adapter->clock_hz,
                        .frame = adapter->frame};
     if (try_out(source, error))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The reads that end every burst: they tell what has become of the core meanwhile. */
+/* How every burst begins, and the reads that end it: they tell what has become of the core
+ * meanwhile. */
 #include "target/cortex_m/core.h"
 
 enum {
@@ -12,6 +13,15 @@ enum {
 static unsigned trailer_words(const Burst *burst)
 {
     return burst->has_cycles ? CYCLES + 1 : MONITOR_CONTROL + 1;
+}
+
+void cortex_m_begin_burst(Burst *burst)
+{
+    burst->batch = batch_new();
+    if (burst->resumes_core) {
+        batch_write(burst->batch, DFSR, DFSR_ALL);
+        batch_write(burst->batch, DHCSR, DHCSR_RUN);
+    }
 }
 
 void cortex_m_add_trailer(const CortexM *core, Burst *burst)

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "command/profile_targets.h"
+
+#include "target/type.h"
+
+static bool has_code(const BoardTarget *target)
+{
+    return target->target &&
+           (target->target->type->open_halting || target->target->type->open_pc_register);
+}
+
+static void add_cores(const Board *board, unsigned smp_group, GPtrArray *chosen)
+{
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        BoardTarget *target = board->targets->pdata[i];
+        if (has_code(target) && (!smp_group || target->smp_group == smp_group))
+            g_ptr_array_add(chosen, target);
+    }
+}
+
+static bool add_named(const Board *board, const char *list, GPtrArray *chosen, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit_set(list, ", \t\n", -1);
+    for (char **name = names; *name; name++) {
+        if (!**name)
+            continue;
+        BoardTarget *target = board_find_target(board, *name, error);
+        if (!target || (!target->target && !board_target_ready(target, error)))
+            return fail_within(error, "-targets: ");
+        if (!g_ptr_array_find(chosen, target, NULL))
+            g_ptr_array_add(chosen, target);
+    }
+    return true;
+}
+
+GPtrArray *profile_choose_targets(Board *board, const char *list, GError **error)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    if (g_strcmp0(list, "all") == 0)
+        add_cores(board, 0, chosen);
+    else if (list && !add_named(board, list, chosen, error))
+        return NULL;
+    else if (!list && board->current && board->current->smp_group)
+        add_cores(board, board->current->smp_group, chosen);
+
+    if (chosen->len > 1) {
+        for (unsigned i = 0; i < chosen->len; i++)
+            chosen->pdata[i] = ((BoardTarget *)chosen->pdata[i])->target;
+        return g_steal_pointer(&chosen);
+    }
+    Target *only = chosen->len ? board_target_ready(chosen->pdata[0], error)
+                               : board_current_ready(board, error);
+    if (!only)
+        return NULL;
+    g_ptr_array_set_size(chosen, 0);
+    g_ptr_array_add(chosen, only);
+    return g_steal_pointer(&chosen);
+}

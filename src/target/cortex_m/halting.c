@@ -101,6 +101,18 @@ static unsigned take_blind_samples(Halting *halting, Burst *burst, unsigned atte
     return attempts;
 }
 
+/* A breakpoint can halt the core just ahead of the request. That halt was not a sample. */
+static void drop_sample_at_breakpoint(const Halting *halting, Burst *burst, unsigned taken)
+{
+    if (burst->samples->len == 0)
+        return;
+    uint64_t pc = g_array_index(burst->samples, Sample, burst->samples->len - 1).pc;
+    bool stood_still = taken < burst->count &&
+                       batch_word(burst->batch, (size_t)taken * WORDS_PER_SAMPLE + PC) == pc;
+    if (stood_still || target_find_breakpoint(halting->source.target, false, pc))
+        g_array_set_size(burst->samples, burst->samples->len - 1);
+}
+
 static bool collect_blind(Halting *halting, Burst *burst, GError **error)
 {
     CortexM *core = core_of(halting);
@@ -117,6 +129,8 @@ static bool collect_blind(Halting *halting, Burst *burst, GError **error)
     }
 
     uint32_t events = batch_word(burst->batch, (size_t)burst->count * WORDS_PER_SAMPLE);
+    if (events & DFSR_BKPT)
+        drop_sample_at_breakpoint(halting, burst, taken);
     Trailer trailer = cortex_m_take_trailer(core, burst);
     burst->unsettled |= (events & DFSR_NOT_REQUESTED) || is_halted(trailer.status) ||
                         (trailer.demcr & DEMCR_VECTOR_CATCHES) || !(trailer.status & C_DEBUGEN);

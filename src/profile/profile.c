@@ -2,8 +2,10 @@
 #include "profile/profile.h"
 
 #include <math.h>
+#include <stdalign.h>
 #include <string.h>
 
+#define SLAB_SIZE (256 << 10)
 #define FIRST_IRQ 16 /* its exception number */
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -34,12 +36,26 @@ static gboolean key_equal(const void *left, const void *right)
            (a->depth == 0 || memcmp(a->stack, b->stack, a->depth * sizeof *a->stack) == 0);
 }
 
-/* One allocation holds the entry, its stack and its task's name. */
-static ProfileEntry *entry_new(const SampleKey *key)
+/* Entries die together, and freeing them one by one would take a tenth of a report's time. */
+static void *take_room(Profile *profile, size_t size)
+{
+    size += -size % alignof(ProfileEntry);
+    if (size > profile->room_size) {
+        profile->room_size = MAX(size, SLAB_SIZE);
+        profile->room = g_malloc0(profile->room_size);
+        g_ptr_array_add(profile->slabs, profile->room);
+    }
+    profile->room_size -= size;
+    profile->room += size;
+    return profile->room - size;
+}
+
+/* One piece holds the entry, its stack and its task's name. */
+static ProfileEntry *entry_new(Profile *profile, const SampleKey *key)
 {
     size_t stack_size = key->depth * sizeof *key->stack;
     size_t task_size = key->task ? strlen(key->task) + 1 : 0;
-    ProfileEntry *entry = g_malloc0(sizeof *entry + stack_size + task_size);
+    ProfileEntry *entry = take_room(profile, sizeof *entry + stack_size + task_size);
     char *tail = (char *)(entry + 1);
 
     entry->key = *key;
@@ -61,7 +77,8 @@ Profile *profile_new(void)
 {
     Profile *profile = g_new0(Profile, 1);
     profile->cores = g_ptr_array_new_with_free_func(core_free);
-    profile->entries = g_ptr_array_new_with_free_func(g_free);
+    profile->entries = g_ptr_array_new();
+    profile->slabs = g_ptr_array_new_with_free_func(g_free);
     profile->arcs = g_array_new(false, false, sizeof(ProfileArc));
     profile->witnesses = g_array_new(false, false, sizeof(CodeWitness));
     profile->entry_by_key = g_hash_table_new(key_hash, key_equal);
@@ -76,6 +93,7 @@ void profile_free(Profile *profile)
     g_array_unref(profile->witnesses);
     g_array_unref(profile->arcs);
     g_ptr_array_unref(profile->entries);
+    g_ptr_array_unref(profile->slabs);
     g_ptr_array_unref(profile->cores);
     g_free(profile->method);
     g_free(profile);
@@ -101,7 +119,7 @@ ProfileEntry *profile_entry(Profile *profile, const SampleKey *key)
 
     ProfileEntry *entry = g_hash_table_lookup(profile->entry_by_key, key);
     if (!entry) {
-        entry = entry_new(key);
+        entry = entry_new(profile, key);
         g_ptr_array_add(profile->entries, entry);
         g_hash_table_add(profile->entry_by_key, entry);
     }

@@ -75,7 +75,12 @@ typedef struct {
     GPtrArray *entries; /* ProfileEntry, in order of first appearance */
     GArray *arcs;       /* ProfileArc: exact call counts */
     GArray *witnesses;  /* CodeWitness */
+
+    /* Private. */
     GHashTable *entry_by_key;
+    GPtrArray *slabs; /* that hold the entries */
+    char *room;       /* the rest of the last slab */
+    size_t room_size;
 } Profile;
 
 Profile *profile_new(void);

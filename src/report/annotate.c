@@ -93,7 +93,7 @@ static void find_sampled_hosts(Annotator *annotator)
         if (annotated) {
             Host *host = host_for(annotator, function, annotated);
             g_ptr_array_add(host->entries, entry);
-            tally_add(&host->tally, entry);
+            tally_add(&host->tally, entry, &annotator->whole);
         }
     }
 }
@@ -113,14 +113,14 @@ static void find_unsampled_hosts(Annotator *annotator)
 }
 
 /* Returns one Tally for each instruction. */
-static Tally *tally_instructions(const Host *host, GArray *instructions)
+static Tally *tally_instructions(const Host *host, GArray *instructions, const Whole *whole)
 {
     Tally *tallies = g_new0(Tally, instructions->len);
     for (unsigned i = 0; i < host->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(host->entries, i);
         Instruction *at = LAST_AT_OR_BELOW(instructions, Instruction, entry->key.stack[0]);
         if (at)
-            tally_add(&tallies[at - &g_array_index(instructions, Instruction, 0)], entry);
+            tally_add(&tallies[at - &g_array_index(instructions, Instruction, 0)], entry, whole);
     }
     return tallies;
 }
@@ -154,7 +154,7 @@ static void add_instruction_row(Table *table, const Instruction *instruction, co
 static void add_rows(Table *table, const Annotator *annotator, const Host *host,
                      GArray *instructions)
 {
-    g_autofree Tally *tallies = tally_instructions(host, instructions);
+    g_autofree Tally *tallies = tally_instructions(host, instructions, &annotator->whole);
     Share whole_host = share_of(&host->tally, &annotator->whole);
     double hottest = 0;
     for (unsigned i = 0; i < instructions->len; i++)

@@ -90,9 +90,10 @@ static void compare_witnesses(const Profile *profile, const Symbols *symbols, GP
 
 static void check_coverage(const Profile *profile, const Symbols *symbols, GPtrArray *doubts)
 {
-    double inside = 0, all = 0;
+    double inside = 0, all = 0,
+           enough = FEW_SAMPLES_PERCENT * (double)profile_samples(profile) / 100;
     const ProfileEntry *hottest = NULL;
-    for (unsigned i = 0; i < profile->entries->len; i++) {
+    for (unsigned i = 0; i < profile->entries->len && inside <= enough; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         if (entry->key.depth == 0 || entry->key.kind != SAMPLE_BUSY)
             continue;

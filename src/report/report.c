@@ -7,19 +7,26 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A row while it is being added up. */
 typedef struct {
     Place place; /* first, as it is the key */
-    Tally self, total;
     uint64_t asleep;
     bool other_hosts;
     double cycles;
     uint64_t hottest;            /* samples of the entry that `place` describes */
     const ProfileEntry *counted; /* the last in `total`, so that recursion counts once */
+    Tally self;
+    Tally total[]; /* one if the report has totals */
 } Sum;
+
+typedef struct {
+    const Report *report;
+    Whole whole;
+    GHashTable *by_place; /* a set of Sums */
+    Sum *recent;          /* neighbouring addresses mostly share their row */
+} Sums;
 
 static unsigned hash_place(const void *data)
 {
@@ -37,15 +44,17 @@ static gboolean same_place(const void *left, const void *right)
            g_strcmp0(a->file, b->file) == 0;
 }
 
-static Sum *sum_for(GHashTable *sums, const Place *place)
+static Sum *sum_for(Sums *sums, const Place *place)
 {
-    Sum *sum = g_hash_table_lookup(sums, place);
+    Sum *sum = sums->recent;
+    if (!sum || sum->place.name != place->name || !same_place(&sum->place, place))
+        sum = g_hash_table_lookup(sums->by_place, place);
     if (!sum) {
-        sum = g_new0(Sum, 1);
+        sum = g_malloc0(sizeof(Sum) + sums->report->has_totals * sizeof(Tally));
         sum->place = *place;
-        g_hash_table_add(sums, sum);
+        g_hash_table_add(sums->by_place, sum);
     }
-    return sum;
+    return sums->recent = sum;
 }
 
 const char *name_without_address(SampleKind kind)
@@ -76,17 +85,18 @@ static void locate(const Report *report, Lookup *lookup, const SampleKey *key)
         report->view->locate_address(lookup, key->stack[i]);
 }
 
-static void add_self(Sum *sum, const Report *report, const Lookup *lookup,
-                     const ProfileEntry *entry)
+static void add_self(Sums *sums, const Lookup *lookup, const ProfileEntry *entry)
 {
-    tally_add(&sum->self, entry);
-    if (report->summary.asleep.samples > 0 && entry_asleep(lookup->profile, lookup->symbols, entry))
+    const Place *place = &g_array_index(lookup->places, Place, 0);
+    Sum *sum = sum_for(sums, place);
+    tally_add(&sum->self, entry, &sums->whole);
+    if (sums->report->summary.asleep.samples > 0 &&
+        entry_asleep(lookup->profile, lookup->symbols, entry))
         sum->asleep += entry->samples;
     const ProfileCore *core = profile_core(lookup->profile, entry->key.core);
     if (core->time > 0)
         sum->cycles += (double)core->cycles * entry->time / core->time;
 
-    const Place *place = &g_array_index(lookup->places, Place, 0);
     sum->other_hosts |=
         sum->hottest > 0 && g_strcmp0(place->inlined_in, sum->place.inlined_in) != 0;
     if (entry->samples > sum->hottest) {
@@ -95,46 +105,60 @@ static void add_self(Sum *sum, const Report *report, const Lookup *lookup,
     }
 }
 
-static void add_entry(const Report *report, Lookup *lookup, GHashTable *sums,
-                      const ProfileEntry *entry)
+static void add_entry(Sums *sums, Lookup *lookup, const ProfileEntry *entry)
 {
-    locate(report, lookup, &entry->key);
-    add_self(sum_for(sums, &g_array_index(lookup->places, Place, 0)), report, lookup, entry);
-    for (unsigned i = 0; report->has_totals && i < lookup->places->len; i++) {
+    locate(sums->report, lookup, &entry->key);
+    add_self(sums, lookup, entry);
+    for (unsigned i = 0; sums->report->has_totals && i < lookup->places->len; i++) {
         Sum *sum = sum_for(sums, &g_array_index(lookup->places, Place, i));
         if (sum->counted != entry)
-            tally_add(&sum->total, entry);
+            tally_add(sum->total, entry, &sums->whole);
         sum->counted = entry;
     }
 }
 
-static int compare_sums(const void *left, const void *right)
+/* What the order goes by, side by side: sorting the Sums themselves would miss the cache. */
+typedef struct {
+    Nanoseconds self, total;
+    uint64_t samples;
+    const char *name;
+    const Sum *sum;
+} Rank;
+
+static int compare_ranks(const void *left, const void *right)
 {
-    const Sum *a = *(Sum *const *)left, *b = *(Sum *const *)right;
-    if (a->self.time != b->self.time)
-        return COMPARE(b->self.time, a->self.time);
-    if (a->self.samples != b->self.samples)
-        return COMPARE(b->self.samples, a->self.samples);
-    if (a->total.time != b->total.time)
-        return COMPARE(b->total.time, a->total.time);
-    int by_name = strcmp(a->place.name, b->place.name);
-    return by_name ? by_name : g_strcmp0(a->place.file, b->place.file);
+    const Rank *a = left, *b = right;
+    if (a->self != b->self)
+        return COMPARE(b->self, a->self);
+    if (a->samples != b->samples)
+        return COMPARE(b->samples, a->samples);
+    if (a->total != b->total)
+        return COMPARE(b->total, a->total);
+    int by_name = strcmp(a->name, b->name);
+    return by_name ? by_name : g_strcmp0(a->sum->place.file, b->sum->place.file);
 }
 
-static void rank(Report *report, GHashTable *sums, const Whole *whole)
+static void rank(Report *report, const Sums *sums)
 {
     unsigned count;
-    g_autofree Sum **ranked = (Sum **)g_hash_table_get_keys_as_array(sums, &count);
-    qsort(ranked, count, sizeof *ranked, compare_sums);
+    g_autofree Sum **all = (Sum **)g_hash_table_get_keys_as_array(sums->by_place, &count);
+    g_autoptr(GArray) ranks = g_array_sized_new(FALSE, FALSE, sizeof(Rank), count);
+    for (unsigned i = 0; i < count; i++) {
+        const Sum *sum = all[i];
+        Rank next = {sum->self.time, report->has_totals ? sum->total->time : 0, sum->self.samples,
+                     sum->place.name, sum};
+        g_array_append_val(ranks, next);
+    }
+    g_array_sort(ranks, compare_ranks);
 
     g_array_set_size(report->rows, count);
     for (unsigned i = 0; i < count; i++) {
-        const Sum *sum = ranked[i];
-        Share self = share_of(&sum->self, whole);
+        const Sum *sum = g_array_index(ranks, Rank, i).sum;
+        Share self = share_of(&sum->self, &sums->whole);
         g_array_index(report->rows, ReportRow, i) = (ReportRow){
             .place = sum->place,
             .self = self,
-            .total = report->has_totals ? share_of(&sum->total, whole) : self,
+            .total = report->has_totals ? share_of(sum->total, &sums->whole) : self,
             .asleep = sum->asleep,
             .other_hosts = sum->other_hosts,
             .cycles = report->summary.cycles == NOT_MEASURED ? NAN : sum->cycles,
@@ -171,17 +195,17 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
     if (report->view->prepare && !report->view->prepare(&lookup, error))
         return false;
 
-    Whole whole = whole_of(profile);
-    report->summary = summary_of(profile, symbols, &whole);
+    g_autoptr(GHashTable) by_place = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
+    Sums sums = {.report = report, .whole = whole_of(profile), .by_place = by_place};
+    report->summary = summary_of(profile, symbols, &sums.whole);
     report->has_totals = report->view->has_totals && has_stacks(profile);
 
-    g_autoptr(GHashTable) sums = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         if (entry->samples > 0)
-            add_entry(report, &lookup, sums, entry);
+            add_entry(&sums, &lookup, entry);
     }
-    rank(report, sums, &whole);
+    rank(report, &sums);
     return true;
 }
 

@@ -64,9 +64,9 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         if (entry->key.kind == SAMPLE_INVALID)
-            tally_add(&invalid, entry);
+            tally_add(&invalid, entry, whole);
         else
-            tally_add(entry_asleep(profile, symbols, entry) ? &asleep : &busy, entry);
+            tally_add(entry_asleep(profile, symbols, entry) ? &asleep : &busy, entry, whole);
     }
 
     Summary summary = {

@@ -10,31 +10,31 @@
 /* With fewer samples than this in each group, their spread says too little by itself. */
 #define FEW_PER_GROUP 5
 
-void tally_add(Tally *tally, const ProfileEntry *entry)
+void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
 {
     if (entry->samples == 0)
         return;
     tally->samples += entry->samples;
     tally->time += entry->time;
+    if (whole->groups == 0)
+        return;
     double time_per_sample = (double)entry->time / entry->samples;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
-        if (entry->groups[i])
-            tally->groups[i] += entry->groups[i] * time_per_sample;
+        tally->groups[i] += entry->groups[i] * time_per_sample;
 }
 
 Whole whole_of(const Profile *profile)
 {
-    Whole whole = {0};
+    Whole whole = {.groups = profile_has_groups(profile) ? PROFILE_GROUPS : 0};
     for (unsigned i = 0; i < profile->entries->len; i++)
-        tally_add(&whole.all, profile_entry_at(profile, i));
+        tally_add(&whole.all, profile_entry_at(profile, i), &whole);
 
     unsigned groups = 0;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         groups += whole.all.groups[i] > 0;
-    if (groups >= 2 && profile_has_groups(profile)) {
-        whole.groups = groups;
+    whole.groups = groups >= 2 ? groups : 0;
+    if (whole.groups)
         whole.t_limit = student_limit(ERROR_BAR_TAIL, groups - 1);
-    }
     return whole;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     double t_limit;  /* an error bar in standard errors */
 } Whole;
 
-void tally_add(Tally *tally, const ProfileEntry *entry);
+void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole);
 
 Whole whole_of(const Profile *profile);
 

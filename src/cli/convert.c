@@ -15,22 +15,6 @@ static const Synopsis synopsis = {
     ANY_COUNT,
 };
 
-static bool set_range(void *object, const OptionValue *value, GError **error)
-{
-    SaveOptions *options = object;
-    g_auto(GStrv) ends = g_strsplit(value->text, "-", -1);
-    if (g_strv_length(ends) != 2)
-        return fail(error, ERROR_INVALID, "--range must be START-END, not '%s'", value->text);
-    options->ranged = true;
-    return parse_unsigned(ends[0], "START", 0, UINT64_MAX, &options->start, error) &&
-           parse_unsigned(ends[1], "END", 0, UINT64_MAX, &options->end, error);
-}
-
-static const Option range_options[] = {
-    {"-range", "START-END", set_range, NULL, "keep the addresses from START to just below END", 0},
-    {0},
-};
-
 static bool check_outputs(const GPtrArray *outputs, const SaveOptions *options, GError **error)
 {
     if (outputs->len == 0)
@@ -49,7 +33,7 @@ static int convert(int argc, char **argv, GError **error)
     const FlagSet sets[] = {
         output_flags(outputs),
         {elf_options, &elves, "e"},
-        {range_options, &options, NULL},
+        range_flags(&options),
         {save_options, &options, NULL},
         {0},
     };

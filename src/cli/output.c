@@ -24,6 +24,27 @@ FlagSet output_flags(GPtrArray *paths)
     return (FlagSet){output_options, paths, "o"};
 }
 
+static bool set_range(void *object, const OptionValue *value, GError **error)
+{
+    SaveOptions *options = object;
+    g_auto(GStrv) ends = g_strsplit(value->text, "-", -1);
+    if (g_strv_length(ends) != 2)
+        return fail(error, ERROR_INVALID, "--range must be START-END, not '%s'", value->text);
+    options->ranged = true;
+    return parse_unsigned(ends[0], "START", 0, UINT64_MAX, &options->start, error) &&
+           parse_unsigned(ends[1], "END", 0, UINT64_MAX, &options->end, error);
+}
+
+FlagSet range_flags(SaveOptions *save)
+{
+    static const Option options[] = {
+        {"-range", "START-END", set_range, NULL, "keep the addresses from START to just below END",
+         0},
+        {0},
+    };
+    return (FlagSet){options, save, NULL};
+}
+
 FlagSet json_flags(bool *json)
 {
     static const Option options[] = {

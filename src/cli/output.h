@@ -11,6 +11,9 @@
 /* -o, whose values stay borrowed from argv. */
 FlagSet output_flags(GPtrArray *paths);
 
+/* --range, which is `profile`'s START END. */
+FlagSet range_flags(SaveOptions *save);
+
 /* --json. */
 FlagSet json_flags(bool *json);
 

@@ -75,6 +75,7 @@ int record_main(int argc, char **argv)
     Request request = {.outputs = outputs, .ranking.top = ROWS_NOT_CHOSEN};
     const FlagSet sets[] = {
         output_flags(outputs),
+        range_flags(&live.settings.save),
         {save_options, &live.settings.save, NULL},
         {ranking_options, &request.ranking, NULL},
         json_flags(&request.json),

@@ -131,7 +131,7 @@ static void add_source_row(Table *table, const Annotator *annotator, const Frame
     g_autofree char *text = g_strdup(line ? line : "");
     table_skip(table, FIGURE_COLUMNS);
     table_cell(table, INK_CYAN, "%s:%u", file_basename(frame->file), frame->line);
-    table_cell(table, INK_CYAN, "%s", g_strstrip(g_strdelimit(text, "\t", ' ')));
+    table_text(table, INK_CYAN, g_strstrip(g_strdelimit(text, "\t", ' ')));
 }
 
 static void add_instruction_row(Table *table, const Instruction *instruction, const Share *share,

@@ -21,10 +21,10 @@ static void add_row(Table *table, const DiffRow *row)
     table_cell(table, INK_PLAIN, "%.2f%%", row->new.percent);
     table_cell(table, ink, "%+.2f", row->change);
     table_error(table, row->noise);
-    table_cell(table, ink, "%s", !significant ? "" : grew ? "grew" : "shrank");
+    table_text(table, ink, !significant ? "" : grew ? "grew" : "shrank");
     bool note_sleep = row->asleep && !g_str_equal(row->name, ROW_ASLEEP);
     table_cell(table, INK_PLAIN, "%s%s", row->name, note_sleep ? " (asleep)" : "");
-    table_cell(table, INK_DIM, "%s", row->file ? file_basename(row->file) : "");
+    table_text(table, INK_DIM, row->file ? file_basename(row->file) : "");
 }
 
 void render_diff_text(GString *out, const Diff *diff, const TextStyle *style)

@@ -105,7 +105,7 @@ static void add_name(Table *table, const ReportRow *row)
     const char *name = row->place.name;
     double asleep = row->asleep ? round(100.0 * row->asleep / row->self.samples) : 0;
     if (asleep == 0 || g_str_equal(name, ROW_ASLEEP))
-        table_cell(table, INK_PLAIN, "%s", name);
+        table_text(table, INK_PLAIN, name);
     else if (asleep == 100)
         table_cell(table, INK_PLAIN, "%s (asleep)", name);
     else
@@ -121,17 +121,17 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
         table_skip(table, 2);
     table_cell(table, INK_PLAIN, "%.4f", row->self.seconds);
     if (report->view->shows_cycles && !isnan(row->cycles))
-        table_cell(table, INK_PLAIN, "%s", grouped(llround(row->cycles)).text);
+        table_text(table, INK_PLAIN, grouped(llround(row->cycles)).text);
     else
         table_skip(table, 1);
     table_bar(table, row_mostly_asleep(row) ? INK_CYAN : heat_ink(row->self.percent),
               row->self.percent / report_row(report, 0)->self.percent);
 
     add_name(table, row);
-    table_cell(table, INK_PLAIN, "%s", row->place.function ? row->place.function : "");
+    table_text(table, INK_PLAIN, row->place.function ? row->place.function : "");
     g_autoptr(GString) source = g_string_new(NULL);
     describe_source(source, row);
-    table_cell(table, INK_DIM, "%s", source->str);
+    table_text(table, INK_DIM, source->str);
 }
 
 void render_rows(GString *out, const Report *report, const TextStyle *style)

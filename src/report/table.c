@@ -40,7 +40,7 @@ struct Table {
     GArray *columns;
     GArray *cells;
     GStringChunk *strings;
-    GString *raw, *clean; /* scratch */
+    GString *clean; /* scratch */
 };
 
 /* One line of output. Spaces are held back until text follows them. */
@@ -71,8 +71,10 @@ static void write_cell(Line *line, const Cell *cell)
     unsigned limit = line->style->width ? line->style->width : UINT_MAX;
     if (!*cell->text || line->used + line->spaces >= limit)
         return;
-    for (; line->spaces > 0; line->spaces--, line->used++)
-        g_string_append_c(line->out, ' ');
+    size_t start = line->out->len;
+    memset(g_string_set_size(line->out, start + line->spaces)->str + start, ' ', line->spaces);
+    line->used += line->spaces;
+    line->spaces = 0;
 
     const char *code = line->style->terminal ? ink_codes[cell->ink] : NULL;
     if (code)
@@ -93,8 +95,9 @@ static void write_cell(Line *line, const Cell *cell)
 
 static Cell cell_of(const char *text, Ink ink)
 {
-    Cell cell = {.text = text, .ink = ink};
-    fit(text, UINT_MAX, &cell.width);
+    Cell cell = {.text = text, .width = strlen(text), .ink = ink};
+    if (!g_str_is_ascii(text))
+        fit(text, UINT_MAX, &cell.width);
     return cell;
 }
 
@@ -119,7 +122,6 @@ Table *table_new(const TextStyle *style)
         .columns = g_array_new(FALSE, FALSE, sizeof(Column)),
         .cells = g_array_new(FALSE, FALSE, sizeof(Cell)),
         .strings = g_string_chunk_new(BUFSIZ),
-        .raw = g_string_new(NULL),
         .clean = g_string_new(NULL),
     };
     return table;
@@ -132,7 +134,6 @@ void table_free(Table *table)
     g_array_unref(table->columns);
     g_array_unref(table->cells);
     g_string_chunk_free(table->strings);
-    g_string_free(table->raw, TRUE);
     g_string_free(table->clean, TRUE);
     g_free(table);
 }
@@ -152,15 +153,19 @@ static void add_cell(Table *table, Cell cell)
     g_array_append_val(table->cells, cell);
 }
 
+void table_text(Table *table, Ink ink, const char *text)
+{
+    append_printable(g_string_truncate(table->clean, 0), text);
+    add_cell(table, cell_of(g_string_chunk_insert(table->strings, table->clean->str), ink));
+}
+
 void table_cell(Table *table, Ink ink, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_string_vprintf(table->raw, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-
-    append_printable(g_string_truncate(table->clean, 0), table->raw->str);
-    add_cell(table, cell_of(g_string_chunk_insert(table->strings, table->clean->str), ink));
+    table_text(table, ink, text);
 }
 
 void table_skip(Table *table, unsigned cells)
@@ -192,7 +197,7 @@ void table_bar(Table *table, Ink ink, double fraction)
     g_autoptr(GString) bar = g_string_new(NULL);
     for (int left = lround(MIN(fraction, 1) * BAR_WIDTH * EIGHTHS); left > 0; left -= EIGHTHS)
         g_string_append(bar, blocks[MIN(left, EIGHTHS)]);
-    table_cell(table, ink, "%s", bar->str);
+    table_text(table, ink, bar->str);
 }
 
 /* The headings if `cells` is NULL. */

@@ -30,6 +30,7 @@ typedef enum {
 void table_column(Table *table, const char *heading, Alignment alignment);
 
 /* Fills the next cell, from left to right and row by row. */
+void table_text(Table *table, Ink ink, const char *text);
 void table_cell(Table *table, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void table_skip(Table *table, unsigned cells);
 

@@ -115,8 +115,8 @@ static bool cross_border(Lane *lane)
         if (region_inside(lane->region) && source->operations->settle(source, NULL) &&
             (lane->opening = pacer_plan_opening(&lane->pacer)))
             target_note_state(target, TARGET_RUNNING);
-        else
-            target_resume_quietly(target, &failure);
+        else if (target_resume_quietly(target, &failure))
+            source->operations->settle(source, &failure);
         g_autoptr(Burst) halt = burst_new();
         halt->halts = 1;
         halt->stopped = clock_now() - found;

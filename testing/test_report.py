@@ -82,6 +82,8 @@ def test_sleep_is_inferred_from_the_code_where_it_was_not_measured():
     profile = flat({wfi + 2: 3, symbols(elf)["reset_handler"][0]: 1}, sleep_measured=False).write()
     assert "CPU load 25.00% (sleep inferred" in run("report", profile, "--elf", elf).stdout
     assert "sleep not measured" in run("report", profile).stdout
+    run("convert", profile, "--elf", elf, "-o", "named.pb.gz")
+    assert "CPU load 25.00% (sleep inferred" in run("report", "named.pb.gz").stdout
 
 
 def test_runs_of_different_rates_count_by_their_time():

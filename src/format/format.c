@@ -6,6 +6,7 @@
 #include "format/gmon.h"
 #include "format/gprof_advice.h"
 #include "format/pprof.h"
+#include "report/summary.h"
 
 #include <inttypes.h>
 
@@ -102,6 +103,9 @@ static void select_entries(Profile *part, const Profile *profile, unsigned core,
             continue;
         if (core != ALL_CORES)
             key.core = 0;
+        /* Like the names, what the ELF tells of sleep goes into the file. */
+        if (entry_asleep(profile, options->symbols, entry))
+            key.kind = SAMPLE_ASLEEP;
         if (key.depth > 0 && !in_range(options, key.stack[0])) {
             key.depth = 0;
             key.cut = false;

@@ -30,9 +30,13 @@ static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *sym
     if (measured)
         return SLEEP_MEASURED;
 
+    /* In a sum of several methods, one may have measured the sleep that the other missed. */
+    bool one_method = g_strcmp0(profile->method, "mixed") != 0;
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
-        if (image_to_infer_from(profile, symbols, &entry->key))
+        bool inferred_when_saved =
+            one_method && entry->key.kind == SAMPLE_ASLEEP && entry->key.depth > 0;
+        if (inferred_when_saved || image_to_infer_from(profile, symbols, &entry->key))
             return SLEEP_INFERRED;
     }
     return SLEEP_NOT_MEASURED;

@@ -1,6 +1,7 @@
 dist_pkgdata_DATA = contrib/60-ocdprof.rules
 
 demo_sources = contrib/demo/demo.c contrib/demo/startup.c contrib/demo/board.h \
+	contrib/demo/kernel.c contrib/demo/kernel.h \
 	contrib/demo/sections.ld contrib/demo/stm32f4.ld
 EXTRA_DIST += $(demo_sources) contrib/demo/rp2040.ld
 
@@ -13,5 +14,6 @@ demo.elf: $(demo_sources)
 	$(AM_V_GEN)$(ARM_CC) -mcpu=cortex-m4 -mthumb -O2 -fno-ipa-cp -fno-ipa-sra -g \
 		$(WARNING_CFLAGS) -Wno-missing-prototypes -ffreestanding -nostdlib \
 		-L$(srcdir)/contrib/demo -Tstm32f4.ld -o $@ \
-		$(abs_srcdir)/contrib/demo/demo.c $(abs_srcdir)/contrib/demo/startup.c -lgcc
+		$(abs_srcdir)/contrib/demo/demo.c $(abs_srcdir)/contrib/demo/kernel.c \
+		$(abs_srcdir)/contrib/demo/startup.c -lgcc
 endif

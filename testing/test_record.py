@@ -106,7 +106,7 @@ def test_two_captures_of_unchanged_firmware_pass_and_a_changed_one_fails(start_s
 
     demo = (DEMO / "demo.c").read_text()
     Path("slower.c").write_text(demo.replace("TAPS = 48", "TAPS = 76"))
-    same, slower = (firmware(source, flags=[f"-I{DEMO}"])
+    same, slower = (firmware(source, DEMO / "kernel.c", flags=[f"-I{DEMO}"])
                     for source in (DEMO / "demo.c", Path("slower.c").resolve()))
     before = capture(same, "before.pb.gz")
     run("diff", before, capture(same, "again.pb.gz"), "--fail-above", "1")

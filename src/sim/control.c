@@ -69,6 +69,18 @@ static bool handle_peek(Control *control, char **arguments, json_t *reply, GErro
     return true;
 }
 
+static bool handle_follow_tasks(Control *control, char **arguments, json_t *reply G_GNUC_UNUSED,
+                                GError **error)
+{
+    uint64_t pointer, name_offset;
+    if (!parse_unsigned(arguments[0], "the address", 0, UINT64_MAX, &pointer, error) ||
+        !parse_unsigned(arguments[1], "the offset", 0, UINT32_MAX, &name_offset, error))
+        return false;
+    Core *core = control->board->cores->pdata[0];
+    timesheet_follow_tasks(core->ledger->timesheet, control->board->bus, pointer, name_offset);
+    return true;
+}
+
 static bool handle_interrupt(Control *control, char **arguments, json_t *reply G_GNUC_UNUSED,
                              GError **error)
 {
@@ -98,6 +110,7 @@ static const Command commands[] = {
     {"clear", "", 0, 0, handle_clear},
     {"run", " MICROSECONDS", 1, 1, handle_run},
     {"peek", " ADDRESS", 1, 1, handle_peek},
+    {"follow-tasks", " POINTER NAME_OFFSET", 2, 2, handle_follow_tasks},
     {"interrupt", " NUMBER", 1, 1, handle_interrupt},
     {"fault", " KIND [AMOUNT [AFTER]]", 1, 3, handle_fault},
 };

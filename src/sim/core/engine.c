@@ -52,6 +52,12 @@ static void on_trap(uc_engine *unicorn, uint32_t number, void *context)
     uc_emu_stop(unicorn);
 }
 
+static void on_write(uc_engine *unicorn G_GNUC_UNUSED, uc_mem_type type G_GNUC_UNUSED,
+                     uint64_t address, int size G_GNUC_UNUSED, int64_t value, void *timesheet)
+{
+    timesheet_note_write(timesheet, address, value);
+}
+
 /* Unicorn would go on running its translation of the old bytes. */
 static void forget_code(void *context, uint64_t address, unsigned size)
 {
@@ -87,6 +93,8 @@ Engine *engine_new(const EngineModel *model, Bus *bus, Ledger *ledger)
     add_hook(engine, UC_HOOK_CODE, model->before_instruction, model->context);
     add_hook(engine, UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, model->on_data_access, model->context);
     add_hook(engine, UC_HOOK_INTR, on_trap, engine);
+    add_hook(engine, UC_HOOK_MEM_WRITE, on_write, ledger->timesheet);
+    ledger->timesheet->clock = &engine->cycles;
 
     must(uc_context_alloc(engine->unicorn, &engine->reset_state));
     must(uc_context_save(engine->unicorn, engine->reset_state));
@@ -103,6 +111,7 @@ void engine_free(Engine *engine)
 
 void engine_reset(Engine *engine)
 {
+    timesheet_note_exception(engine->ledger->timesheet, 0);
     must(uc_context_restore(engine->unicorn, engine->reset_state));
 }
 

@@ -6,12 +6,14 @@ Ledger *ledger_new(GArray *functions)
     Ledger *ledger = g_new0(Ledger, 1);
     ledger->functions = g_array_ref(functions);
     ledger->cycles = g_new0(uint64_t, functions->len + 1);
+    ledger->timesheet = timesheet_new();
     return ledger;
 }
 
 void ledger_free(Ledger *ledger)
 {
     g_array_unref(ledger->functions);
+    timesheet_free(ledger->timesheet);
     g_free(ledger->cycles);
     g_free(ledger);
 }
@@ -59,8 +61,9 @@ void ledger_resume(Ledger *ledger, SimTime now)
 void ledger_clear(Ledger *ledger, SimTime now)
 {
     memset(ledger->cycles, 0, (ledger->functions->len + 1) * sizeof *ledger->cycles);
-    *ledger = (Ledger){ledger->functions, ledger->cycles, .is_stopped = ledger->is_stopped,
-                       .stopped_since = now};
+    timesheet_clear(ledger->timesheet);
+    *ledger = (Ledger){ledger->functions, ledger->cycles, ledger->timesheet,
+                       .is_stopped = ledger->is_stopped, .stopped_since = now};
 }
 
 json_t *ledger_to_json(const Ledger *ledger, SimTime now)
@@ -81,6 +84,7 @@ json_t *ledger_to_json(const Ledger *ledger, SimTime now)
     SimTime stop = current_stop(ledger, now);
     json_t *truth = json_object();
     json_object_set_new(truth, "functions", functions);
+    json_object_set_new(truth, "contexts", timesheet_to_json(ledger->timesheet));
     json_object_set_new(truth, "cycles", json_integer(total));
     json_object_set_new(truth, "sleep_cycles", json_integer(ledger->sleep_cycles));
     json_object_set_new(truth, "halts", json_integer(ledger->halts));

@@ -2,6 +2,7 @@
 /* The ground truth of one core: where its time went. */
 #pragma once
 
+#include "sim/core/timesheet.h"
 #include "sim/program.h"
 #include "sim/timeline.h"
 
@@ -10,6 +11,7 @@
 typedef struct {
     GArray *functions;
     uint64_t *cycles; /* for each function, and last for code outside all of them */
+    Timesheet *timesheet;
     uint64_t sleep_cycles;
     uint64_t halts, resets, pc_samples;
     bool is_stopped;

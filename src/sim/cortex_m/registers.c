@@ -89,6 +89,7 @@ void register_write(CortexM *cpu, unsigned number, uint32_t value)
         cpu->thumb.pc = value & ~1U;
     } else if (number == REGISTER_XPSR) {
         engine_set32(engine, UC_ARM_REG_XPSR_NZCVQG, value);
+        timesheet_note_exception(engine->ledger->timesheet, value & XPSR_EXCEPTION);
         refresh_mode(engine);
     } else if (number < REGISTER_MSP || number > REGISTER_SPECIAL) {
         engine_set32(engine, unicorn_id(number), number == REGISTER_SP ? value & ~3U : value);

@@ -97,6 +97,6 @@ void flags_print_help(const FlagSet *sets)
             g_string_append_printf(form, " %s", option->usage);
         if (rule == optional_argument)
             g_string_append_printf(form, "[=%s", option->usage + 1);
-        printf("  %-24s %s\n", form->str, option->help);
+        printf("  %-24s  %s\n", form->str, option->help);
     }
 }

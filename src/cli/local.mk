@@ -2,6 +2,7 @@ libocdprof_a_SOURCES += \
 	src/cli/annotate.c \
 	src/cli/convert.c \
 	src/cli/diff.c \
+	src/cli/doctor.c \
 	src/cli/flags.c src/cli/flags.h \
 	src/cli/invocation.c src/cli/invocation.h \
 	src/cli/live.c src/cli/live.h \

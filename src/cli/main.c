@@ -11,6 +11,7 @@ const Subcommand subcommands[] = {
     {"annotate", "show a function's source and instructions with their shares", annotate_main},
     {"diff", "compare two profiles by function", diff_main},
     {"convert", "add up saved profiles and write them in another format", convert_main},
+    {"doctor", "check the probe, the link and the core, and measure the rate", doctor_main},
     {0},
 };
 

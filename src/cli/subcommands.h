@@ -20,3 +20,4 @@ int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);

@@ -29,6 +29,15 @@ GStrv sampling_method_names(void)
     return g_strv_builder_end(names);
 }
 
+bool sampling_method_halts(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
+        if (g_str_equal(name, methods[i].name))
+            return methods[i].halts;
+    }
+    return true;
+}
+
 static Source *open_source(Target *target, const Method *method, bool picky, GError **error)
 {
     SourceOpener open = G_STRUCT_MEMBER(SourceOpener, target->type, method->opener);

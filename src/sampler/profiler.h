@@ -41,6 +41,7 @@ typedef struct Profiler Profiler;
 
 /* Free with g_strfreev(). */
 GStrv sampling_method_names(void);
+bool sampling_method_halts(const char *name);
 
 Profiler *profiler_new(void);
 void profiler_free(Profiler *profiler); /* stops a capture first */

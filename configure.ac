@@ -58,5 +58,7 @@ AC_CHECK_PROGS([ARM_CC], [arm-none-eabi-gcc])
 AS_IF([test -z "$ARM_CC"], [AC_MSG_NOTICE([building without arm-none-eabi-gcc: no demo firmware])])
 AM_CONDITIONAL([HAVE_ARM_CC], [test -n "$ARM_CC"])
 
+AM_CONDITIONAL([NATIVE_BUILD], [test "$cross_compiling" != yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

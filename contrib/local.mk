@@ -1,5 +1,11 @@
 dist_pkgdata_DATA = contrib/60-ocdprof.rules
 
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contrib/completion/ocdprof
+
+EXTRA_DIST += contrib/build contrib/build-deb contrib/debian contrib/install-packages \
+	contrib/packages.txt contrib/try-demo
+
 demo_sources = contrib/demo/demo.c contrib/demo/startup.c contrib/demo/board.h \
 	contrib/demo/kernel.c contrib/demo/kernel.h \
 	contrib/demo/sections.ld contrib/demo/stm32f4.ld

@@ -4,4 +4,9 @@ print-flags:
 	$(info $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/src $(AM_CPPFLAGS) $(AM_CFLAGS))
 	@:
 
+EXTRA_DIST += testing .clang-format .clang-tidy .flake8
+
+dist-hook:
+	find $(distdir)/testing -name __pycache__ -prune -exec rm -rf {} +
+
 include testing/usb/local.mk

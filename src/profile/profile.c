@@ -4,10 +4,9 @@
 #include <math.h>
 #include <stdalign.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#define SLAB_SIZE (2 << 20) /* one huge page */
-#define FIRST_IRQ 16        /* its exception number */
+#define SLAB_SIZE (256 << 10)
+#define FIRST_IRQ 16 /* its exception number */
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -37,25 +36,18 @@ static gboolean key_equal(const void *left, const void *right)
            (a->depth == 0 || memcmp(a->stack, b->stack, a->depth * sizeof *a->stack) == 0);
 }
 
-static void add_slab(Profile *profile, size_t least_size)
-{
-    profile->room_size = MAX(least_size, SLAB_SIZE);
-    profile->room = g_aligned_alloc(1, profile->room_size, SLAB_SIZE);
-    /* In a large profile, page faults would cost more than all else that goes into an entry. */
-    if (profile->slabs->len > 0)
-        madvise(profile->room, profile->room_size, MADV_HUGEPAGE);
-    g_ptr_array_add(profile->slabs, profile->room);
-}
-
 /* Entries die together, and freeing them one by one would take a tenth of a report's time. */
 static void *take_room(Profile *profile, size_t size)
 {
     size += -size % alignof(ProfileEntry);
-    if (size > profile->room_size)
-        add_slab(profile, size);
+    if (size > profile->room_size) {
+        profile->room_size = MAX(size, SLAB_SIZE);
+        profile->room = g_malloc0(profile->room_size);
+        g_ptr_array_add(profile->slabs, profile->room);
+    }
     profile->room_size -= size;
     profile->room += size;
-    return memset(profile->room - size, 0, size);
+    return profile->room - size;
 }
 
 /* One piece holds the entry, its stack and its task's name. */
@@ -86,7 +78,7 @@ Profile *profile_new(void)
     Profile *profile = g_new0(Profile, 1);
     profile->cores = g_ptr_array_new_with_free_func(core_free);
     profile->entries = g_ptr_array_new();
-    profile->slabs = g_ptr_array_new_with_free_func(g_aligned_free);
+    profile->slabs = g_ptr_array_new_with_free_func(g_free);
     profile->arcs = g_array_new(false, false, sizeof(ProfileArc));
     profile->witnesses = g_array_new(false, false, sizeof(CodeWitness));
     profile->entry_by_key = g_hash_table_new(key_hash, key_equal);

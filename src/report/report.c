@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     const Report *report;
     Whole whole;
-    GHashTable *by_place; /* a set of Sums */
+    GPtrArray *all;       /* Sum, in the order of memory, which is the quick one to visit */
+    GHashTable *by_place; /* the same as a set */
     Sum *recent;          /* neighbouring addresses mostly share their row */
 } Sums;
 
@@ -53,6 +54,7 @@ static Sum *sum_for(Sums *sums, const Place *place)
         sum = g_malloc0(sizeof(Sum) + sums->report->has_totals * sizeof(Tally));
         sum->place = *place;
         g_hash_table_add(sums->by_place, sum);
+        g_ptr_array_add(sums->all, sum);
     }
     return sums->recent = sum;
 }
@@ -140,11 +142,10 @@ static int compare_ranks(const void *left, const void *right)
 
 static void rank(Report *report, const Sums *sums)
 {
-    unsigned count;
-    g_autofree Sum **all = (Sum **)g_hash_table_get_keys_as_array(sums->by_place, &count);
+    unsigned count = sums->all->len;
     g_autoptr(GArray) ranks = g_array_sized_new(FALSE, FALSE, sizeof(Rank), count);
     for (unsigned i = 0; i < count; i++) {
-        const Sum *sum = all[i];
+        const Sum *sum = g_ptr_array_index(sums->all, i);
         Rank next = {sum->self.time, report->has_totals ? sum->total->time : 0, sum->self.samples,
                      sum->place.name, sum};
         g_array_append_val(ranks, next);
@@ -195,8 +196,9 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
     if (report->view->prepare && !report->view->prepare(&lookup, error))
         return false;
 
-    g_autoptr(GHashTable) by_place = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
-    Sums sums = {.report = report, .whole = whole_of(profile), .by_place = by_place};
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_place = g_hash_table_new(hash_place, same_place);
+    Sums sums = {.report = report, .whole = whole_of(profile), .all = all, .by_place = by_place};
     report->summary = summary_of(profile, symbols, &sums.whole);
     report->has_totals = report->view->has_totals && has_stacks(profile);
 

@@ -213,7 +213,7 @@ ScopeIndex *scope_index_new(Dwarf *dwarf, const Image *image)
         .units = g_ptr_array_new_with_free_func(unit_free),
         .scopes = g_ptr_array_new_with_free_func(g_free),
         .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
-        .definitions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .definitions = g_hash_table_new(NULL, NULL),
         .qualifiers = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(BUFSIZ),
     };
@@ -226,7 +226,7 @@ ScopeIndex *scope_index_new(Dwarf *dwarf, const Image *image)
         *unit = (Unit){
             .die = die,
             .is_assembly = dwarf_srclang(&die) == DW_LANG_Mips_Assembler,
-            .definitions = g_ptr_array_new(),
+            .definitions = g_ptr_array_new_with_free_func(g_free),
         };
         g_ptr_array_add(index->units, unit);
         Position at = {.unit = unit, .qualifier = ""};

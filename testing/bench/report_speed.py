@@ -91,7 +91,8 @@ def compare(board: Scoreboard, kind: str, small_case: Case, large_case: Case) ->
     board.show("ocdprof report", 1000 * small.seconds, "ms")
     board.show("its memory", small.mebibytes, "MiB")
     board.at_most("time against gprof's", small.seconds / gprof.seconds, 1, "times")
-    board.at_most(f"time at {GROWTH} times the size", large.seconds / small.seconds, MOST_GROWTH, "times")
+    board.at_most(f"time at {GROWTH} times the size", large.seconds / small.seconds,
+                  MOST_GROWTH, "times")
     board.at_most(f"memory at {GROWTH} times the size", large.mebibytes / small.mebibytes,
                   MOST_GROWTH, "times")
 
@@ -101,7 +102,7 @@ def main() -> int:
     files = FUNCTIONS // FUNCTIONS_PER_FILE
     objects = make_objects(GROWTH * files)
     small_case, large_case = make_case(objects[:files]), make_case(objects)
-    compare(board, "with DWARF, which gprof does not read", small_case, large_case)
+    compare(board, "with DWARF", small_case, large_case)
     for elf, _ in small_case, large_case:
         subprocess.run(["llvm-strip", "--strip-debug", elf], check=True)
     compare(board, "with symbols alone", small_case, large_case)

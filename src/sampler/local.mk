@@ -1,5 +1,6 @@
 libocdprof_a_SOURCES += \
 	src/sampler/capture.c src/sampler/capture.h \
+	src/sampler/dealer.c src/sampler/dealer.h \
 	src/sampler/lane.c src/sampler/lane.h \
 	src/sampler/method.c src/sampler/method.h \
 	src/sampler/pacer.c src/sampler/pacer.h \

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sampler/results.h"
 
-/* Samples that follow each other closely are one replicate, up to this many. */
-#define LONGEST_REPLICATE 512
+#include "sampler/dealer.h"
 
 /* Firmware that zeroes the cycle counter makes it step back; this often, and it tells nothing. */
 #define MOST_STEPS_BACK 0.1
@@ -10,6 +9,7 @@
 typedef struct {
     const Target *target;
     bool sees_sleep;
+    Dealer dealer;
 
     bool has_counter;
     uint32_t counter; /* its last reading */
@@ -107,16 +107,12 @@ static void count_sample(Results *results, unsigned core, const Sample *sample, 
     profile_count(results->profile, &key, group);
 }
 
-static void count_samples(Results *results, unsigned core, const Burst *burst)
+static void count_samples(Results *results, unsigned core, const Burst *burst, Nanoseconds duration)
 {
-    unsigned group = 0, replicate = 0;
-    if (burst->clusters->len > 0)
-        replicate = MIN(burst_cluster(burst, 0)->count, LONGEST_REPLICATE);
-    for (unsigned i = 0; i < burst->samples->len && replicate; i++) {
-        if (i % replicate == 0)
-            group = g_rand_int_range(results->random, 0, PROFILE_GROUPS);
+    Dealer *dealer = &g_array_index(results->cores, CoreState, core).dealer;
+    unsigned group = dealer_deal(dealer, results->random, duration);
+    for (unsigned i = 0; i < burst->samples->len; i++)
         count_sample(results, core, &g_array_index(burst->samples, Sample, i), group);
-    }
 }
 
 /* The counter is only ever read. The stretches where it was seen to run stand for all the time. */
@@ -146,7 +142,7 @@ void results_add_burst(Results *results, unsigned core, const Burst *burst, Nano
                        bool follows_on)
 {
     RESULTS_LOCKED(results);
-    count_samples(results, core, burst);
+    count_samples(results, core, burst, duration);
     ProfileCore *totals = profile_core(results->profile, core);
     Nanoseconds stopped = MIN(burst->stopped, duration);
     totals->time += duration - stopped;

@@ -1,1 +1,1 @@
-"""Benchmarks. Each NAME_speed module is a program; `run` starts them."""
+"""Benchmarks. Each module that has a main() is a program; `run` starts them."""

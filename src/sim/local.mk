@@ -27,6 +27,7 @@ ocdprof_sim_SOURCES = \
 	src/sim/core/core.h \
 	src/sim/core/engine.c src/sim/core/engine.h \
 	src/sim/core/ledger.c src/sim/core/ledger.h \
+	src/sim/core/shadow_stack.c src/sim/core/shadow_stack.h \
 	src/sim/core/thumb.c src/sim/core/thumb.h \
 	src/sim/core/timesheet.c src/sim/core/timesheet.h \
 	src/sim/cortex_m/cortex_m.c src/sim/cortex_m/cortex_m.h \

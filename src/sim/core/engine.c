@@ -78,7 +78,9 @@ Engine *engine_new(const EngineModel *model, Bus *bus, Ledger *ledger)
         .bus = bus,
         .ledger = ledger,
         .windows = g_ptr_array_new_with_free_func(g_free),
+        .architecture = model->architecture,
     };
+    shadow_stack_init(&engine->calls);
 
     must(uc_open(model->architecture, model->mode, &engine->unicorn));
     must(uc_ctl_set_cpu_model(engine->unicorn, model->model));
@@ -106,6 +108,7 @@ void engine_free(Engine *engine)
     uc_context_free(engine->reset_state);
     uc_close(engine->unicorn);
     g_ptr_array_unref(engine->windows);
+    shadow_stack_clear(&engine->calls);
     g_free(engine);
 }
 
@@ -113,6 +116,7 @@ void engine_reset(Engine *engine)
 {
     timesheet_note_exception(engine->ledger->timesheet, 0);
     must(uc_context_restore(engine->unicorn, engine->reset_state));
+    shadow_stack_reset(&engine->calls);
 }
 
 uc_err engine_run(Engine *engine, uint64_t start)
@@ -141,6 +145,41 @@ void engine_locate(Engine *engine, uint64_t address)
     account.end = MIN(account.end, region->base + region->size);
     engine->account = account;
     engine->code = region->bytes + (account.start - region->base);
+}
+
+/* Of 32 or 64 bits: Unicorn leaves the upper half alone. */
+static uint64_t get_pointer(const Engine *engine, int id)
+{
+    uint64_t value = 0;
+    uc_reg_read(engine->unicorn, id, &value);
+    return value;
+}
+
+void engine_arrive(Engine *engine, uint64_t address)
+{
+    static const struct {
+        int sp, link;
+    } registers[] = {
+        [UC_ARCH_ARM] = {UC_ARM_REG_SP, UC_ARM_REG_LR},
+        [UC_ARCH_ARM64] = {UC_ARM64_REG_SP, UC_ARM64_REG_LR},
+        [UC_ARCH_RISCV] = {UC_RISCV_REG_SP, UC_RISCV_REG_RA},
+    };
+    uint64_t sp = get_pointer(engine, registers[engine->architecture].sp);
+    uint64_t link = get_pointer(engine, registers[engine->architecture].link) & ~UINT64_C(1);
+
+    /* Only a call leaves the link register just past the instruction that ran last. */
+    uint64_t length = link - engine->last_address;
+    if ((length == 2 || length == 4) && address == ledger_account(engine->ledger, address).start)
+        shadow_stack_call(&engine->calls, engine->last_address, link, sp);
+    else if (address == engine->calls.next_return)
+        shadow_stack_return(&engine->calls, sp);
+}
+
+void engine_book_halt(Engine *engine, uint64_t pc)
+{
+    engine_arrive(engine, pc);
+    g_autofree char *stack = shadow_stack_describe(&engine->calls, pc);
+    ledger_count_stack(engine->ledger, stack);
 }
 
 void engine_idle(Engine *engine, uint64_t cycles)

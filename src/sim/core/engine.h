@@ -5,6 +5,7 @@
 
 #include "sim/bus.h"
 #include "sim/core/ledger.h"
+#include "sim/core/shadow_stack.h"
 
 #include <unicorn/unicorn.h>
 
@@ -35,6 +36,9 @@ typedef struct {
     /* The stretch of one function and one memory that the core is in. */
     Account account;
     const uint8_t *code;
+
+    uc_arch architecture;
+    ShadowStack calls;
 } Engine;
 
 /* The bus must have all its regions. */
@@ -60,9 +64,20 @@ static inline const uint8_t *engine_code(Engine *engine, uint64_t address)
     return engine->code + (address - engine->account.start);
 }
 
+/*
+ * The core is about to run the instruction at `address`: brings `calls` up to date. engine_book()
+ * sees to that, so this is for an instruction that an exception keeps from running.
+ */
+void engine_arrive(Engine *engine, uint64_t address);
+
+/* Books a halt before the instruction at `pc` to the call stack there. */
+void engine_book_halt(Engine *engine, uint64_t pc);
+
 /* Books one cycle to the instruction last given to engine_code(). */
 static inline void engine_book(Engine *engine, uint64_t address)
 {
+    if (G_UNLIKELY(address == engine->account.start || address == engine->calls.next_return))
+        engine_arrive(engine, address);
     ++*engine->account.cycles;
     engine->cycles++;
     engine->last_address = address;

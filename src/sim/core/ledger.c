@@ -7,6 +7,7 @@ Ledger *ledger_new(GArray *functions)
     ledger->functions = g_array_ref(functions);
     ledger->cycles = g_new0(uint64_t, functions->len + 1);
     ledger->timesheet = timesheet_new();
+    ledger->stacks = json_object();
     return ledger;
 }
 
@@ -15,6 +16,7 @@ void ledger_free(Ledger *ledger)
     g_array_unref(ledger->functions);
     timesheet_free(ledger->timesheet);
     g_free(ledger->cycles);
+    json_decref(ledger->stacks);
     g_free(ledger);
 }
 
@@ -45,6 +47,12 @@ void ledger_stop(Ledger *ledger, SimTime now)
     ledger->stopped_since = now;
 }
 
+void ledger_count_stack(Ledger *ledger, const char *stack)
+{
+    json_int_t before = json_integer_value(json_object_get(ledger->stacks, stack));
+    json_object_set_new(ledger->stacks, stack, json_integer(before + 1));
+}
+
 static SimTime current_stop(const Ledger *ledger, SimTime now)
 {
     return ledger->is_stopped ? MAX(now - ledger->stopped_since, 0) : 0;
@@ -62,8 +70,13 @@ void ledger_clear(Ledger *ledger, SimTime now)
 {
     memset(ledger->cycles, 0, (ledger->functions->len + 1) * sizeof *ledger->cycles);
     timesheet_clear(ledger->timesheet);
-    *ledger = (Ledger){ledger->functions, ledger->cycles, ledger->timesheet,
-                       .is_stopped = ledger->is_stopped, .stopped_since = now};
+    json_object_clear(ledger->stacks);
+    *ledger = (Ledger){ledger->functions,
+                       ledger->cycles,
+                       ledger->timesheet,
+                       ledger->stacks,
+                       .is_stopped = ledger->is_stopped,
+                       .stopped_since = now};
 }
 
 json_t *ledger_to_json(const Ledger *ledger, SimTime now)
@@ -85,6 +98,7 @@ json_t *ledger_to_json(const Ledger *ledger, SimTime now)
     json_t *truth = json_object();
     json_object_set_new(truth, "functions", functions);
     json_object_set_new(truth, "contexts", timesheet_to_json(ledger->timesheet));
+    json_object_set(truth, "stacks", ledger->stacks);
     json_object_set_new(truth, "cycles", json_integer(total));
     json_object_set_new(truth, "sleep_cycles", json_integer(ledger->sleep_cycles));
     json_object_set_new(truth, "halts", json_integer(ledger->halts));

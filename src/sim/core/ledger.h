@@ -12,6 +12,7 @@ typedef struct {
     GArray *functions;
     uint64_t *cycles; /* for each function, and last for code outside all of them */
     Timesheet *timesheet;
+    json_t *stacks; /* halts, by the call stack that the core was in */
     uint64_t sleep_cycles;
     uint64_t halts, resets, pc_samples;
     bool is_stopped;
@@ -31,6 +32,7 @@ void ledger_free(Ledger *ledger);
 Account ledger_account(Ledger *ledger, uint64_t address);
 
 void ledger_stop(Ledger *ledger, SimTime now);
+void ledger_count_stack(Ledger *ledger, const char *stack);
 
 /* Does nothing unless the core is stopped. */
 void ledger_resume(Ledger *ledger, SimTime now);

@@ -116,6 +116,8 @@ static bool push_frame(CortexM *cpu, bool extended)
         if (!bus_access(cpu->bus, &(Access){frame + 4 * word, 4, .write = true, .value = value}))
             return false;
     }
+    engine_arrive(cpu->engine, cpu->thumb.pc);
+    shadow_stack_interrupt(&cpu->engine->calls, cpu->thumb.pc, frame);
     register_write(cpu, REGISTER_SP, frame);
     return true;
 }
@@ -202,6 +204,7 @@ bool exception_return(CortexM *cpu)
                            (link & RETURN_TO_PSP ? CONTROL_SPSEL : 0) |
                            (extended ? CONTROL_FPCA : 0));
 
+    shadow_stack_resume(&cpu->engine->calls, cpu->thumb.pc, sp);
     cpu->system.active &= ~EXCEPTION_BIT(number);
     cpu->system.event = true;
     if (link & RETURN_TO_THREAD && cpu->system.scr & SCR_SLEEPONEXIT) {

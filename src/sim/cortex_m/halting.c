@@ -39,6 +39,7 @@ void halting_enter(CortexM *cpu, uint32_t reasons)
     debug->halt_reasons = 0;
     debug->halt_at = NEVER;
     cpu->state = CORE_HALTED;
+    engine_book_halt(cpu->engine, cpu->thumb.pc);
     ledger_stop(cpu->core.ledger, cortex_m_clock(cpu) * cpu->period);
 }
 

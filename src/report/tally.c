@@ -30,11 +30,17 @@ Whole whole_of(const Profile *profile)
         tally_add(&whole.all, profile_entry_at(profile, i), &whole);
 
     unsigned groups = 0;
-    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
+    double squares = 0;
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++) {
         groups += whole.all.groups[i] > 0;
+        squares += whole.all.groups[i] * whole.all.groups[i];
+    }
     whole.groups = groups >= 2 ? groups : 0;
-    if (whole.groups)
-        whole.t_limit = student_limit(ERROR_BAR_TAIL, groups - 1);
+    if (whole.groups) {
+        /* Groups of unequal size know as much as fewer equal ones. */
+        long equal_groups = lround((double)whole.all.time * whole.all.time / squares);
+        whole.t_limit = student_limit(ERROR_BAR_TAIL, CLAMP(equal_groups, 2, groups) - 1);
+    }
     return whole;
 }
 
@@ -44,9 +50,11 @@ static double spread_error(const Tally *part, const Whole *whole, double fractio
     double squares = 0;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++) {
         double residual = part->groups[i] - fraction * whole->all.groups[i];
-        squares += residual * residual;
+        /* A group pulls the mean towards itself by its weight, which shrinks its residual. */
+        double others = 1 - whole->all.groups[i] / whole->all.time;
+        squares += others > 0 ? residual * residual / others : 0;
     }
-    return sqrt(squares * whole->groups / (whole->groups - 1)) / whole->all.time;
+    return sqrt(squares) / whole->all.time;
 }
 
 /* The longer arm of Wilson's interval, which holds for independent samples however few. */

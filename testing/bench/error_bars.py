@@ -3,9 +3,9 @@ import contextlib
 import json
 import sys
 import tempfile
-from pathlib import Path
 
 from bench.scoreboard import Scoreboard
+from harness.ocdprof import run
 from harness.sampling import serve
 from harness.sim import Simulator
 
@@ -20,9 +20,10 @@ def score(board: Scoreboard, method: str) -> None:
     with Simulator("erratic", lockstep=False, latency=250) as sim, serve(sim) as server:
         for _ in range(CAPTURES):
             sim.clear()
-            server.rpc(f"profile {SECONDS} run.json -method {method} -elf {sim.elf}")
+            server.rpc(f"profile {SECONDS} run.pb.gz -method {method} -elf {sim.elf}")
             truth = sim.shares()
-            for row in json.loads(Path("run.json").read_text())["rows"]:
+            report = run("report", "run.pb.gz", "--elf", sim.elf, "--by", "symbol", "--json")
+            for row in json.loads(report.stdout)["rows"]:
                 if (name := row["name"]) in LONG_RUN_PERCENTS:
                     long_run.append(abs(row["percent"] - LONG_RUN_PERCENTS[name]) <= row["error"])
                     own_run.append(abs(row["percent"] - truth[name]) <= row["error"])

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "format/frames.h"
 
+#include "report/exception_name.h"
 #include "report/report.h"
 #include "symbol/image.h"
 
@@ -84,7 +85,7 @@ static void add_context(Namer *namer, const SampleKey *key)
     if (key->task)
         add_name(namer, 0, "[task %s]", key->task);
     if (key->exception > 0) {
-        g_autofree char *name = exception_name(key->exception);
+        g_autofree char *name = exception_name(key, namer->symbols);
         add_name(namer, 0, "[%s]", name);
     }
     if (key->cut)

@@ -6,8 +6,10 @@
 
 #define LABEL_CORE "core"
 #define LABEL_TASK "task"
+#define LABEL_IDLE_TASK "idle_task" /* 1, or absent */
 #define LABEL_EXCEPTION "exception"
 #define LABEL_EXCEPTION_NUMBER "exception_number" /* absent for 0, which pprof cannot keep */
+#define LABEL_HANDLER "handler"
 #define LABEL_STATE "state"
 #define LABEL_STACK "stack"
 

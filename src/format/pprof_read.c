@@ -98,6 +98,10 @@ static bool read_labels(const Reader *reader, const Pprof__Sample *sample, Profi
             core = text;
         else if (g_str_equal(name, LABEL_TASK))
             key->task = text;
+        else if (g_str_equal(name, LABEL_IDLE_TASK))
+            key->idle_task = label->number != 0;
+        else if (g_str_equal(name, LABEL_HANDLER))
+            key->handler = (uint64_t)label->number;
         else if (g_str_equal(name, LABEL_EXCEPTION))
             key->exception = MAX(key->exception, 0);
         else if (g_str_equal(name, LABEL_EXCEPTION_NUMBER))

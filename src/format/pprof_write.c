@@ -7,13 +7,14 @@
 
 #include "format/frames.h"
 #include "format/pprof.pb-c.h"
+#include "report/exception_name.h"
 #include "report/report.h"
 
 #include <gio/gio.h>
 #include <math.h>
 
 #define MAPPING_ID 1
-#define MAX_LABELS 7
+#define MAX_LABELS 9
 
 typedef struct {
     GByteArray *bytes;
@@ -159,12 +160,18 @@ static void add_labels(Writer *writer, Labels *labels, const ProfileCore *core,
         add_label(writer, labels, LABEL_STATE, states[key->kind]);
     if (key->task)
         add_label(writer, labels, LABEL_TASK, key->task);
+    if (key->idle_task)
+        add_label(writer, labels, LABEL_IDLE_TASK, "")->number = 1;
     if (key->exception != EXCEPTION_NOT_MEASURED) {
-        g_autofree char *name = exception_name(key->exception);
+        g_autofree char *name = exception_name(key, writer->symbols);
         add_label(writer, labels, LABEL_EXCEPTION, name);
     }
     if (key->exception > 0)
         add_label(writer, labels, LABEL_EXCEPTION_NUMBER, "")->number = key->exception;
+    if (key->handler) {
+        add_label(writer, labels, LABEL_HANDLER, "")->number = (int64_t)key->handler;
+        location_id(writer, key->handler); /* for its name */
+    }
     if (key->cut)
         add_label(writer, labels, LABEL_STACK, STACK_CUT);
     if (key->depth == 0)

@@ -32,7 +32,8 @@ static gboolean key_equal(const void *left, const void *right)
 {
     const SampleKey *a = left, *b = right;
     return a->depth == b->depth && a->kind == b->kind && a->core == b->core &&
-           a->exception == b->exception && a->cut == b->cut && g_strcmp0(a->task, b->task) == 0 &&
+           a->exception == b->exception && a->handler == b->handler &&
+           a->idle_task == b->idle_task && a->cut == b->cut && g_strcmp0(a->task, b->task) == 0 &&
            (a->depth == 0 || memcmp(a->stack, b->stack, a->depth * sizeof *a->stack) == 0);
 }
 
@@ -317,18 +318,4 @@ Nanoseconds profile_time(const Profile *profile)
 double profile_period(const Profile *profile)
 {
     return MAX((double)profile_time(profile) / MAX(profile_samples(profile), 1), 1);
-}
-
-char *exception_name(int exception)
-{
-    static const char *const names[FIRST_IRQ] = {
-        [0] = "Thread",    [1] = "Reset",         [2] = "NMI",        [3] = "HardFault",
-        [4] = "MemManage", [5] = "BusFault",      [6] = "UsageFault", [7] = "SecureFault",
-        [11] = "SVCall",   [12] = "DebugMonitor", [14] = "PendSV",    [15] = "SysTick",
-    };
-    if (exception >= FIRST_IRQ)
-        return g_strdup_printf("IRQ %d", exception - FIRST_IRQ);
-    if (exception >= 0 && names[exception])
-        return g_strdup(names[exception]);
-    return g_strdup_printf("exception %d", exception);
 }

@@ -29,7 +29,9 @@ typedef struct {
     SampleKind kind;
     unsigned core;         /* index into Profile.cores */
     int exception;         /* 0 in thread mode, or EXCEPTION_NOT_MEASURED */
+    uint64_t handler;      /* where the vector table leads for that exception; 0 when unknown */
     const char *task;      /* untrusted text; NULL when not measured */
+    bool idle_task;        /* the kernel runs it when no other is ready */
     bool cut;              /* the stack could not be followed to its end */
     unsigned depth;        /* 0 without a PC, 1 without stacks */
     const uint64_t *stack; /* the PC, then an address within each calling instruction */
@@ -130,6 +132,3 @@ Nanoseconds profile_time(const Profile *profile);
 
 /* The mean time that a sample stands for, in nanoseconds; never 0. */
 double profile_period(const Profile *profile);
-
-/* Of a Cortex-M exception number: "Thread", "SysTick", "IRQ 5". Free with g_free(). */
-char *exception_name(int exception);

@@ -7,7 +7,7 @@
 
 static void render_load(GString *out, const Summary *summary, const TextStyle *style)
 {
-    if (summary->sleep == SLEEP_NOT_MEASURED || summary->samples == 0)
+    if (!summary_knows_load(summary) || summary->samples == 0)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "CPU load %.2f%%", summary->busy.percent);
@@ -15,6 +15,10 @@ static void render_load(GString *out, const Summary *summary, const TextStyle *s
         g_string_append_printf(text, " ±%.2f", rounded_error(summary->busy.error));
     if (summary->cores > 1)
         g_string_append_printf(text, ", mean of %u cores", summary->cores);
+    if (summary->asleep.samples > 0 && summary->idle.samples > 0)
+        g_string_append_printf(text, "; asleep %.2f%%", summary->asleep.percent);
+    if (summary->idle.samples > 0)
+        g_string_append_printf(text, "; in the idle task %.2f%%", summary->idle.percent);
     if (summary->sleep == SLEEP_INFERRED)
         g_string_append(text, " (sleep inferred from the code)");
     append_line(out, style, INK_BOLD, "%s", text->str);
@@ -37,11 +41,14 @@ static void render_capture(GString *out, const Summary *summary, const TextStyle
 static void render_account(GString *out, const Summary *summary, const TextStyle *style)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s %s", grouped(summary->busy.samples).text,
+                    summary_knows_load(summary) || summary->asleep.samples > 0 ? "busy" : "valid");
+    if (summary->idle.samples > 0)
+        g_string_append_printf(text, ", %s idle", grouped(summary->idle.samples).text);
     if (summary->sleep == SLEEP_NOT_MEASURED && summary->asleep.samples == 0)
-        g_string_printf(text, "%s valid (sleep not measured)", grouped(summary->busy.samples).text);
+        g_string_append(text, " (sleep not measured)");
     else
-        g_string_printf(text, "%s busy, %s asleep", grouped(summary->busy.samples).text,
-                        grouped(summary->asleep.samples).text);
+        g_string_append_printf(text, ", %s asleep", grouped(summary->asleep.samples).text);
 
     /* A file that does not say how it was captured does not know the rest either. */
     if (summary->method) {

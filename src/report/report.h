@@ -48,7 +48,7 @@ typedef enum {
     SLEEP_MEASURED,
 } SleepKnowledge;
 
-/* Accounts for every sample: busy, asleep and invalid add up to `samples`. */
+/* Accounts for every sample: busy, idle, asleep and invalid add up to `samples`. */
 typedef struct {
     const char *method; /* NULL when unknown */
     unsigned cores;
@@ -57,10 +57,16 @@ typedef struct {
     double rate;             /* samples / seconds */
     uint64_t samples, lost, halts;
     Share busy, asleep, invalid;
+    Share idle; /* awake, in a kernel's idle task */
     SleepKnowledge sleep;
     double stopped, stopped_percent;
     int64_t cycles; /* or NOT_MEASURED */
 } Summary;
+
+static inline bool summary_knows_load(const Summary *summary)
+{
+    return summary->sleep != SLEEP_NOT_MEASURED || summary->idle.samples > 0;
+}
 
 typedef struct View View;
 

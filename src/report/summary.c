@@ -64,13 +64,17 @@ static void add_cores(Summary *summary, const Profile *profile)
 
 Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole)
 {
-    Tally busy = {0}, asleep = {0}, invalid = {0};
+    Tally busy = {0}, idle = {0}, asleep = {0}, invalid = {0};
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         if (entry->key.kind == SAMPLE_INVALID)
             tally_add(&invalid, entry, whole);
+        else if (entry_asleep(profile, symbols, entry))
+            tally_add(&asleep, entry, whole);
+        else if (entry->key.idle_task && entry->key.exception <= 0)
+            tally_add(&idle, entry, whole);
         else
-            tally_add(entry_asleep(profile, symbols, entry) ? &asleep : &busy, entry, whole);
+            tally_add(&busy, entry, whole);
     }
 
     Summary summary = {
@@ -80,6 +84,7 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
         .elapsed = to_seconds(profile->elapsed),
         .samples = whole->all.samples,
         .busy = share_of(&busy, whole),
+        .idle = share_of(&idle, whole),
         .asleep = share_of(&asleep, whole),
         .invalid = share_of(&invalid, whole),
         .sleep = sleep_knowledge(profile, symbols),

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/view.h"
 
+#include "report/exception_name.h"
+
 #include <inttypes.h>
 
 #define ROW_NO_SOURCE "[no source file]"
+#define ROW_INTERRUPTS "[interrupts]"
 #define ROW_NOT_MEASURED "[not measured]"
 
 const char *lookup_printf(Lookup *lookup, const char *format, ...)
@@ -116,14 +119,16 @@ static void locate_address(Lookup *lookup, uint64_t address)
 
 static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *key)
 {
-    return key->task ? key->task : ROW_NOT_MEASURED;
+    if (!key->task)
+        return ROW_NOT_MEASURED;
+    return key->exception > 0 ? ROW_INTERRUPTS : key->task;
 }
 
 static const char *locate_exception(Lookup *lookup, const SampleKey *key)
 {
     if (key->exception < 0)
         return ROW_NOT_MEASURED;
-    g_autofree char *name = exception_name(key->exception);
+    g_autofree char *name = exception_name(key, lookup->symbols);
     return lookup_printf(lookup, "%s", name);
 }
 

@@ -97,7 +97,11 @@ static void count_sample(Results *results, unsigned core, const Sample *sample, 
 {
     SampleKey key = {.kind = sample->has_pc ? SAMPLE_BUSY : SAMPLE_INVALID,
                      .core = core,
-                     .exception = EXCEPTION_NOT_MEASURED,
+                     .exception =
+                         sample->has_exception ? (int)sample->exception : EXCEPTION_NOT_MEASURED,
+                     .handler = sample->handler,
+                     .task = sample->task,
+                     .idle_task = sample->idle_task,
                      .depth = sample->has_pc,
                      .stack = &sample->pc};
     if (sample->asleep)

@@ -11,6 +11,13 @@ typedef struct {
     uint64_t pc;
     bool has_pc;
     bool asleep;
+
+    /* For whom the core worked, where that was asked for. */
+    bool has_exception;
+    unsigned exception; /* 0 in thread mode */
+    uint64_t handler;   /* its entry in the vector table; 0 when unknown */
+    const char *task;   /* borrowed; NULL when not measured */
+    bool idle_task;
 } Sample;
 
 /* A pause, timed by the probe, and then samples as fast as the link takes them. */

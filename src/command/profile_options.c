@@ -98,6 +98,17 @@ static char *get_text(const void *object, const Option *option)
     return g_strdup(text ? text : "");
 }
 
+static bool set_switch(void *object, const OptionValue *value, GError **error)
+{
+    return parse_switch(value->text, value->option->name,
+                        G_STRUCT_MEMBER_P(object, value->option->variant), error);
+}
+
+static char *get_switch(const void *object, const Option *option)
+{
+    return g_strdup(G_STRUCT_MEMBER(bool, object, option->variant) ? "on" : "off");
+}
+
 static bool set_passes(void *object, const OptionValue *value, GError **error)
 {
     CaptureOptions *options = object;
@@ -119,6 +130,9 @@ const Option capture_options[] = {
     {"-rate", "HZ|max", set_rate, get_rate, "mean samples a second", 0},
     {"-budget", "PERCENT", set_budget, get_budget,
      "most of the time that halting may stop the core", 0},
+    {"-stacks", "on|off", set_switch, get_switch,
+     "take the call stack of each sample; halts the core, and needs -elf",
+     offsetof(CaptureOptions, stacks)},
     {"-from", "WHERE", set_text, get_text,
      "count only after this address or function; uses a breakpoint",
      offsetof(CaptureOptions, from)},

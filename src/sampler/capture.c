@@ -3,6 +3,7 @@
 
 #include "sampler/lane.h"
 #include "sampler/method.h"
+#include "sampler/stacks.h"
 
 #define NEVER INT64_MAX
 
@@ -16,6 +17,7 @@
 typedef struct {
     Target *target;
     Lane *_Atomic lane; /* NULL while the core is out of reach */
+    Inspector *stacks;
     Nanoseconds next_turn;
     bool resumed; /* it was found halted */
 } Seat;
@@ -40,9 +42,13 @@ static bool open_lane(Capture *capture, Seat *seat, GError **error)
     const char *method;
     if (!target_refresh(seat->target, error))
         return false;
+    if (options->stacks && !seat->stacks &&
+        !(seat->stacks = stack_inspector_new(seat->target, capture->symbols, error)))
+        return false;
     Source *source = method_open(seat->target, options, &method, error);
     if (!source)
         return false;
+    source->inspector = seat->stacks;
     Region *region = NULL;
     if (region_wanted(options) &&
         !(region = region_open(seat->target, capture->symbols, options, error))) {
@@ -131,7 +137,7 @@ static bool resume_halted_cores(Capture *capture, GError **error)
 
 static bool needs_symbols(const CaptureOptions *options)
 {
-    return region_wanted(options);
+    return options->stacks || region_wanted(options);
 }
 
 Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options, GError **error)
@@ -227,6 +233,8 @@ void capture_free(Capture *capture)
 {
     wakeup_free(capture->wakeup);
     results_free(capture->results);
+    for (unsigned i = 0; i < capture->count; i++)
+        stack_inspector_free(capture->seats[i].stacks);
     symbols_free(capture->symbols);
     g_free(capture->seats);
     g_free(capture->trouble);

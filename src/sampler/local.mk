@@ -7,4 +7,5 @@ libocdprof_a_SOURCES += \
 	src/sampler/profiler.c src/sampler/profiler.h \
 	src/sampler/region.c src/sampler/region.h \
 	src/sampler/results.c src/sampler/results.h \
+	src/sampler/stacks.c src/sampler/stacks.h \
 	src/sampler/witness.c src/sampler/witness.h

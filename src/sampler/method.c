@@ -38,9 +38,13 @@ bool sampling_method_halts(const char *name)
     return true;
 }
 
-static Source *open_source(Target *target, const Method *method, bool picky, GError **error)
+static Source *open_source(Target *target, const Method *method, const CaptureOptions *options,
+                           GError **error)
 {
     SourceOpener open = G_STRUCT_MEMBER(SourceOpener, target->type, method->opener);
+    bool picky = g_str_equal(options->method, AUTOMATIC);
+    if (options->stacks && target->type->pause) /* its own way may resume without looking */
+        open = pausing_source_open;
     if (!target_can(target, open, "be sampled that way", error))
         return NULL;
     LINK_LOCKED(target->lock);
@@ -67,8 +71,17 @@ Source *method_open(Target *target, const CaptureOptions *options, const char **
                       "take -method auto");
             break;
         }
+        if (!method->halts && options->stacks) {
+            g_clear_error(&cause);
+            error_set(
+                &cause, ERROR_INVALID, "%s",
+                automatic
+                    ? "stacks can be read only from a halted core"
+                    : "it promises not to halt the core, but -stacks on has to; take -method auto");
+            continue;
+        }
         g_autoptr(GError) earlier = g_steal_pointer(&cause);
-        Source *source = open_source(target, method, automatic, &cause);
+        Source *source = open_source(target, method, options, &cause);
         if (source) {
             if (earlier)
                 g_message("[%s] %s", target->name, earlier->message);

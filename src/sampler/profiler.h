@@ -15,6 +15,7 @@ typedef struct {
     double rate;           /* mean samples a second; 0 for as many as the link gives */
     double budget_percent; /* most of the time that halting may stop the core */
     Nanoseconds duration;  /* 0: until stopped */
+    bool stacks;           /* of each sample, for which the core must halt */
     bool run_halted_core;  /* and halt it again afterwards; else sample whenever it runs */
 
     const char *from, *until; /* addresses or functions, between which to count; each may be NULL */

@@ -106,6 +106,11 @@ static void count_sample(Results *results, unsigned core, const Sample *sample, 
                      .stack = &sample->pc};
     if (sample->asleep)
         key.kind = SAMPLE_ASLEEP;
+    if (sample->stack) {
+        key.stack = sample->stack;
+        key.depth = sample->depth;
+        key.cut = sample->cut;
+    }
     results->invalid += key.kind == SAMPLE_INVALID;
     results->asleep += key.kind == SAMPLE_ASLEEP;
     profile_count(results->profile, &key, group);

@@ -67,6 +67,7 @@ static bool read_header(Image *image, size_t file_size, GError **error)
         return fail(error, ERROR_INVALID, "truncated: its section table lies past its end");
 
     image->architecture = architecture_name(header.e_machine);
+    image->entry = header.e_entry + image->offset;
     image->address_size = gelf_fsize(image->elf, ELF_T_ADDR, 1, EV_CURRENT);
     image->endian = header.e_ident[EI_DATA] == ELFDATA2MSB ? ENDIAN_BIG : ENDIAN_LITTLE;
     return true;
@@ -125,7 +126,7 @@ static int compare_sections(const void *a, const void *b)
 /* Code that is copied to RAM may sit in a section that is not marked executable. */
 static bool holds_code(const Image *image, const GElf_Shdr *header)
 {
-    if (!(header->sh_flags & SHF_ALLOC) || header->sh_size == 0)
+    if (header->sh_size == 0)
         return false;
     uint64_t start = header->sh_addr + image->offset;
     const Function *last =
@@ -138,7 +139,10 @@ static void read_sections(Image *image)
 {
     for (Elf_Scn *next = NULL; (next = elf_nextscn(image->elf, next));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(next, &header) || !holds_code(image, &header))
+        if (!gelf_getshdr(next, &header) || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        g_array_append_vals(image->landmarks, &(uint64_t){header.sh_addr + image->offset}, 1);
+        if (!holds_code(image, &header))
             continue;
         Section section = {
             .name = section_name(image->elf, &header),
@@ -170,6 +174,7 @@ Image *image_open(const char *path, uint64_t offset, GError **error)
     image->offset = offset;
     image->sections = g_array_new(FALSE, FALSE, sizeof(Section));
     image->functions = g_array_new(FALSE, FALSE, sizeof(Function));
+    image->landmarks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     image->demangler = demangler_new();
     if (!load(image, error)) {
         g_prefix_error(error, "%s: ", path);
@@ -187,6 +192,7 @@ void image_free(Image *image)
     elf_end(image->elf);
     g_array_unref(image->functions);
     g_array_unref(image->sections);
+    g_array_unref(image->landmarks);
     g_free(image->contents);
     g_free(image->path);
     g_free(image);

@@ -33,3 +33,12 @@ const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size)
     uint64_t offset = address - section->address;
     return size <= section->size - offset ? section->bytes + offset : NULL;
 }
+
+bool image_occupies(const Image *image, uint64_t start, uint64_t size)
+{
+    for (unsigned i = 0; i < image->landmarks->len; i++) {
+        if (g_array_index(image->landmarks, uint64_t, i) - start < size)
+            return true;
+    }
+    return false;
+}

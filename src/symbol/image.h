@@ -31,6 +31,8 @@ struct Image {
     const char *architecture; /* as in ProfileCore; for other machines, a name for messages */
     unsigned address_size;    /* bytes */
     Endian endian;
+    uint64_t entry;
+    GArray *landmarks; /* uint64_t: where its sections lie, of code or data, empty or not */
     GArray *sections;  /* Section, by address */
     GArray *functions; /* Function, by address; none overlap, and aliases are left out */
 
@@ -53,6 +55,9 @@ bool image_outdated(const Image *image);
 const Section *image_section(const Image *image, uint64_t address);
 const Function *image_function(const Image *image, uint64_t address);
 const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size);
+
+/* Whether one of the file's sections starts in that range. */
+bool image_occupies(const Image *image, uint64_t start, uint64_t size);
 
 /* Appends the Frames at `address`, innermost first. Their strings live as long as the image. */
 void image_frames(Image *image, uint64_t address, FrameDetail detail, GArray *frames);

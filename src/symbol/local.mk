@@ -6,14 +6,19 @@ libocdprof_a_SOURCES += \
 	src/symbol/instruction_set.c src/symbol/instruction_set.h \
 	src/symbol/sorted.h \
 	src/symbol/source.c src/symbol/source.h \
-	src/symbol/symbols.c src/symbol/symbols.h
+	src/symbol/symbols.c src/symbol/symbols.h \
+	src/symbol/unwind.c src/symbol/unwind.h \
+	src/symbol/unwind_code.c src/symbol/unwind_code.h \
+	src/symbol/unwind_decode.c src/symbol/unwind_decode.h \
+	src/symbol/unwind_table.h
 
 if HAVE_LIBDW
 libocdprof_a_SOURCES += \
 	src/symbol/debug_info.c src/symbol/debug_info.h \
 	src/symbol/elf_file.c \
 	src/symbol/function_table.c src/symbol/function_table.h \
-	src/symbol/scope_index.c src/symbol/scope_index.h
+	src/symbol/scope_index.c src/symbol/scope_index.h \
+	src/symbol/unwind_table.c
 else
 libocdprof_a_SOURCES += src/symbol/no_elf.c
 endif

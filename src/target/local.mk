@@ -6,7 +6,8 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/debug_registers.h \
 	src/target/cortex_m/driver.c src/target/cortex_m/driver.h \
 	src/target/cortex_m/dwt.c \
-	src/target/cortex_m/halting.c \
+	src/target/cortex_m/halting.c src/target/cortex_m/halting.h \
+	src/target/cortex_m/inspecting.c \
 	src/target/cortex_m/pcsr.c \
 	src/target/cortex_m/registers.c \
 	src/target/cortex_m/reset.c \

@@ -41,10 +41,13 @@ static bool take_sample(Pausing *pausing, Burst *burst, GError **error)
     }
     burst->halts = 1;
     Sample sample = {.has_pc = true, .asleep = pause.asleep};
+    Inspector *inspector = pausing->source.inspector;
     if (!target->type->read_register(target, pausing->pc, &sample.pc, error) ||
-        !unpause(pausing, error))
+        (inspector && !inspector->inspect(inspector, NULL, &sample, error)))
         return false;
     burst_add_sample(burst, sample);
+    if (!unpause(pausing, error))
+        return false;
 
     /* The core ran while the halt was on its way, and runs before the last answer is back. */
     Nanoseconds taken = MAX(clock_now() - start, 2);
@@ -56,8 +59,9 @@ static bool collect(Source *source, Burst *burst, GError **error)
 {
     Target *target = source->target;
     if (burst->count) {
-        burst->lost = !take_sample((Pausing *)source, burst, error);
-        return !burst->lost;
+        bool taken = take_sample((Pausing *)source, burst, error);
+        burst->lost = !taken && burst->samples->len == 0;
+        return taken;
     }
     if (!target->type->refresh(target, error))
         return false;

@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "target/source.h"
 
+static void clear_sample(void *sample)
+{
+    g_free(((Sample *)sample)->stack);
+}
+
 Burst *burst_new(void)
 {
     Burst *burst = g_new(Burst, 1);
     *burst = (Burst){.clusters = g_array_new(false, false, sizeof(Cluster)),
                      .samples = g_array_new(false, false, sizeof(Sample)),
                      .running_share = 1};
+    g_array_set_clear_func(burst->samples, clear_sample);
     return burst;
 }
 

@@ -9,6 +9,9 @@
 
 typedef struct {
     uint64_t pc;
+    uint64_t *stack; /* NULL, or as in a SampleKey; it belongs to the burst */
+    unsigned depth;
+    bool cut;
     bool has_pc;
     bool asleep;
 
@@ -61,6 +64,20 @@ static inline const Cluster *burst_cluster(const Burst *burst, unsigned index)
     return &g_array_index(burst->clusters, Cluster, index);
 }
 
+#define MOST_LIKELY_REGISTERS 8
+
+/* Adds to a sample while its core is still halted, through the driver's read hooks. */
+typedef struct Inspector Inspector;
+struct Inspector {
+    /* General registers that it will probably want, for a source that can fetch them cheaply. */
+    const Register *likely[MOST_LIKELY_REGISTERS];
+    unsigned likely_count;
+
+    /* `likely_values` may be NULL. The sample has its PC. A failure leaves it as it was. */
+    bool (*inspect)(Inspector *inspector, const uint64_t *likely_values, Sample *sample,
+                    GError **error);
+};
+
 typedef struct Source Source;
 
 typedef struct {
@@ -79,6 +96,7 @@ typedef struct {
 struct Source {
     const SourceOperations *operations;
     Target *target;
+    Inspector *inspector; /* for one that halts: may be set before it first settles */
     bool sees_sleep;
     bool can_resume; /* at the start of a burst, unless it is one_by_one */
     bool doubtful;   /* it has only given answers that are not addresses */

@@ -4,7 +4,7 @@
  * many times over, all checked afterwards. Otherwise, and whenever a blind resume could run over a
  * watchpoint or a vector catch, the host looks at the halted core before it resumes it.
  */
-#include "target/cortex_m/core.h"
+#include "target/cortex_m/halting.h"
 
 /* A core that halts late misses the write to DCRSR; DCRDR then still holds this, and not a PC. */
 #define NOT_A_PC 0xFFFFFFFFu
@@ -22,14 +22,6 @@ enum {
 /* Polled samples in a row that needed no polling, before the core is trusted; doubled on relapse.
  */
 #define FIRST_PROBATION 3
-
-typedef struct {
-    Source source;
-    Nanoseconds transfer_time;
-    bool traps_armed;
-    unsigned prompt_samples, probation;
-    bool may_have_left_halted;
-} Halting;
 
 static CortexM *core_of(const Halting *halting)
 {
@@ -250,12 +242,14 @@ static bool collect_polled(Halting *halting, Burst *burst, GError **error)
 
 static void submit(Source *source, Burst *burst)
 {
-    if (!source->one_by_one)
+    if (!source->one_by_one && !source->inspector)
         submit_blind((Halting *)source, burst);
 }
 
 static bool collect(Source *source, Burst *burst, GError **error)
 {
+    if (source->inspector)
+        return cortex_m_collect_inspected((Halting *)source, burst, error);
     return (burst->batch ? collect_blind : collect_polled)((Halting *)source, burst, error);
 }
 
@@ -304,6 +298,8 @@ static bool settle(Source *source, GError **error)
         !cortex_m_save_dcrdr(core, error) ||
         !cortex_m_traps_armed(core, &halting->traps_armed, error))
         return false;
+    if (source->inspector)
+        return cortex_m_settle_for_inspector(halting, error);
     source->one_by_one = !may_go_blind(halting);
     if (!source->one_by_one)
         source->stop_time = blind_stop_time(halting);

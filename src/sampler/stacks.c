@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The core stands still for every round trip, and for every word. So this learns which registers
+ * the unwinder asks for, and how much of the stack it goes on to read from each address, and
+ * fetches just that, at once. Nothing is remembered of the values.
+ */
+#include "sampler/stacks.h"
+
+#include "symbol/image.h"
+#include "symbol/unwind.h"
+#include "target/type.h"
+
+/* About as many bytes as the link carries in the time of a round trip. */
+#define READ_AHEAD 128
+
+/* RAM ends at a multiple of this, so reading ahead within one cannot run off it. */
+#define PAGE 1024
+
+/* Where the architecture has no map, memory is what shares a block of this size with the ELF. */
+#define MEMORY_BLOCK (UINT64_C(1) << 28)
+
+/* A register comes with the halt if this share of the recent samples needed it. */
+#define WORTHWHILE_DEMAND 0.15
+#define RECENT_SAMPLES 32
+
+typedef struct {
+    uint64_t first; /* the address at which a walk came to it; first, for g_int64_hash() */
+    uint64_t start, end;
+} Stretch;
+
+/* What has been fetched during one halt. */
+typedef struct {
+    uint64_t values[UNWIND_REGISTERS];
+    bool fetched[UNWIND_REGISTERS], needed[UNWIND_REGISTERS];
+    Stretch *stretch; /* that the walk is in */
+    uint64_t window_start, window_end;
+    uint8_t window[PAGE];
+    GError *failure; /* of the link, and not of the stack */
+} Halt;
+
+typedef struct {
+    Inspector inspector;
+    Target *target;
+    const Symbols *symbols;
+    Unwinder *unwinder;
+    const Register *registers[UNWIND_REGISTERS]; /* NULL where the core has none */
+    double demand[UNWIND_REGISTERS];
+    unsigned likely_numbers[MOST_LIKELY_REGISTERS];
+    GHashTable *stretches; /* a set of Stretch */
+    Halt halt;
+} Stacks;
+
+/* A refusal only cuts the stack. */
+static bool note_failure(Halt *halt, GError *failure)
+{
+    if (halt->failure || error_is(failure, ERROR_FAULT) || error_is(failure, ERROR_INVALID) ||
+        error_is(failure, ERROR_UNSUPPORTED))
+        g_error_free(failure);
+    else
+        halt->failure = failure;
+    return false;
+}
+
+static bool read_register(void *context, unsigned number, uint64_t *value)
+{
+    Stacks *stacks = context;
+    Halt *halt = &stacks->halt;
+    Target *target = stacks->target;
+    const Register *reg = stacks->registers[number];
+    GError *failure = NULL;
+    if (!reg || halt->failure)
+        return false;
+    if (!halt->fetched[number] &&
+        !target->type->read_register(target, reg, &halt->values[number], &failure))
+        return note_failure(halt, failure);
+    halt->fetched[number] = halt->needed[number] = true;
+    *value = halt->values[number];
+    return true;
+}
+
+static bool may_hold_a_stack(const Stacks *stacks, uint64_t address)
+{
+    if (stacks->target->type->is_memory)
+        return !target_may_be_device(stacks->target, address);
+    const GPtrArray *images = symbols_images(stacks->symbols);
+    for (unsigned i = 0; i < images->len; i++) {
+        if (image_occupies(images->pdata[i], address - address % MEMORY_BLOCK, MEMORY_BLOCK))
+            return true;
+    }
+    return false;
+}
+
+static bool fetch_window(Stacks *stacks, uint64_t start, uint64_t end)
+{
+    Halt *halt = &stacks->halt;
+    Target *target = stacks->target;
+    GError *failure = NULL;
+    halt->window_start = halt->window_end = start;
+    if (halt->failure || end <= start || !may_hold_a_stack(stacks, start) ||
+        !may_hold_a_stack(stacks, end - 1))
+        return false;
+    if (!target->type->read_memory(target, start, target->address_size, halt->window, end - start,
+                                   &failure))
+        return note_failure(halt, failure);
+    halt->window_end = end;
+    return true;
+}
+
+static bool is_near(const Stretch *stretch, uint64_t start, uint64_t end)
+{
+    return stretch && start <= stretch->end + READ_AHEAD && end + READ_AHEAD >= stretch->start &&
+           MAX(end, stretch->end) - MIN(start, stretch->start) <= PAGE;
+}
+
+static bool read_word(void *context, uint64_t address, uint64_t *value)
+{
+    Stacks *stacks = context;
+    Halt *halt = &stacks->halt;
+    unsigned size = stacks->target->address_size;
+    uint64_t end = address + size;
+    if (address % size != 0 || end < address)
+        return false;
+
+    if (!is_near(halt->stretch, address, end)) {
+        halt->stretch = g_hash_table_lookup(stacks->stretches, &address);
+        if (halt->stretch && !fetch_window(stacks, halt->stretch->start, halt->stretch->end))
+            return false;
+    }
+    if ((address < halt->window_start || end > halt->window_end) &&
+        !fetch_window(stacks, address, address + MIN(READ_AHEAD, PAGE - address % PAGE)))
+        return false;
+    *value = load_uint(halt->window + (address - halt->window_start), size, stacks->target->endian);
+
+    if (!halt->stretch) {
+        halt->stretch = g_memdup2(&(Stretch){address, address, end}, sizeof(Stretch));
+        g_hash_table_add(stacks->stretches, halt->stretch);
+    }
+    halt->stretch->start = MIN(halt->stretch->start, address);
+    halt->stretch->end = MAX(halt->stretch->end, end);
+    return true;
+}
+
+static void choose_likely_registers(Stacks *stacks)
+{
+    Inspector *inspector = &stacks->inspector;
+    inspector->likely_count = 0;
+    for (unsigned number = 0; number < UNWIND_REGISTERS; number++) {
+        double *demand = &stacks->demand[number];
+        *demand += (stacks->halt.needed[number] - *demand) / RECENT_SAMPLES;
+        if (*demand >= WORTHWHILE_DEMAND && inspector->likely_count < MOST_LIKELY_REGISTERS) {
+            stacks->likely_numbers[inspector->likely_count] = number;
+            inspector->likely[inspector->likely_count++] = stacks->registers[number];
+        }
+    }
+}
+
+static bool inspect(Inspector *inspector, const uint64_t *likely_values, Sample *sample,
+                    GError **error)
+{
+    Stacks *stacks = (Stacks *)inspector;
+    Halt *halt = &stacks->halt;
+    *halt = (Halt){0};
+    for (unsigned i = 0; likely_values && i < inspector->likely_count; i++) {
+        halt->values[stacks->likely_numbers[i]] = likely_values[i];
+        halt->fetched[stacks->likely_numbers[i]] = true;
+    }
+    uint64_t stack[DEEPEST_STACK];
+    HaltedCore core = {read_register, read_word, stacks};
+    unsigned depth = unwinder_walk(stacks->unwinder, &core, sample->pc, stack, &sample->cut);
+    if (halt->failure) {
+        g_propagate_error(error, halt->failure);
+        return false;
+    }
+    sample->stack = g_memdup2(stack, depth * sizeof *stack);
+    sample->depth = depth;
+    choose_likely_registers(stacks);
+    return true;
+}
+
+Inspector *stack_inspector_new(Target *target, const Symbols *symbols, GError **error)
+{
+    bool m_profile = target_find_register(target, "xpsr");
+    Unwinder *unwinder = unwinder_new(symbols, target->architecture, m_profile, error);
+    if (!unwinder) {
+        g_prefix_error(error, "cannot take the stacks of %s: ", target->name);
+        return NULL;
+    }
+    Stacks *stacks = g_new(Stacks, 1);
+    *stacks = (Stacks){
+        .inspector = {.inspect = inspect},
+        .target = target,
+        .symbols = symbols,
+        .unwinder = unwinder,
+        .stretches = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+    };
+    for (unsigned number = 0; number < UNWIND_REGISTERS; number++) {
+        g_auto(GStrv) names = unwinder_register_names(unwinder, number);
+        for (char **name = names; *name && !stacks->registers[number]; name++)
+            stacks->registers[number] = target_find_register(target, *name);
+    }
+    return &stacks->inspector;
+}
+
+void stack_inspector_free(Inspector *inspector)
+{
+    Stacks *stacks = (Stacks *)inspector;
+    if (!stacks)
+        return;
+    g_hash_table_unref(stacks->stretches);
+    unwinder_free(stacks->unwinder);
+    g_free(stacks);
+}

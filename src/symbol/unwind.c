@@ -1,0 +1,414 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "symbol/unwind.h"
+
+#include "symbol/unwind_code.h"
+
+/* A frame pointer that claims more than this is taken to be corrupt. */
+#define LARGEST_FRAME (64 << 10)
+
+#define CPSR_THUMB (1u << 5)
+#define XPSR_EXCEPTION 0x1FFu
+#define XPSR_PADDED (1u << 9) /* as stacked: a word was skipped to align the frame */
+#define XPSR_THUMB (1u << 24)
+
+/* What a Cortex-M gives a handler for a return address. */
+#define EXC_RETURN 0xFFFFFF80u
+enum {
+    TAKEN_TO_SECURE = 1 << 0,
+    FRAME_ON_PSP = 1 << 2,
+    FROM_THREAD = 1 << 3,
+    WITHOUT_FP_STATE = 1 << 4,
+    WITHOUT_CALLEE_STATE = 1 << 5,
+    FRAME_IS_SECURE = 1 << 6,
+};
+
+/* In bytes. */
+enum {
+    BASIC_FRAME = 0x20,
+    FP_STATE = 0x48,
+    CALLEE_STATE = 0x28,
+};
+
+typedef struct {
+    const char *name;
+    Decoder decode;
+    unsigned sp, link;
+    char register_prefix;
+    const char *aliases[UNWIND_REGISTERS];
+} Architecture;
+
+static const Architecture architectures[] = {
+    {"arm", decode_a32, ARM_SP, ARM_LR, 'r',
+     .aliases = {[ARM_SP] = "sp",
+                 [ARM_LR] = "lr",
+                 [UNWIND_STATUS] = "xpsr cpsr",
+                 [UNWIND_PROCESS_STACK] = "psp"}},
+    {"aarch64", decode_a64, A64_SP, A64_LR, 'x',
+     .aliases = {[A64_FP] = "fp", [A64_LR] = "lr", [A64_SP] = "sp"}},
+    {"riscv", decode_riscv, RISCV_SP, RISCV_RA, 'x',
+     .aliases = {[RISCV_RA] = "ra", [RISCV_SP] = "sp", [5] = "t0", [8] = "fp s0", [9] = "s1"}},
+};
+
+/* Functions that threads start in. What lies beyond is start-up code, often without unwind data. */
+static const char *const roots[] = {"main", "z_thread_entry"};
+
+struct Unwinder {
+    const Symbols *symbols;
+    const Architecture *architecture;
+    bool m_profile;
+    GHashTable *tables;   /* UnwindTable by Image */
+    GHashTable *verdicts; /* of knows_its_caller(), by Function */
+};
+
+/* Where a register's value is. It is fetched only when it is needed. */
+typedef struct {
+    enum {
+        IN_CORE,
+        IN_MEMORY,
+        KNOWN,
+        LOST,
+    } kind;
+    uint64_t value; /* the register's number, the address, or the value itself */
+} Location;
+
+/* The state of one function on the stack. */
+typedef struct {
+    uint64_t address;
+    bool interrupted; /* before the instruction at `address`; else it is in the call there */
+    Decoder decode;
+    Location registers[UNWIND_REGISTERS];
+} Activation;
+
+typedef struct {
+    Unwinder *unwinder;
+    const HaltedCore *core;
+    Activation current;
+    bool in_thread; /* it has crossed an exception frame into thread mode */
+    bool past_root;
+} Walk;
+
+typedef enum {
+    STEP_ON,
+    STEP_END,
+    STEP_STUCK,
+} Step;
+
+/* Setting up. */
+
+static const Architecture *find_architecture(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
+        if (g_strcmp0(name, architectures[i].name) == 0)
+            return &architectures[i];
+    }
+    return NULL;
+}
+
+/* Libraries bring unwind data of their own, so its mere presence proves little. */
+static unsigned count_described(UnwindTable *table, const Image *image)
+{
+    unsigned described = 0;
+    FrameRules frame;
+    for (unsigned i = 0; i < image->functions->len; i++)
+        described +=
+            unwind_table_find(table, g_array_index(image->functions, Function, i).address, &frame);
+    return described;
+}
+
+#define ADVICE "compile with -g, which does not change the code, and do not strip the file"
+
+static bool open_tables(Unwinder *unwinder, GError **error)
+{
+    const GPtrArray *images = symbols_images(unwinder->symbols);
+    const Image *bare = NULL;
+    for (unsigned i = 0; i < images->len; i++) {
+        const Image *image = images->pdata[i];
+        if (!g_str_equal(image->architecture, unwinder->architecture->name))
+            continue;
+        UnwindTable *table = unwind_table_open(image);
+        unsigned described = count_described(table, image), all = image->functions->len;
+        if (described == 0) {
+            bare = image;
+            unwind_table_free(table);
+            continue;
+        }
+        if (described < all / 2)
+            g_warning("only %u of the %u functions in %s have unwind data, and stacks are cut at "
+                      "the others; " ADVICE,
+                      described, all, image->path);
+        g_hash_table_insert(unwinder->tables, (void *)image, table);
+    }
+    bool any = g_hash_table_size(unwinder->tables) > 0;
+    if (bare && any)
+        g_warning("%s has no unwind data, so stacks are cut there; " ADVICE, bare->path);
+    if (bare && !any)
+        return fail(error, ERROR_INVALID, "%s has no unwind data; " ADVICE, bare->path);
+    return any || fail(error, ERROR_INVALID,
+                       "they need the firmware's ELF file, for %s; name it with -elf (--elf)",
+                       unwinder->architecture->name);
+}
+
+Unwinder *unwinder_new(const Symbols *symbols, const char *architecture, bool m_profile,
+                       GError **error)
+{
+    const Architecture *found = find_architecture(architecture);
+    if (!found) {
+        error_set(error, ERROR_UNSUPPORTED, "only Arm, AArch64 and RISC-V code can be unwound");
+        return NULL;
+    }
+    Unwinder *unwinder = g_new(Unwinder, 1);
+    *unwinder = (Unwinder){
+        .symbols = symbols,
+        .architecture = found,
+        .m_profile = m_profile,
+        .tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unwind_table_free),
+        .verdicts = g_hash_table_new(NULL, NULL),
+    };
+    if (open_tables(unwinder, error))
+        return unwinder;
+    unwinder_free(unwinder);
+    return NULL;
+}
+
+void unwinder_free(Unwinder *unwinder)
+{
+    g_hash_table_unref(unwinder->tables);
+    g_hash_table_unref(unwinder->verdicts);
+    g_free(unwinder);
+}
+
+GStrv unwinder_register_names(const Unwinder *unwinder, unsigned number)
+{
+    const Architecture *architecture = unwinder->architecture;
+    g_autoptr(GString) names = g_string_new(architecture->aliases[number]);
+    if (number < GENERAL_REGISTERS)
+        g_string_append_printf(names, "%s%c%u", names->len ? " " : "",
+                               architecture->register_prefix, number);
+    return g_strsplit(names->str, " ", -1);
+}
+
+/* Finding the rules. */
+
+static bool fetch(const Walk *walk, Location location, uint64_t *value)
+{
+    const HaltedCore *core = walk->core;
+    if (location.kind == IN_CORE)
+        return core->read_register(core->context, location.value, value);
+    if (location.kind == IN_MEMORY)
+        return core->read_word(core->context, location.value, value);
+    *value = location.value;
+    return location.kind == KNOWN;
+}
+
+static bool fetch_register(const Walk *walk, unsigned number, uint64_t *value)
+{
+    return fetch(walk, walk->current.registers[number], value);
+}
+
+static bool is_arm(const Walk *walk)
+{
+    return walk->unwinder->architecture->sp == ARM_SP;
+}
+
+static bool find_code(const Walk *walk, Code *code)
+{
+    const Unwinder *unwinder = walk->unwinder;
+    const Image *image = symbols_image(unwinder->symbols, walk->current.address);
+    *code = (Code){.image = image,
+                   .table = g_hash_table_lookup(unwinder->tables, image),
+                   .function = image ? image_function(image, walk->current.address) : NULL,
+                   .decode = walk->current.decode,
+                   .sp = unwinder->architecture->sp,
+                   .link = unwinder->architecture->link};
+    return code->table && code->function;
+}
+
+static bool is_root(const Code *code)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
+        if (g_str_equal(code->function->symbol, roots[i]))
+            return true;
+    }
+    return code->function == image_function(code->image, code->image->entry);
+}
+
+static bool has_caller(Unwinder *unwinder, const Code *code)
+{
+    void *verdict;
+    if (!g_hash_table_lookup_extended(unwinder->verdicts, code->function, NULL, &verdict)) {
+        verdict = knows_its_caller(code) ? unwinder : NULL;
+        g_hash_table_insert(unwinder->verdicts, (void *)code->function, verdict);
+    }
+    return verdict;
+}
+
+/* Whether the next instruction fails its condition. */
+static bool is_skipped(const Walk *walk, const Code *code)
+{
+    uint64_t status;
+    if (!is_arm(walk) || !fetch_register(walk, UNWIND_STATUS, &status))
+        return false;
+    Effect effect = code->decode(code->image, walk->current.address);
+    bool in_it_block = code->decode == decode_thumb && (status & 0x06000C00);
+    unsigned condition = in_it_block ? status >> 12 & 0xF : effect.condition;
+    return (in_it_block || effect.conditional) && !arm_condition_holds(condition, status);
+}
+
+static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
+{
+    uint64_t address = walk->current.address;
+    bool described = unwind_table_find(code->table, address, frame);
+    if (!walk->current.interrupted)
+        return described;
+
+    FrameRules epilogue;
+    bool on_sp = described && frame->cfa_register == code->sp;
+    if (follow_epilogue(code, address, &epilogue) &&
+        ((on_sp && frame->cfa_offset == epilogue.cfa_offset) || !is_skipped(walk, code))) {
+        *frame = epilogue;
+        return true;
+    }
+    /* Clang before 15 describes an AArch64 prologue only at its end. */
+    if (on_sp && frame->cfa_offset == 0)
+        frame->cfa_offset = prologue_so_far(code, address);
+    return described;
+}
+
+/* Stepping out. */
+
+static Location apply_rule(const Activation *callee, unsigned number, Rule rule, uint64_t cfa)
+{
+    switch (rule.kind) {
+    case RULE_SAVED:
+        return (Location){IN_MEMORY, cfa + rule.operand};
+    case RULE_IN_REGISTER:
+        return callee->registers[rule.operand];
+    case RULE_UNSUPPORTED:
+        return (Location){LOST, 0};
+    default: /* libdw also calls undefined what the table merely does not mention */
+        return callee->registers[number];
+    }
+}
+
+/* Gives the current activation its caller's registers. */
+static bool restore_registers(Walk *walk, const Code *code, const FrameRules *frame)
+{
+    uint64_t sp, cfa;
+    if (!fetch_register(walk, code->sp, &sp) || !fetch_register(walk, frame->cfa_register, &cfa))
+        return false;
+    cfa += frame->cfa_offset;
+    if (cfa < sp || cfa - sp > LARGEST_FRAME)
+        return false;
+    Activation callee = walk->current;
+    for (unsigned number = 0; number < GENERAL_REGISTERS; number++)
+        walk->current.registers[number] = apply_rule(&callee, number, frame->rules[number], cfa);
+    walk->current.registers[code->sp] = (Location){KNOWN, cfa};
+    return true;
+}
+
+/* Moves from a Cortex-M handler to what it has interrupted. */
+static Step cross_exception_frame(Walk *walk, uint32_t kind)
+{
+    static const unsigned stacked[] = {0, 1, 2, 3, 12, ARM_LR, ARM_PC, UNWIND_STATUS};
+    Activation *current = &walk->current;
+    uint64_t frame, link, pc, status;
+    /* The other security state has stack pointers of its own. */
+    if (walk->in_thread || !(kind & FRAME_IS_SECURE) != !(kind & TAKEN_TO_SECURE) ||
+        !fetch_register(walk, kind & FRAME_ON_PSP ? UNWIND_PROCESS_STACK : ARM_SP, &frame))
+        return STEP_STUCK;
+    frame += kind & WITHOUT_CALLEE_STATE ? 0 : CALLEE_STATE;
+    for (size_t i = 0; i < G_N_ELEMENTS(stacked); i++)
+        current->registers[stacked[i]] = (Location){IN_MEMORY, frame + 4 * i};
+
+    walk->in_thread = kind & FROM_THREAD;
+    if (!fetch_register(walk, ARM_LR, &link) || !fetch_register(walk, ARM_PC, &pc) ||
+        !fetch_register(walk, UNWIND_STATUS, &status) || !(status & XPSR_THUMB) ||
+        walk->in_thread != !(status & XPSR_EXCEPTION))
+        return STEP_STUCK;
+    frame +=
+        BASIC_FRAME + (kind & WITHOUT_FP_STATE ? 0 : FP_STATE) + (status & XPSR_PADDED ? 4 : 0);
+    current->registers[ARM_SP] = (Location){KNOWN, frame};
+    current->registers[ARM_LR] = (Location){KNOWN, link};
+    current->address = pc & ~UINT64_C(1);
+    current->interrupted = true;
+    return symbols_image(walk->unwinder->symbols, current->address) ? STEP_ON : STEP_STUCK;
+}
+
+/* Moves to the call that comes before `link`. If there is none, that is no return address. */
+static Step return_to(Walk *walk, const Code *callee, uint64_t link)
+{
+    Activation *current = &walk->current;
+    if (is_arm(walk))
+        current->decode = link & 1 ? decode_thumb : decode_a32;
+    uint64_t address = link & ~UINT64_C(1);
+    const Image *image = symbols_image(walk->unwinder->symbols, address - 1);
+    if (!image)
+        return STEP_STUCK;
+    Effect call = decode_before(current->decode, image, address);
+
+    /* Kernels make a task return to the start of a function. Whatever precedes that is chance. */
+    const Function *next = image_function(image, address);
+    bool calls_callee = call.kind == EFFECT_CALL_REGISTER ||
+                        (call.kind == EFFECT_CALL && call.target == callee->function->address);
+    if (next && next->address == address && !calls_callee)
+        return STEP_END;
+    if (!effect_calls(&call))
+        return STEP_STUCK;
+    current->address = address - call.size;
+    current->interrupted = false;
+    current->registers[callee->link] = (Location){LOST, 0};
+    return STEP_ON;
+}
+
+static Step step_out(Walk *walk)
+{
+    Code code;
+    FrameRules frame;
+    if (!find_code(walk, &code))
+        return STEP_STUCK;
+    walk->past_root |= is_root(&code);
+    if (!has_caller(walk->unwinder, &code) || !find_rules(walk, &code, &frame))
+        return STEP_STUCK;
+    if (frame.return_register == code.link && frame.rules[code.link].kind == RULE_UNDEFINED)
+        return STEP_END;
+
+    uint64_t link;
+    if (!restore_registers(walk, &code, &frame) ||
+        !fetch_register(walk, frame.return_register, &link))
+        return STEP_STUCK;
+    /* What a reset or a kernel leaves in the link register, to say that there is no caller. */
+    if (link == 0 || link == UINT32_MAX)
+        return STEP_END;
+    if (walk->unwinder->m_profile && link >= EXC_RETURN)
+        return cross_exception_frame(walk, link);
+    return return_to(walk, &code, link);
+}
+
+static bool begin(Walk *walk, uint64_t pc)
+{
+    Activation *current = &walk->current;
+    *current = (Activation){
+        .address = pc, .interrupted = true, .decode = walk->unwinder->architecture->decode};
+    for (unsigned number = 0; number < UNWIND_REGISTERS; number++)
+        current->registers[number] = (Location){IN_CORE, number};
+    if (!is_arm(walk))
+        return true;
+    uint64_t status = CPSR_THUMB;
+    if (!walk->unwinder->m_profile && !fetch_register(walk, UNWIND_STATUS, &status))
+        return false;
+    current->decode = status & CPSR_THUMB ? decode_thumb : decode_a32;
+    return true;
+}
+
+unsigned unwinder_walk(Unwinder *unwinder, const HaltedCore *core, uint64_t pc, uint64_t *stack,
+                       bool *cut)
+{
+    Walk walk = {.unwinder = unwinder, .core = core};
+    unsigned depth = 0;
+    stack[depth++] = pc;
+    Step step = begin(&walk, pc) ? step_out(&walk) : STEP_STUCK;
+    for (; step == STEP_ON && depth < DEEPEST_STACK; step = step_out(&walk))
+        stack[depth++] = walk.current.address;
+    *cut = step != STEP_END && !walk.past_root;
+    return depth;
+}

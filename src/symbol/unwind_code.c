@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "symbol/unwind_code.h"
+
+#include <string.h>
+
+/* In instructions: one for each callee-saved register of RISC-V, and a few more. */
+#define LONGEST_EPILOGUE 20
+
+static bool in_function(const Code *code, uint64_t address)
+{
+    return address - code->function->address < code->function->size;
+}
+
+static bool is_pc(const Code *code, unsigned number)
+{
+    return code->sp == ARM_SP && number == ARM_PC;
+}
+
+static bool loads_pc(const Code *code, const Effect *effect)
+{
+    return effect->load_count > 0 && is_pc(code, effect->loads[effect->load_count - 1]);
+}
+
+/* A jump to a function's cold part takes the frame along. */
+static bool is_tail_call(const Code *code, uint64_t target)
+{
+    const Function *callee = image_function(code->image, target);
+    return !callee || (callee->address == target && !strstr(callee->symbol, ".cold"));
+}
+
+static void run_stack_effect(const Code *code, const Effect *effect, FrameRules *frame)
+{
+    for (unsigned i = 0; i < effect->load_count; i++) {
+        int64_t offset = effect->load_offset + (int64_t)i * code->image->address_size;
+        frame->rules[effect->loads[i]] = (Rule){RULE_SAVED, offset};
+    }
+    /* The CFA moves with the stack pointer, and the rules count from it. */
+    frame->cfa_offset += effect->sp_change;
+    for (Rule *rule = frame->rules; rule < frame->rules + GENERAL_REGISTERS; rule++)
+        rule->operand -= rule->kind == RULE_SAVED ? effect->sp_change : 0;
+}
+
+static bool run_move(const Code *code, const Effect *effect, FrameRules *frame)
+{
+    if (effect->source == code->sp || effect->destination == code->sp ||
+        is_pc(code, effect->destination))
+        return false;
+    Rule rule = frame->rules[effect->source];
+    frame->rules[effect->destination] =
+        rule.kind == RULE_SAME ? (Rule){RULE_IN_REGISTER, effect->source} : rule;
+    return true;
+}
+
+/* Thumb-1 cannot pop into the link register. So it may take another, free more, and jump by it. */
+static bool pops_return_address(const Code *code, uint64_t jump, unsigned number)
+{
+    Effect before = decode_before(code->decode, code->image, jump);
+    if (before.kind == EFFECT_STACK && before.load_count == 0)
+        before = decode_before(code->decode, code->image, jump - before.size);
+    return code->decode == decode_thumb && before.load_count == 1 && before.loads[0] == number;
+}
+
+bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
+{
+    *frame = (FrameRules){.cfa_register = code->sp, .return_register = code->link};
+    /* What tells a tail call from a jump within the function. */
+    bool released = decode_before(code->decode, code->image, pc).sp_change > 0;
+    for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function(code, pc); i++) {
+        Effect effect = code->decode(code->image, pc);
+        pc += effect.size;
+        if (i > 0 && effect.conditional)
+            return false;
+        if (effect.kind == EFFECT_STACK && effect.sp_change >= 0) {
+            run_stack_effect(code, &effect, frame);
+            released |= effect.sp_change > 0;
+            if (loads_pc(code, &effect)) {
+                frame->return_register = ARM_PC;
+                return true;
+            }
+        } else if (effect.kind == EFFECT_JUMP_REGISTER) {
+            if (pops_return_address(code, pc - effect.size, effect.source))
+                frame->return_register = effect.source;
+            return effect.source == code->link || released;
+        } else if (effect.kind == EFFECT_JUMP && !in_function(code, effect.target)) {
+            return released && is_tail_call(code, effect.target);
+        } else if (effect.kind == EFFECT_JUMP) {
+            pc = effect.target;
+        } else if (effect.kind != EFFECT_MOVE || !run_move(code, &effect, frame)) {
+            return false;
+        }
+    }
+    return false;
+}
+
+int64_t prologue_so_far(const Code *code, uint64_t pc)
+{
+    int64_t lowered = 0;
+    for (unsigned i = 0; i < LONGEST_EPILOGUE && pc > code->function->address; i++) {
+        Effect effect = decode_before(code->decode, code->image, pc);
+        bool saves = effect.kind == EFFECT_STACK && effect.load_count == 0 && effect.sp_change <= 0;
+        if (!saves && !(effect.kind == EFFECT_MOVE && effect.source == code->sp))
+            break;
+        lowered -= effect.sp_change;
+        pc -= effect.size;
+    }
+    return lowered;
+}
+
+static bool leaves(const Code *code, const Effect *effect)
+{
+    return effect->kind == EFFECT_JUMP_REGISTER || loads_pc(code, effect) ||
+           (effect->kind == EFFECT_JUMP && !in_function(code, effect->target));
+}
+
+static bool keeps_link_in_register(const Code *code, uint64_t address)
+{
+    FrameRules frame;
+    return unwind_table_find(code->table, address, &frame) &&
+           frame.rules[frame.return_register].kind == RULE_SAME;
+}
+
+bool knows_its_caller(const Code *code)
+{
+    bool maybe_data = false; /* constants follow the code, and can look like calls */
+    Effect effect = {.size = 1};
+    for (uint64_t at = code->function->address; in_function(code, at) && effect.size;
+         at += effect.size) {
+        effect = code->decode(code->image, at);
+        if (effect.kind == EFFECT_TRAP_RETURN ||
+            (effect_calls(&effect) && !maybe_data && keeps_link_in_register(code, at)))
+            return false;
+        maybe_data |= leaves(code, &effect) || effect_calls(&effect);
+    }
+    return true;
+}

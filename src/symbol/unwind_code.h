@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the code tells, where call frame information does not. Compilers keep that right at calls,
+ * but a sample can fall anywhere: GCC describes no Thumb-1 epilogue, and Clang none at all on Arm.
+ */
+#pragma once
+
+#include "symbol/unwind_decode.h"
+#include "symbol/unwind_table.h"
+
+/* A function, and how to read it. */
+typedef struct {
+    const Image *image;
+    UnwindTable *table;
+    const Function *function;
+    Decoder decode;
+    unsigned sp, link; /* DWARF numbers */
+} Code;
+
+/*
+ * If nothing but an epilogue lies between `pc` and the way out of the function, gives the rules
+ * that follow from running it. Conditional instructions are taken to run.
+ */
+bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame);
+
+/* How far the instructions of a prologue, just before `pc`, have lowered the stack pointer. */
+int64_t prologue_so_far(const Code *code, uint64_t pc);
+
+/*
+ * Whether the function's rules lead to a caller. Not so in a trap handler, nor in a function that
+ * makes calls without saving its link register, being naked or never to return.
+ */
+bool knows_its_caller(const Code *code);

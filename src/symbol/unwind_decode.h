@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The few instructions that matter to an unwinder: calls, returns, and what moves the stack. */
+#pragma once
+
+#include "symbol/image.h"
+
+/* Registers by their DWARF numbers. */
+enum {
+    ARM_SP = 13,
+    ARM_LR,
+    ARM_PC,
+    A64_FP = 29,
+    A64_LR,
+    A64_SP,
+    RISCV_RA = 1,
+    RISCV_SP,
+};
+
+#define ARM_ALWAYS 0xE
+
+typedef enum {
+    EFFECT_OTHER,
+    EFFECT_CALL,          /* to `target` */
+    EFFECT_CALL_REGISTER, /* to where some register points */
+    EFFECT_JUMP,          /* to `target` */
+    EFFECT_JUMP_REGISTER, /* to where `source` points */
+    EFFECT_MOVE,          /* from `source` to `destination` */
+    EFFECT_STACK,         /* loads from the stack or stores to it, or moves its pointer */
+    EFFECT_TRAP_RETURN,
+} EffectKind;
+
+typedef struct {
+    EffectKind kind;
+    unsigned size; /* of the instruction; 0 where there is no code */
+    bool conditional;
+    unsigned condition; /* A32's, if so */
+    uint64_t target;
+    unsigned source, destination;
+
+    /* Registers are loaded from successive words at SP + load_offset. Then SP changes. */
+    uint8_t loads[16];
+    unsigned load_count;
+    int64_t load_offset, sp_change;
+} Effect;
+
+typedef Effect (*Decoder)(const Image *image, uint64_t address);
+
+Effect decode_thumb(const Image *image, uint64_t address);
+Effect decode_a32(const Image *image, uint64_t address);
+Effect decode_a64(const Image *image, uint64_t address);
+Effect decode_riscv(const Image *image, uint64_t address);
+
+/* The instruction that ends at `address`, if it is not EFFECT_OTHER. */
+Effect decode_before(Decoder decode, const Image *image, uint64_t address);
+
+/* Whether Arm's flags, in the top bits of `status`, meet a condition. */
+bool arm_condition_holds(unsigned condition, uint32_t status);
+
+static inline bool effect_calls(const Effect *effect)
+{
+    return effect->kind == EFFECT_CALL || effect->kind == EFFECT_CALL_REGISTER;
+}

@@ -24,11 +24,11 @@ def debug_state(sim: Simulator) -> dict[str, Any]:
             "halted": truth["state"] == "halted"}
 
 
-def wait_until(condition: Callable[[], object]) -> None:
+def wait_until(condition: Callable[[], object], interval: float = 0.02) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
+        time.sleep(interval)
 
 
 def gather(server: Server, count: int) -> None:

@@ -1,0 +1,94 @@
+"""Faults and signals at seeded points across attach, capture and save.
+
+POINTS=100 tries that many points for each pair of method and fault, in place of two.
+"""
+import json
+import os
+import random
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness.ocdprof import NO_PORTS, Process, Server, as_flags, run
+from harness.sampling import debug_state, serve, wait_until
+
+POINTS = int(os.environ.get("POINTS", 2))
+METHODS = ["pcsr", "halt"]
+FAULTS = {"lost-link": 1, "reset": 1, "wait": 5000, "bus-error": 1, "parity": 1, "no-answer": 1}
+SIGNALS = {"SIGINT": signal.SIGINT, "SIGTERM": signal.SIGTERM}
+
+# An attach takes about a hundred transfers. A capture at this rate is short enough in transfers for
+# the points to reach its end, and the restoring after it.
+CAPTURE = "profile 0.1 out.pb.gz -rate 300 -method"
+LAST_POINT = {"pcsr": 900, "halt": 5000}
+
+
+def profile(sim, method):
+    return Process(*as_flags(NO_PORTS, *sim.adapter_commands(), "source [find target/stm32f4x.cfg]",
+                             "init", f"{CAPTURE} {method}", "shutdown"))
+
+
+def check_samples(log):
+    """Whatever was sampled is in the file, and is all accounted for."""
+    completed = [line.split()[-2] for line in log.splitlines() if "Profiling completed" in line]
+    if not Path("out.pb.gz").exists():
+        assert completed in ([], ["0"]), log
+        return
+    report = json.loads(run("report", "out.pb.gz", "--json").stdout)
+    assert report["samples"] == int(completed[0]) == sum(row["samples"] for row in report["rows"])
+    assert all(row["name"].startswith("0x0800") for row in report["rows"])
+
+
+@pytest.mark.parametrize("point", range(POINTS))
+@pytest.mark.parametrize("trouble", [*FAULTS, *SIGNALS])
+@pytest.mark.parametrize("method", METHODS)
+def test_nothing_is_lost_and_the_core_is_as_it_was(start_sim, method, trouble, point):
+    sim = start_sim(breaches_allowed=True)
+    sim.run(0.001)
+    found = debug_state(sim)
+    transfers = round(LAST_POINT[method] ** random.Random(f"{method}{trouble}{point}").random() ** .5)
+    if trouble in FAULTS:
+        sim.fault(trouble, FAULTS[trouble], after=transfers)
+    with profile(sim, method) as ocdprof:
+        if trouble in SIGNALS:
+            wait_until(lambda: sim.truth()["transfers"] >= transfers or
+                       ocdprof.process.poll() is not None, interval=0.001)
+            ocdprof.process.send_signal(SIGNALS[trouble])
+        assert ocdprof.wait() in (0, 1, -SIGNALS.get(trouble, 0))
+    check_samples(ocdprof.log)
+    if trouble != "lost-link":
+        assert debug_state(sim) == found, f"after {transfers} transfers\n{ocdprof.log}"
+
+
+def test_the_attach_after_a_kill_in_mid_halt_says_that_the_core_is_halted(sim):
+    sim.fault("slow-register", 10_000_000)  # which holds the first sample in its halt
+    with profile(sim, "halt") as victim:
+        wait_until(lambda: sim.truth()["state"] == "halted", interval=0.001)
+        assert victim.stop(signal.SIGKILL) == -signal.SIGKILL
+    sim.fault("slow-register", 0)
+    sim.run(10)
+    with serve(sim) as server:
+        server.wait_for_log("halted due to")
+        server.rpc("resume")
+    assert sim.truth()["state"] == "running"
+
+
+def test_many_captures_and_clients_leak_nothing(sim):
+    """LeakSanitizer checks the memory at the exit. CAPTURES=1000 makes this a soak run."""
+    def descriptors(server: Server):
+        return len(os.listdir(f"/proc/{server.process.pid}/fd"))
+
+    with serve(sim) as server:
+        server.rpc("profile start; profile stop")
+        before = descriptors(server)
+        for number in range(int(os.environ.get("CAPTURES", 30))):
+            client = server.telnet()
+            client.start(f"profile 0.005 out.pb.gz -method {METHODS[number % 2]} -budget 100")
+            if number % 3:
+                client.reply()
+            client.close()
+            wait_until(lambda: server.log.count("Profiling completed") == number + 2, interval=0.002)
+        wait_until(lambda: descriptors(server) == before)
+        assert len(os.listdir(f"/proc/{server.process.pid}/task")) < 10
+    assert sim.truth()["state"] == "running"

@@ -11,15 +11,14 @@ from pathlib import Path
 import pytest
 
 from harness.ocdprof import NO_PORTS, Process, Server, as_flags, run
-from harness.sampling import debug_state, serve, wait_until
+from harness.sampling import debug_state, gather, serve, wait_until
 
 POINTS = int(os.environ.get("POINTS", 2))
 METHODS = ["pcsr", "halt"]
 FAULTS = {"lost-link": 1, "reset": 1, "wait": 5000, "bus-error": 1, "parity": 1, "no-answer": 1}
 SIGNALS = {"SIGINT": signal.SIGINT, "SIGTERM": signal.SIGTERM}
 
-# An attach takes about a hundred transfers. A capture at this rate is short enough in transfers for
-# the points to reach its end, and the restoring after it.
+# An attach takes about a hundred transfers; at this rate the last points fall after the capture.
 CAPTURE = "profile 0.1 out.pb.gz -rate 300 -method"
 LAST_POINT = {"pcsr": 900, "halt": 5000}
 
@@ -59,6 +58,22 @@ def test_nothing_is_lost_and_the_core_is_as_it_was(start_sim, method, trouble, p
     check_samples(ocdprof.log)
     if trouble != "lost-link":
         assert debug_state(sim) == found, f"after {transfers} transfers\n{ocdprof.log}"
+
+
+@pytest.mark.parametrize("fault", ["bus-error", "parity", "no-answer"])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_fault_while_the_core_is_restored(start_sim, method, fault):
+    sim = start_sim(breaches_allowed=True)
+    sim.run(0.001)
+    found = debug_state(sim)
+    with serve(sim, "poll off") as server:
+        for transfers in random.Random(fault).sample(range(1, 200), min(4 * POINTS, 199)):
+            server.rpc(f"profile reset; profile start -method {method} -rate 200")
+            gather(server, 1)
+            sim.fault(fault, after=transfers)
+            server.rpc("profile stop")
+            assert debug_state(sim) == found, f"after {transfers} transfers"
+            server.rpc("catch {read_memory 0x08000000 32 200}")  # takes the fault if it is still due
 
 
 def test_the_attach_after_a_kill_in_mid_halt_says_that_the_core_is_halted(sim):

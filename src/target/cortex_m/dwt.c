@@ -35,6 +35,11 @@ bool cortex_m_enable_trace(CortexM *core, GError **error)
     return true;
 }
 
+static bool disable_trace(void *core, GError **error)
+{
+    return cortex_m_change_demcr(core, DEMCR_TRCENA, false, error);
+}
+
 bool cortex_m_hold_trace(CortexM *core, GError **error)
 {
     if (core->trace_users == 0) {
@@ -44,7 +49,8 @@ bool cortex_m_hold_trace(CortexM *core, GError **error)
         core->found_trace_enabled = demcr & DEMCR_TRCENA;
         if (!cortex_m_enable_trace(core, error) ||
             !mem_ap_read_word(core->ap, DWT_CTRL, &core->found_dwt_control, error)) {
-            cortex_m_change_demcr(core, DEMCR_TRCENA, core->found_trace_enabled, NULL);
+            if (!core->found_trace_enabled)
+                cortex_m_insist(disable_trace, core, NULL);
             return false;
         }
     }
@@ -52,16 +58,24 @@ bool cortex_m_hold_trace(CortexM *core, GError **error)
     return true;
 }
 
+static bool restore_trace(void *context, GError **error)
+{
+    CortexM *core = context;
+    uint32_t demcr, control;
+    if (!mem_ap_read_word(core->ap, DEMCR, &demcr, error))
+        return false;
+    core->trace_enabled = demcr & DEMCR_TRCENA;
+    if (!core->trace_enabled)
+        return true;
+    /* Firmware that has set up the DWT meanwhile has also set TRCENA, and now depends on it. */
+    return mem_ap_read_word(core->ap, DWT_CTRL, &control, error) &&
+           (control != core->found_dwt_control || disable_trace(core, error));
+}
+
 bool cortex_m_release_trace(CortexM *core, GError **error)
 {
-    if (--core->trace_users > 0 || core->found_trace_enabled)
-        return true;
-    uint32_t control;
-    if (!mem_ap_read_word(core->ap, DWT_CTRL, &control, error))
-        return false;
-    /* Firmware that has set up the DWT meanwhile has also set TRCENA, and now depends on it. */
-    return control != core->found_dwt_control ||
-           cortex_m_change_demcr(core, DEMCR_TRCENA, false, error);
+    return --core->trace_users > 0 || core->found_trace_enabled ||
+           cortex_m_insist(restore_trace, core, error);
 }
 
 bool cortex_m_examine_dwt(CortexM *core, GError **error)

@@ -306,9 +306,9 @@ static bool settle(Source *source, GError **error)
     return true;
 }
 
-static bool close_source(Source *source, GError **error)
+static bool restore_core(void *context, GError **error)
 {
-    g_autofree Halting *halting = (Halting *)source;
+    Halting *halting = context;
     CortexM *core = core_of(halting);
     uint32_t status;
     if (!restore_run_state(halting, error) || !cortex_m_restore_dcrdr(core, error) ||
@@ -316,6 +316,12 @@ static bool close_source(Source *source, GError **error)
         return false;
     return (status & S_HALT) || (mem_ap_write_word(core->ap, DFSR, DFSR_HALTED, error) &&
                                  cortex_m_release_debug(core, error));
+}
+
+static bool close_source(Source *source, GError **error)
+{
+    g_autofree Halting *halting = (Halting *)source;
+    return cortex_m_insist(restore_core, halting, error);
 }
 
 static const SourceOperations operations = {settle, submit, collect, close_source};

@@ -5,6 +5,7 @@
 #include "sim/breaches.h"
 #include "sim/core/core.h"
 #include "sim/faults.h"
+#include "sim/riscv/features.h"
 
 typedef enum {
     PCSR_PRESENT,
@@ -18,6 +19,7 @@ typedef struct {
     PcsrKind pcsr;
     bool starts_halted;
     bool lockstep;
+    RiscvFeatures riscv;
 } BoardSettings;
 
 typedef struct Board Board;

@@ -10,6 +10,7 @@ typedef struct {
 
     SimTime bus_delay, halt_delay, register_delay;
     bool locked;
+    uint32_t unavailable_harts; /* a bit for each */
 } Faults;
 
 /* Uses up one, if any is left. */

@@ -14,6 +14,7 @@ typedef enum {
     FAULT_LOST_LINK,
     FAULT_NO_POWER,
     FAULT_LOCKED,
+    FAULT_UNAVAILABLE,
     FAULT_KINDS,
 } FaultKind;
 
@@ -30,6 +31,7 @@ static const char *const names[FAULT_KINDS + 1] = {
     [FAULT_LOST_LINK] = "lost-link",
     [FAULT_NO_POWER] = "no-power",
     [FAULT_LOCKED] = "locked",
+    [FAULT_UNAVAILABLE] = "unavailable",
 };
 
 typedef struct {
@@ -113,6 +115,10 @@ static void strike(Injector *injector, FaultKind kind, uint32_t amount)
         break;
     case FAULT_LOCKED:
         faults->locked = amount;
+        break;
+    case FAULT_UNAVAILABLE:
+        board_catch_up(board);
+        faults->unavailable_harts = amount;
         break;
     case FAULT_KINDS:
         g_assert_not_reached();

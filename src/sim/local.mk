@@ -48,5 +48,6 @@ ocdprof_sim_SOURCES = \
 	src/sim/debug/sw_dp.c src/sim/debug/sw_dp.h
 
 include src/sim/probe/local.mk
+include src/sim/riscv/local.mk
 include src/sim/usb/local.mk
 endif

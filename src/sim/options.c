@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "sim/boards/boards.h"
 
-static const BoardModel *const boards[] = {&stm32f4_board, &rp2040_board};
+static const BoardModel *const boards[] = {&stm32f4_board, &rp2040_board, &rv32_board, &rv64_board};
 
 enum {
     DEFAULT_CORE_HERTZ = 4000000,
@@ -14,13 +14,14 @@ enum {
 
 /* The options that take a value, as typed. */
 typedef struct {
-    char *board, *pcsr, *core_clock, *wire_clock, *latency, *packet_size, *packet_count;
+    char *board, *pcsr, *riscv, *core_clock, *wire_clock, *latency, *packet_size, *packet_count;
 } Typed;
 
 static void typed_clear(Typed *typed)
 {
     g_free(typed->board);
     g_free(typed->pcsr);
+    g_free(typed->riscv);
     g_free(typed->core_clock);
     g_free(typed->wire_clock);
     g_free(typed->latency);
@@ -66,6 +67,7 @@ static bool interpret(const Typed *typed, Options *options, GError **error)
     ProbeSettings *probe = &options->probe;
     if (!choose(typed->board, "--board", board_names, &board, error) ||
         !choose(typed->pcsr, "--pcsr", pcsr_names, &pcsr, error) ||
+        !riscv_features_parse(typed->riscv, &options->board.riscv, error) ||
         !number(typed->core_clock, "--core-clock", 1000, FASTEST_HERTZ, core_hertz, error) ||
         !number(typed->wire_clock, "--wire-clock", 1000, FASTEST_HERTZ, &options->wire_hertz,
                 error) ||
@@ -91,6 +93,8 @@ bool options_parse(Options *options, GOptionGroup *group, int argc, char **argv,
         {"board", 0, 0, G_OPTION_ARG_STRING, &typed.board, "The board (default stm32f4)", "NAME"},
         {"pcsr", 0, 0, G_OPTION_ARG_STRING, &typed.pcsr,
          "The PC sample register: present, absent or stub", "KIND"},
+        {"riscv", 0, 0, G_OPTION_ARG_STRING, &typed.riscv, "What a RISC-V board has",
+         "NAME=NUMBER,..."},
         {"core-clock", 0, 0, G_OPTION_ARG_STRING, &typed.core_clock,
          "Instructions a second (default 4000000)", "HZ"},
         {"halted", 0, 0, G_OPTION_ARG_NONE, &halted, "Start halted at the reset vector", NULL},

@@ -1,6 +1,7 @@
 """Runs unmodified OpenOCD against the simulator, as an independent judge of it."""
 import re
 import subprocess
+from typing import Sequence
 
 from harness.paths import OPENOCD
 from harness.sim import Simulator
@@ -9,11 +10,12 @@ NO_SERVERS = ["gdb_port disabled", "telnet_port disabled", "tcl_port disabled"]
 
 
 def run_openocd(sim: Simulator, *commands: str, driver: str = "remote_bitbang",
-                transport: str = "jtag", target: str = "stm32f4x") -> str:
-    """Attaches with a stock target file, runs the commands, which must succeed, and returns the
-    log. What a command returns is in the log only if it is echoed."""
+                transport: str = "jtag", target: str = "stm32f4x",
+                setup: Sequence[str] = ()) -> str:
+    """Attaches with a stock target file or `setup`, runs the commands, which must succeed, and
+    returns the log. What a command returns is in the log only if it is echoed."""
     script = [*NO_SERVERS, *sim.adapter_commands(driver, transport),
-              f"source [find target/{target}.cfg]", "init", *commands, "shutdown"]
+              *(setup or [f"source [find target/{target}.cfg]"]), "init", *commands, "shutdown"]
     arguments = [word for command in script for word in ("-c", command)]
     result = subprocess.run([OPENOCD, *arguments], stdout=subprocess.PIPE,
                             stderr=subprocess.STDOUT, text=True, timeout=120)

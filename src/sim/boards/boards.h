@@ -6,3 +6,5 @@
 
 extern const BoardModel stm32f4_board;
 extern const BoardModel rp2040_board;
+extern const BoardModel rv32_board;
+extern const BoardModel rv64_board;

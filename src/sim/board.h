@@ -32,6 +32,7 @@ typedef struct {
     /* Called before and after the firmware is loaded. */
     void (*add_memories)(Board *board);
     void (*add_cores)(Board *board);
+    const void *details; /* for those two, where boards share them */
 } BoardModel;
 
 struct Board {

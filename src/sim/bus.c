@@ -95,16 +95,19 @@ uint32_t access_lanes(const Access *access)
     return low_bits(UINT32_MAX, 8 * access->size) << 8 * (access->address % 4);
 }
 
-static void access_device(const Region *region, Access *access)
+static bool access_device(const Region *region, Access *access)
 {
     uint32_t offset = (access->address - region->base) & ~3U;
     unsigned shift = 8 * (access->address % 4);
     uint32_t lanes = access_lanes(access);
 
+    if (region->device->refuses && region->device->refuses(region->self, offset))
+        return false;
     if (!access->write)
         access->value = (region->device->read(region->self, offset, access) & lanes) >> shift;
     else if (region->device->write)
         region->device->write(region->self, offset, access->value << shift & lanes, access);
+    return true;
 }
 
 bool bus_access(Bus *bus, Access *access)
@@ -112,10 +115,8 @@ bool bus_access(Bus *bus, Access *access)
     const Region *region = bus_find(bus, access->address);
     if (!region)
         return false;
-    if (region->kind == REGION_DEVICE) {
-        access_device(region, access);
-        return true;
-    }
+    if (region->kind == REGION_DEVICE)
+        return access_device(region, access);
 
     uint8_t *bytes = region->bytes + (access->address - region->base);
     if (!access->write) {

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     uint32_t (*read)(void *self, uint32_t offset, const Access *access);
     void (*write)(void *self, uint32_t offset, uint32_t value, const Access *access);
+    bool (*refuses)(void *self, uint32_t offset); /* with a bus error; NULL for never */
 } Device;
 
 typedef enum {

@@ -11,6 +11,7 @@ typedef struct {
     SimTime bus_delay, halt_delay, register_delay;
     bool locked;
     uint32_t unavailable_harts; /* a bit for each */
+    bool core_off, halting_forbidden, sampling_forbidden; /* of the first core */
 } Faults;
 
 /* Uses up one, if any is left. */

@@ -15,6 +15,9 @@ typedef enum {
     FAULT_NO_POWER,
     FAULT_LOCKED,
     FAULT_UNAVAILABLE,
+    FAULT_POWER_DOWN,
+    FAULT_NO_HALT,
+    FAULT_NO_SAMPLING,
     FAULT_KINDS,
 } FaultKind;
 
@@ -32,6 +35,9 @@ static const char *const names[FAULT_KINDS + 1] = {
     [FAULT_NO_POWER] = "no-power",
     [FAULT_LOCKED] = "locked",
     [FAULT_UNAVAILABLE] = "unavailable",
+    [FAULT_POWER_DOWN] = "power-down",
+    [FAULT_NO_HALT] = "no-halt",
+    [FAULT_NO_SAMPLING] = "no-sampling",
 };
 
 typedef struct {
@@ -67,6 +73,14 @@ static void halt_externally(Board *board)
     board_catch_up(board);
     Core *core = board->cores->pdata[0];
     core->kind->request_halt(core);
+    core->kind->advance(core, board->timeline.now);
+}
+
+static void set_core_fault(Board *board, bool *fault, bool in_force)
+{
+    board_catch_up(board);
+    *fault = in_force;
+    Core *core = board->cores->pdata[0];
     core->kind->advance(core, board->timeline.now);
 }
 
@@ -119,6 +133,15 @@ static void strike(Injector *injector, FaultKind kind, uint32_t amount)
     case FAULT_UNAVAILABLE:
         board_catch_up(board);
         faults->unavailable_harts = amount;
+        break;
+    case FAULT_POWER_DOWN:
+        set_core_fault(board, &faults->core_off, amount);
+        break;
+    case FAULT_NO_HALT:
+        set_core_fault(board, &faults->halting_forbidden, amount);
+        break;
+    case FAULT_NO_SAMPLING:
+        set_core_fault(board, &faults->sampling_forbidden, amount);
         break;
     case FAULT_KINDS:
         g_assert_not_reached();

@@ -21,6 +21,7 @@ ocdprof_sim_SOURCES = \
 	src/sim/program.c src/sim/program.h \
 	src/sim/timeline.h \
 	src/sim/wire.c src/sim/wire.h \
+	src/sim/boards/application.c \
 	src/sim/boards/boards.h \
 	src/sim/boards/rp2040.c \
 	src/sim/boards/stm32f4.c \
@@ -30,6 +31,16 @@ ocdprof_sim_SOURCES = \
 	src/sim/core/shadow_stack.c src/sim/core/shadow_stack.h \
 	src/sim/core/thumb.c src/sim/core/thumb.h \
 	src/sim/core/timesheet.c src/sim/core/timesheet.h \
+	src/sim/cortex_a/aarch32.c \
+	src/sim/cortex_a/aarch64.c \
+	src/sim/cortex_a/comparators.c \
+	src/sim/cortex_a/cortex_a.c src/sim/cortex_a/cortex_a.h \
+	src/sim/cortex_a/cti.c \
+	src/sim/cortex_a/debug_state.c \
+	src/sim/cortex_a/debug_v7.c \
+	src/sim/cortex_a/debug_v8.c \
+	src/sim/cortex_a/management.c \
+	src/sim/cortex_a/state.h \
 	src/sim/cortex_m/cortex_m.c src/sim/cortex_m/cortex_m.h \
 	src/sim/cortex_m/dwt.c \
 	src/sim/cortex_m/exceptions.c \

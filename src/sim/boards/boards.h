@@ -8,3 +8,5 @@ extern const BoardModel stm32f4_board;
 extern const BoardModel rp2040_board;
 extern const BoardModel rv32_board;
 extern const BoardModel rv64_board;
+extern const BoardModel cortex_a7_board, cortex_a8_board, cortex_a9_board, cortex_a15_board,
+    cortex_r5_board, cortex_a53_board, cortex_a55_board, cortex_a72_board;

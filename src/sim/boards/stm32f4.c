@@ -69,7 +69,7 @@ static void add_memories(Board *board)
 
 static void add_cores(Board *board)
 {
-    static const Device dbgmcu_device = {dbgmcu_read, dbgmcu_write};
+    static const Device dbgmcu_device = {.read = dbgmcu_read, .write = dbgmcu_write};
     Dbgmcu *dbgmcu = board_adopt(board, g_new0(Dbgmcu, 1), dbgmcu_power_on, g_free);
     bus_add_device(board->bus, DBGMCU_BASE, 4 * KIB, &dbgmcu_device, dbgmcu);
 

@@ -171,4 +171,4 @@ static void dwt_write(void *self, uint32_t offset, uint32_t value, const Access 
     }
 }
 
-const Device dwt_device = {dwt_read, dwt_write};
+const Device dwt_device = {.read = dwt_read, .write = dwt_write};

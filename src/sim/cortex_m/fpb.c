@@ -71,4 +71,4 @@ static void fpb_write(void *self, uint32_t offset, uint32_t value,
     cortex_m_rearm(cpu);
 }
 
-const Device fpb_device = {fpb_read, fpb_write};
+const Device fpb_device = {.read = fpb_read, .write = fpb_write};

@@ -245,4 +245,4 @@ static void scs_write(void *self, uint32_t offset, uint32_t value, const Access 
     thumb_pause(&cpu->thumb);
 }
 
-const Device scs_device = {scs_read, scs_write};
+const Device scs_device = {.read = scs_read, .write = scs_write};

@@ -11,6 +11,7 @@ enum {
 
 typedef enum {
     CLASS_ROM_TABLE = 0x1,
+    CLASS_CORESIGHT = 0x9,
     CLASS_GENERIC = 0xE,
 } ComponentClass;
 

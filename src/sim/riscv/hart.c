@@ -217,7 +217,7 @@ static void destroy(void *part)
 
 Hart *hart_new(Board *board, unsigned xlen, uint64_t reset_vector)
 {
-    static const Device clint = {clint_read, clint_write};
+    static const Device clint = {.read = clint_read, .write = clint_write};
     Hart *hart = g_new(Hart, 1);
     *hart = (Hart){
         .core = {.kind = &hart_kind, .ledger = ledger_new(board->functions)},

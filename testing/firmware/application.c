@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * For Cortex-A and Cortex-R. Known shares: heavy 50 %, medium 30 %, light 15 %, rare 5 %. In
+ * AArch32, heavy and light are Thumb code. In AArch64, heavy is at a kernel address and medium
+ * above 4 GiB. Further cores stay in `secondary`.
+ */
+#include <stdint.h>
+
+#ifdef __aarch64__
+#define PLACE(name, instruction_set) __attribute__((noinline, section(name)))
+#define START "adr x1, stack_top\n mov sp, x1\n b main"
+#define COUNT_DOWN "1: subs %w0, %w0, #1\n b.ne 1b"
+#else
+#define PLACE(name, instruction_set) __attribute__((noinline, target(instruction_set)))
+#define START "ldr sp, =stack_top\n b main"
+#define COUNT_DOWN "1: subs %0, #1\n bne 1b"
+#endif
+
+#define BURN(cycles)                                                                               \
+    do {                                                                                           \
+        uint32_t turns = (cycles) / 2;                                                             \
+        __asm__ volatile(COUNT_DOWN : "+r"(turns) : : "cc");                                       \
+    } while (0)
+
+volatile uint32_t rounds;
+volatile uint32_t spare[64] = {0x11223344, 0x55667788};
+
+PLACE(".kernel", "thumb") void heavy(void)
+{
+    BURN(5030);
+}
+
+PLACE(".high", "arm") void medium(void)
+{
+    BURN(3018);
+}
+
+PLACE(".text", "thumb") void light(void)
+{
+    BURN(1508);
+}
+
+PLACE(".text", "arm") void rare(void)
+{
+    BURN(502);
+}
+
+PLACE(".text", "arm") void secondary(void)
+{
+    for (;;)
+        BURN(1000);
+}
+
+/* No branch instruction reaches that far. */
+static void (*volatile const work[])(void) = {heavy, medium, light, rare};
+
+int main(int core)
+{
+    if (core != 0)
+        secondary();
+    for (;;) {
+        for (unsigned i = 0; i < sizeof work / sizeof *work; i++)
+            work[i]();
+        rounds++;
+    }
+}
+
+__asm__(".section .start, \"ax\"\n"
+        ".globl start\n"
+        ".type start, %function\n"
+        "start: " START "\n"
+        ".size start, . - start\n");

@@ -29,6 +29,7 @@ void debug_request_halt(CortexA *cpu, Entry entry)
 
 void debug_enter(CortexA *cpu, Entry entry)
 {
+    engine_book_halt(cpu->engine, cpu->pc);
     cpu->set->read_context(cpu, cpu->context);
     cpu->set->enter_debug(cpu);
     cpu->state = CORE_HALTED;

@@ -3,6 +3,7 @@
 POINTS=100 tries that many points for each pair of method and fault, in place of two.
 """
 import json
+import math
 import os
 import random
 import signal
@@ -46,7 +47,8 @@ def test_nothing_is_lost_and_the_core_is_as_it_was(start_sim, method, trouble, p
     sim = start_sim(breaches_allowed=True)
     sim.run(0.001)
     found = debug_state(sim)
-    transfers = round(LAST_POINT[method] ** random.Random(f"{method}{trouble}{point}").random() ** .5)
+    chance = random.Random(f"{method} {trouble} {point}").random()
+    transfers = round(LAST_POINT[method] ** math.sqrt(chance))
     if trouble in FAULTS:
         sim.fault(trouble, FAULTS[trouble], after=transfers)
     with profile(sim, method) as ocdprof:
@@ -73,7 +75,7 @@ def test_a_fault_while_the_core_is_restored(start_sim, method, fault):
             sim.fault(fault, after=transfers)
             server.rpc("profile stop")
             assert debug_state(sim) == found, f"after {transfers} transfers"
-            server.rpc("catch {read_memory 0x08000000 32 200}")  # takes the fault if it is still due
+            server.rpc("catch {read_memory 0x08000000 32 200}")  # takes a fault that is due
 
 
 def test_the_attach_after_a_kill_in_mid_halt_says_that_the_core_is_halted(sim):
@@ -103,7 +105,7 @@ def test_many_captures_and_clients_leak_nothing(sim):
             if number % 3:
                 client.reply()
             client.close()
-            wait_until(lambda: server.log.count("Profiling completed") == number + 2, interval=0.002)
+            wait_until(lambda: server.log.count("Profiling completed") == number + 2, 0.002)
         wait_until(lambda: descriptors(server) == before)
         assert len(os.listdir(f"/proc/{server.process.pid}/task")) < 10
     assert sim.truth()["state"] == "running"

@@ -273,7 +273,7 @@ bool option_set_top(void *ranking, const OptionValue *value, GError **error)
 
 const Option ranking_options[] = {
     {"-by", "VIEW", set_view, NULL,
-     "function, symbol, line, address, block, file, task, exception or core", 0},
+     "function, graph, symbol, line, address, block, file, task, exception or core", 0},
     {"-top", "ROWS|all", option_set_top, NULL, "how many rows to show", 0},
     {0},
 };

@@ -89,7 +89,7 @@ static void add_context(Namer *namer, const SampleKey *key)
         add_name(namer, 0, "[%s]", name);
     }
     if (key->cut)
-        add_name(namer, 0, "[unknown callers]");
+        add_name(namer, 0, ROW_UNKNOWN_CALLERS);
 }
 
 const GArray *namer_stack(Namer *namer, const SampleKey *key)

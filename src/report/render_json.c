@@ -73,6 +73,19 @@ static void set_place(json_t *object, const Place *place)
         json_object_set_new(object, "last_line", json_integer(place->last_line));
 }
 
+static json_t *json_neighbours(const GArray *neighbours)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; neighbours && i < neighbours->len; i++) {
+        const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
+        json_t *object = json_pack("{so}", "name", json_text(neighbour->place->name));
+        set_share(object, &neighbour->share);
+        set_place(object, neighbour->place);
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
 static json_t *json_row(const Report *report, const ReportRow *row)
 {
     json_t *object = json_pack("{so}", "name", json_text(row->place.name));
@@ -84,6 +97,10 @@ static json_t *json_row(const Report *report, const ReportRow *row)
     if (row->asleep)
         json_object_set_new(object, "asleep", json_count(row->asleep, true));
     set_place(object, &row->place);
+    if (report->view->has_calls) {
+        json_object_set_new(object, "callers", json_neighbours(row->callers));
+        json_object_set_new(object, "callees", json_neighbours(row->callees));
+    }
     return object;
 }
 
@@ -108,6 +125,7 @@ json_t *json_summary(const Summary *summary)
         {"asleep", json_count(summary->asleep.samples, sleep_known)},
         {"invalid", json_count(summary->invalid.samples, capture_known)},
         {"lost", json_count(summary->lost, capture_known)},
+        {"cut", json_count(summary->cut, capture_known)},
         {"halts", json_count(summary->halts, capture_known)},
         {"stopped_percent", json_measure(capture_known ? summary->stopped_percent : NAN)},
     };

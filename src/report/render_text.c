@@ -67,6 +67,11 @@ void render_summary(GString *out, const Summary *summary, const TextStyle *style
     render_load(out, summary, style);
     render_capture(out, summary, style);
     render_account(out, summary, style);
+    if (summary->cut > 0)
+        append_line(out, style, INK_DIM,
+                    "%s stacks are cut (%.2f%%), and missing from their outer callers' totals",
+                    grouped(summary->cut).text,
+                    100.0 * (double)summary->cut / (double)summary->samples);
 }
 
 static void add_columns(Table *table, const Report *report)
@@ -141,9 +146,57 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
     table_text(table, INK_DIM, source->str);
 }
 
+static void add_neighbours(Table *table, const GArray *neighbours, const char *relation)
+{
+    for (unsigned i = 0; neighbours && i < neighbours->len; i++) {
+        const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
+        add_share(table, &neighbour->share);
+        table_skip(table, 2);
+        table_cell(table, INK_PLAIN, "    %s %s", relation, neighbour->place->name);
+        table_skip(table, 1);
+    }
+}
+
+/* A paragraph for each function. */
+static void render_graph(GString *out, const Report *report, const TextStyle *style)
+{
+    enum {
+        COLUMNS = 6
+    };
+    g_autoptr(Table) table = table_new(style);
+    table_column(table, "Total", ALIGN_RIGHT);
+    table_column(table, "Error", ALIGN_RIGHT);
+    table_column(table, "Self", ALIGN_RIGHT);
+    table_column(table, "Error", ALIGN_RIGHT);
+    table_column(table, report->view->heading, ALIGN_LEFT);
+    table_column(table, "Source", ALIGN_LEFT);
+    unsigned shown = rows_to_show(report->rows->len, style->top);
+    for (unsigned i = 0; i < shown; i++) {
+        const ReportRow *row = report_row(report, i);
+        g_autoptr(GString) source = g_string_new(NULL);
+        describe_source(source, row);
+        table_skip(table, i > 0 ? COLUMNS : 0);
+        add_share(table, &row->total);
+        add_share(table, &row->self);
+        table_text(table, INK_BOLD, row->place.name);
+        table_text(table, INK_DIM, source->str);
+        add_neighbours(table, row->callers, "from");
+        add_neighbours(table, row->callees, "into");
+    }
+    table_render(table, out);
+    if (shown < report->rows->len)
+        append_line(out, style, INK_DIM, "and %s more", grouped(report->rows->len - shown).text);
+}
+
 void render_rows(GString *out, const Report *report, const TextStyle *style)
 {
     g_string_append_c(out, '\n');
+    if (report->view->has_calls && report->has_totals) {
+        render_graph(out, report, style);
+        return;
+    }
+    if (report->view->has_calls)
+        append_line(out, style, INK_DIM, "Callers and callees need a capture with -stacks on.");
 
     g_autoptr(Table) table = table_new(style);
     add_columns(table, report);

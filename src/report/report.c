@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/report.h"
 
+#include "report/call_graph.h"
 #include "report/summary.h"
 #include "report/view.h"
 #include "symbol/sorted.h"
@@ -14,6 +15,7 @@ typedef struct {
     Place place; /* first, as it is the key */
     uint64_t asleep;
     bool other_hosts;
+    unsigned row; /* its index, once they are ranked */
     double cycles;
     uint64_t hottest;            /* samples of the entry that `place` describes */
     const ProfileEntry *counted; /* the last in `total`, so that recursion counts once */
@@ -27,6 +29,7 @@ typedef struct {
     GPtrArray *all;       /* Sum, in the order of memory, which is the quick one to visit */
     GHashTable *by_place; /* the same as a set */
     Sum *recent;          /* neighbouring addresses mostly share their row */
+    CallGraph *calls;     /* if the view has them */
 } Sums;
 
 static unsigned hash_place(const void *data)
@@ -85,6 +88,8 @@ static void locate(const Report *report, Lookup *lookup, const SampleKey *key)
     }
     for (unsigned i = 0; i < (report->has_totals ? key->depth : 1); i++)
         report->view->locate_address(lookup, key->stack[i]);
+    if (key->cut && report->view->has_calls)
+        g_array_append_vals(lookup->places, &(Place){.name = ROW_UNKNOWN_CALLERS}, 1);
 }
 
 static void add_self(Sums *sums, const Lookup *lookup, const ProfileEntry *entry)
@@ -111,11 +116,15 @@ static void add_entry(Sums *sums, Lookup *lookup, const ProfileEntry *entry)
 {
     locate(sums->report, lookup, &entry->key);
     add_self(sums, lookup, entry);
+    const Sum *callee = NULL;
     for (unsigned i = 0; sums->report->has_totals && i < lookup->places->len; i++) {
         Sum *sum = sum_for(sums, &g_array_index(lookup->places, Place, i));
         if (sum->counted != entry)
             tally_add(sum->total, entry, &sums->whole);
         sum->counted = entry;
+        if (callee && sums->calls)
+            call_graph_add(sums->calls, &sum->row, &callee->row, entry);
+        callee = sum;
     }
 }
 
@@ -124,7 +133,7 @@ typedef struct {
     Nanoseconds self, total;
     uint64_t samples;
     const char *name;
-    const Sum *sum;
+    Sum *sum;
 } Rank;
 
 static int compare_ranks(const void *left, const void *right)
@@ -140,21 +149,31 @@ static int compare_ranks(const void *left, const void *right)
     return by_name ? by_name : g_strcmp0(a->sum->place.file, b->sum->place.file);
 }
 
+/* Among equals a caller comes before its callee, since it has less time of its own. */
+static int compare_totals(const void *left, const void *right)
+{
+    const Rank *a = left, *b = right;
+    if (a->total != b->total)
+        return COMPARE(b->total, a->total);
+    return a->self != b->self ? COMPARE(a->self, b->self) : compare_ranks(a, b);
+}
+
 static void rank(Report *report, const Sums *sums)
 {
     unsigned count = sums->all->len;
     g_autoptr(GArray) ranks = g_array_sized_new(FALSE, FALSE, sizeof(Rank), count);
     for (unsigned i = 0; i < count; i++) {
-        const Sum *sum = g_ptr_array_index(sums->all, i);
+        Sum *sum = g_ptr_array_index(sums->all, i);
         Rank next = {sum->self.time, report->has_totals ? sum->total->time : 0, sum->self.samples,
                      sum->place.name, sum};
         g_array_append_val(ranks, next);
     }
-    g_array_sort(ranks, compare_ranks);
+    g_array_sort(ranks, sums->calls ? compare_totals : compare_ranks);
 
     g_array_set_size(report->rows, count);
     for (unsigned i = 0; i < count; i++) {
-        const Sum *sum = g_array_index(ranks, Rank, i).sum;
+        Sum *sum = g_array_index(ranks, Rank, i).sum;
+        sum->row = i;
         Share self = share_of(&sum->self, &sums->whole);
         g_array_index(report->rows, ReportRow, i) = (ReportRow){
             .place = sum->place,
@@ -201,6 +220,8 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
     Sums sums = {.report = report, .whole = whole_of(profile), .all = all, .by_place = by_place};
     report->summary = summary_of(profile, symbols, &sums.whole);
     report->has_totals = report->view->has_totals && has_stacks(profile);
+    g_autoptr(CallGraph) calls = sums.calls =
+        report->has_totals && report->view->has_calls ? call_graph_new(&sums.whole) : NULL;
 
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
@@ -208,6 +229,8 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
             add_entry(&sums, &lookup, entry);
     }
     rank(report, &sums);
+    if (calls)
+        call_graph_attach(calls, report);
     return true;
 }
 

@@ -12,6 +12,9 @@
 #define ROW_INVALID "[invalid]"
 #define ROW_NO_ADDRESS "[no address]" /* busy, outside the range that was saved */
 
+/* Stands above a stack that is cut. */
+#define ROW_UNKNOWN_CALLERS "[unknown callers]"
+
 const char *name_without_address(SampleKind kind);
 
 /* A part of the profile. */
@@ -33,13 +36,20 @@ typedef struct {
     uint64_t address, end; /* `end` is exclusive, and set for blocks only */
 } Place;
 
+/* A caller or a callee of a row, and the part of the profile that has that call on its stack. */
+typedef struct {
+    const Place *place;
+    Share share;
+} Neighbour;
+
 typedef struct {
     Place place;
     Share self;
-    Share total;      /* with callees; the same as `self` unless Report.has_totals */
-    uint64_t asleep;  /* of self.samples */
-    bool other_hosts; /* than place.inlined_in, which is that of its hottest address */
-    double cycles;    /* its part of Summary.cycles, or NAN */
+    Share total;               /* with callees; the same as `self` unless Report.has_totals */
+    uint64_t asleep;           /* of self.samples */
+    bool other_hosts;          /* than place.inlined_in, which is that of its hottest address */
+    double cycles;             /* its part of Summary.cycles, or NAN */
+    GArray *callers, *callees; /* Neighbour, largest first, if the view has calls; may be NULL */
 } ReportRow;
 
 typedef enum {
@@ -56,6 +66,7 @@ typedef struct {
     double elapsed, seconds; /* `seconds` and `stopped` are summed over the cores */
     double rate;             /* samples / seconds */
     uint64_t samples, lost, halts;
+    uint64_t cut; /* samples whose stacks could not be finished */
     Share busy, asleep, invalid;
     Share idle; /* awake, in a kernel's idle task */
     SleepKnowledge sleep;
@@ -74,7 +85,7 @@ typedef struct {
     const View *view;
     Summary summary;
     bool has_totals; /* the view follows stacks, and there are some */
-    GArray *rows;    /* ReportRow, by falling self time */
+    GArray *rows;    /* ReportRow, by falling self time; in a view with calls, by total time */
     GStringChunk *strings;
 } Report;
 

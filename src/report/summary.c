@@ -90,5 +90,9 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
         .sleep = sleep_knowledge(profile, symbols),
     };
     add_cores(&summary, profile);
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(profile, i);
+        summary.cut += entry->key.cut ? entry->samples : 0;
+    }
     return summary;
 }

@@ -20,6 +20,7 @@ struct View {
     const char *name;
     const char *heading;
     bool has_totals;   /* callers and the hosts of inlined code count towards a total */
+    bool has_calls;    /* rows have their callers and callees */
     bool shows_cycles; /* in text */
 
     bool (*prepare)(Lookup *lookup, GError **error); /* optional */

@@ -145,6 +145,7 @@ static bool need_names(Lookup *lookup, GError **error)
 
 static const View views[] = {
     {"function", "Function", .has_totals = true, .locate_address = locate_function},
+    {"graph", "Function", .has_totals = true, .has_calls = true, .locate_address = locate_function},
     {"symbol", "Symbol", .has_totals = true, .locate_address = locate_symbol},
     {"line", "Line", .has_totals = true, .prepare = need_names, .locate_address = locate_line},
     {"address", "Address", .locate_address = locate_address},

@@ -10,7 +10,8 @@ libocdprof_a_SOURCES += \
 	src/symbol/unwind.c src/symbol/unwind.h \
 	src/symbol/unwind_code.c src/symbol/unwind_code.h \
 	src/symbol/unwind_decode.c src/symbol/unwind_decode.h \
-	src/symbol/unwind_table.h
+	src/symbol/unwind_table.h \
+	src/symbol/unwind_trace.c
 
 if HAVE_LIBDW
 libocdprof_a_SOURCES += \

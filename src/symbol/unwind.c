@@ -133,9 +133,10 @@ static bool open_tables(Unwinder *unwinder, GError **error)
             continue;
         }
         if (described < all / 2)
-            g_warning("only %u of the %u functions in %s have unwind data, and stacks are cut at "
-                      "the others; " ADVICE,
-                      described, all, image->path);
+            g_warning(
+                "only %u of the %u functions in %s have unwind data, and stacks may be cut at "
+                "the others; " ADVICE,
+                described, all, image->path);
         g_hash_table_insert(unwinder->tables, (void *)image, table);
     }
     bool any = g_hash_table_size(unwinder->tables) > 0;
@@ -257,7 +258,8 @@ static bool is_skipped(const Walk *walk, const Code *code)
 static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
 {
     uint64_t address = walk->current.address;
-    bool described = unwind_table_find(code->table, address, frame);
+    bool described = unwind_table_find(code->table, address, frame) ||
+                     trace_thumb_function(code, address, frame);
     if (!walk->current.interrupted)
         return described;
 
@@ -269,7 +271,7 @@ static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
         return true;
     }
     /* Clang before 15 describes an AArch64 prologue only at its end. */
-    if (on_sp && frame->cfa_offset == 0)
+    if (code->decode == decode_a64 && on_sp && frame->cfa_offset == 0)
         frame->cfa_offset = prologue_so_far(code, address);
     return described;
 }

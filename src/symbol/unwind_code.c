@@ -16,7 +16,7 @@ static bool is_pc(const Code *code, unsigned number)
     return code->sp == ARM_SP && number == ARM_PC;
 }
 
-static bool loads_pc(const Code *code, const Effect *effect)
+bool effect_loads_pc(const Code *code, const Effect *effect)
 {
     return effect->load_count > 0 && is_pc(code, effect->loads[effect->load_count - 1]);
 }
@@ -73,7 +73,7 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
         if (effect.kind == EFFECT_STACK && effect.sp_change >= 0) {
             run_stack_effect(code, &effect, frame);
             released |= effect.sp_change > 0;
-            if (loads_pc(code, &effect)) {
+            if (effect_loads_pc(code, &effect)) {
                 frame->return_register = ARM_PC;
                 return true;
             }
@@ -108,7 +108,7 @@ int64_t prologue_so_far(const Code *code, uint64_t pc)
 
 static bool leaves(const Code *code, const Effect *effect)
 {
-    return effect->kind == EFFECT_JUMP_REGISTER || loads_pc(code, effect) ||
+    return effect->kind == EFFECT_JUMP_REGISTER || effect_loads_pc(code, effect) ||
            (effect->kind == EFFECT_JUMP && !in_function(code, effect->target));
 }
 

@@ -17,6 +17,8 @@ typedef struct {
     unsigned sp, link; /* DWARF numbers */
 } Code;
 
+bool effect_loads_pc(const Code *code, const Effect *effect);
+
 /*
  * If nothing but an epilogue lies between `pc` and the way out of the function, gives the rules
  * that follow from running it. Conditional instructions are taken to run.
@@ -31,3 +33,6 @@ int64_t prologue_so_far(const Code *code, uint64_t pc);
  * makes calls without saving its link register, being naked or never to return.
  */
 bool knows_its_caller(const Code *code);
+
+/* unwind_trace.c: works out the rules at `address` from the code alone, where that is certain. */
+bool trace_thumb_function(const Code *code, uint64_t address, FrameRules *frame);

@@ -1,17 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "symbol/unwind_decode.h"
 
-static uint32_t bits(uint32_t word, unsigned high, unsigned low)
-{
-    return word >> low & ((2u << (high - low)) - 1);
-}
-
-static int64_t signed_value(uint32_t value, unsigned width)
-{
-    int64_t sign = INT64_C(1) << (width - 1);
-    return (value ^ sign) - sign;
-}
-
 static Effect transfer(bool links, uint64_t target)
 {
     return (Effect){links ? EFFECT_CALL : EFFECT_JUMP, .target = target};
@@ -100,6 +89,9 @@ static Effect thumb_wide(uint32_t halves, G_GNUC_UNUSED const Image *image, uint
         return arm_pop(bits(op, 15, 0));
     if ((op & 0xFFFF0F00) == 0xF85D0B00) /* LDR Rt, [SP], #imm */
         return load(bits(op, 15, 12), 0, bits(op, 7, 0));
+    if ((op & 0xFFFF0000) == 0xE8FD0000) /* LDRD Rt, Rt2, [SP], #imm */
+        return (Effect){EFFECT_STACK, .loads = {bits(op, 15, 12), bits(op, 11, 8)}, .load_count = 2,
+                        .sp_change = 4 * (int64_t)bits(op, 7, 0)};
     if ((op & 0xFFBF0E00) == 0xECBD0A00) /* VPOP */
         return move_sp(4 * (int64_t)bits(op, 7, 0));
     if ((op & 0xFBFF8F00) == 0xF20D0D00) /* ADDW SP, SP, #imm */

@@ -56,6 +56,17 @@ Effect decode_before(Decoder decode, const Image *image, uint64_t address);
 /* Whether Arm's flags, in the top bits of `status`, meet a condition. */
 bool arm_condition_holds(unsigned condition, uint32_t status);
 
+static inline uint32_t bits(uint32_t word, unsigned high, unsigned low)
+{
+    return word >> low & ((2u << (high - low)) - 1);
+}
+
+static inline int64_t signed_value(uint32_t value, unsigned width)
+{
+    int64_t sign = INT64_C(1) << (width - 1);
+    return (value ^ sign) - sign;
+}
+
 static inline bool effect_calls(const Effect *effect)
 {
     return effect->kind == EFFECT_CALL || effect->kind == EFFECT_CALL_REGISTER;

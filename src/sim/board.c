@@ -134,7 +134,7 @@ void board_clear_truth(Board *board)
 {
     board_catch_up(board);
     board->cleared_at = board->timeline.now;
-    board->transfers = board->wire_clocks = 0;
+    board->transfers = board->wire_clocks = board->peripheral_reads = 0;
     for (unsigned i = 0; i < board->cores->len; i++)
         ledger_clear(core_at(board, i)->ledger, board->timeline.now);
 }
@@ -149,8 +149,9 @@ json_t *board_truth(Board *board)
         core->kind->describe(core, truth);
         json_array_append_new(cores, truth);
     }
-    return json_pack("{sf sI sI so so}", "seconds",
-                     time_in_seconds(board->timeline.now - board->cleared_at), "transfers",
-                     (json_int_t)board->transfers, "wire_clocks", (json_int_t)board->wire_clocks,
-                     "breaches", breaches_to_json(board->breaches), "cores", cores);
+    return json_pack(
+        "{sf sI sI sI so so}", "seconds", time_in_seconds(board->timeline.now - board->cleared_at),
+        "transfers", (json_int_t)board->transfers, "peripheral_reads",
+        (json_int_t)board->peripheral_reads, "wire_clocks", (json_int_t)board->wire_clocks,
+        "breaches", breaches_to_json(board->breaches), "cores", cores);
 }

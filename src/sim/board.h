@@ -55,6 +55,7 @@ struct Board {
 
     SimTime cleared_at;
     uint64_t transfers, wire_clocks;
+    uint64_t peripheral_reads; /* by a debugger, in a Cortex-M's Peripheral region */
 
     /* Called ahead of each transfer. */
     void (*on_transfer)(void *context);

@@ -83,7 +83,6 @@ typedef struct {
     Unwinder *unwinder;
     const HaltedCore *core;
     Activation current;
-    bool in_thread; /* it has crossed an exception frame into thread mode */
     bool past_root;
 } Walk;
 
@@ -314,18 +313,21 @@ static Step cross_exception_frame(Walk *walk, uint32_t kind)
     static const unsigned stacked[] = {0, 1, 2, 3, 12, ARM_LR, ARM_PC, UNWIND_STATUS};
     Activation *current = &walk->current;
     uint64_t frame, link, pc, status;
+    bool from_thread = kind & FROM_THREAD;
+    if (!fetch_register(walk, UNWIND_STATUS, &status) || !(status & XPSR_EXCEPTION) ||
+        (kind & FRAME_ON_PSP && !from_thread))
+        return STEP_STUCK;
     /* The other security state has stack pointers of its own. */
-    if (walk->in_thread || !(kind & FRAME_IS_SECURE) != !(kind & TAKEN_TO_SECURE) ||
+    if (!(kind & FRAME_IS_SECURE) != !(kind & TAKEN_TO_SECURE) ||
         !fetch_register(walk, kind & FRAME_ON_PSP ? UNWIND_PROCESS_STACK : ARM_SP, &frame))
         return STEP_STUCK;
     frame += kind & WITHOUT_CALLEE_STATE ? 0 : CALLEE_STATE;
     for (size_t i = 0; i < G_N_ELEMENTS(stacked); i++)
         current->registers[stacked[i]] = (Location){IN_MEMORY, frame + 4 * i};
 
-    walk->in_thread = kind & FROM_THREAD;
     if (!fetch_register(walk, ARM_LR, &link) || !fetch_register(walk, ARM_PC, &pc) ||
         !fetch_register(walk, UNWIND_STATUS, &status) || !(status & XPSR_THUMB) ||
-        walk->in_thread != !(status & XPSR_EXCEPTION))
+        from_thread != !(status & XPSR_EXCEPTION))
         return STEP_STUCK;
     frame +=
         BASIC_FRAME + (kind & WITHOUT_FP_STATE ? 0 : FP_STATE) + (status & XPSR_PADDED ? 4 : 0);

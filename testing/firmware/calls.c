@@ -7,6 +7,10 @@
 
 #include <stdarg.h>
 
+#ifndef ON_PSP
+#define ON_PSP 0
+#endif
+
 volatile unsigned sink, depth = 3, length = 24;
 volatile float level;
 
@@ -111,11 +115,26 @@ static void start_interrupts(void)
     NVIC_ISER = 1;
     systick_start(997);
 }
+
+/* The thread keeps its stack, by way of PSP, and the handlers get another. */
+static void use_process_stack(void)
+{
+    static uint64_t handler_stack[512];
+    __asm__ volatile(".syntax unified\n"
+                     "mov r2, sp\n msr psp, r2\n"
+                     "mrs r2, control\n adds r2, #2\n msr control, r2\n isb\n"
+                     "msr msp, %0"
+                     :
+                     : "r"(handler_stack + 512)
+                     : "r2", "cc", "memory");
+}
 #endif
 
 int main(void)
 {
 #if __ARM_ARCH_PROFILE == 'M'
+    if (ON_PSP)
+        use_process_stack();
     start_interrupts();
 #endif
     while (length)

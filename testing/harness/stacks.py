@@ -1,8 +1,11 @@
 """Sampled call stacks, and their comparison with the simulator's."""
+import subprocess
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness import profile_files
+from harness.firmware import CPU_FLAGS, DEMO, firmware, symbols
 from harness.ocdprof import Server
 from harness.sampling import sample
 from harness.sim import Simulator
@@ -41,3 +44,19 @@ def take_stacks(sim: Simulator, server: Server, count: int, options: str = "") -
     sample(server, count, f"-stacks on -budget 100 -elf {sim.elf} {options}")
     server.rpc("profile save stacks.pb.gz")
     return judge(sim, "stacks.pb.gz")
+
+
+def names(elf: Path, stack: Stack) -> list[str]:
+    """Innermost first."""
+    return [next((name for name, extent in symbols(elf).items() if address in extent), "?")
+            for address in stack]
+
+
+def built_by(compiler: str, *sources: Path, board: str, flags: str) -> Path:
+    """Cortex-M firmware from "gcc" or "clang". The start-up code is GCC's either way."""
+    command = {"gcc": ["arm-none-eabi-gcc", "-fno-tree-loop-distribute-patterns"],
+               "clang": ["clang", "--target=arm-none-eabi"]}[compiler]
+    subprocess.run([*command, *CPU_FLAGS[board], "-mthumb", "-ffreestanding", f"-I{DEMO.parent}",
+                    *flags.split(), "-c", *sources], check=True)
+    return firmware(*[Path(f"{source.stem}.o").resolve() for source in sources], board=board,
+                    flags=["-Wl,--no-enum-size-warning,-z,noexecstack"])

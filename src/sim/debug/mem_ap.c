@@ -59,6 +59,7 @@ static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool w
     if (write)
         access.value = (*data & access_lanes(&access)) >> shift;
 
+    board->peripheral_reads += !write && address >= 0x40000000 && address < 0x60000000;
     board_catch_up(board);
     if (board->faults.locked || fault_strikes(&board->faults.bus_errors) ||
         !bus_access(ap->bus, &access))

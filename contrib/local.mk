@@ -9,7 +9,7 @@ EXTRA_DIST += contrib/build contrib/build-deb contrib/debian contrib/install-pac
 demo_sources = contrib/demo/demo.c contrib/demo/startup.c contrib/demo/board.h \
 	contrib/demo/kernel.c contrib/demo/kernel.h \
 	contrib/demo/sections.ld contrib/demo/stm32f4.ld
-EXTRA_DIST += $(demo_sources) contrib/demo/rp2040.ld
+EXTRA_DIST += $(demo_sources) contrib/demo/rp2040.ld contrib/demo/rp2350.ld
 
 if HAVE_ARM_CC
 demodir = $(pkgdatadir)/demo

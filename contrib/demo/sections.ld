@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The layout that both boards share. Their scripts define FLASH and RAM. */
+/* The layout that the boards share. Their scripts define FLASH and RAM. */
 ENTRY(reset_handler)
 
 PHDRS

@@ -6,10 +6,17 @@
 #include "port/mem_ap.h"
 #include "port/swd.h"
 
+#include <inttypes.h>
+
 #define POWER_UP_TIMEOUT (500 * MILLISECOND)
 #define SELECT_UNKNOWN UINT64_MAX
 #define REGISTER_IN_BANK 0x0Cu
-#define LAST_AP 255
+#define LAST_ADIV5_AP 255
+#define ADIV6_DP_VERSION 3
+#define FEWEST_ADDRESS_BITS 12
+/* A JTAG-DP's IDCODE has no version of the architecture, but ADIv6 has two part numbers. */
+#define ADIV6_IDCODE_MASK 0x0FFFEFFFu
+#define ADIV6_IDCODE 0x0BA06477u
 
 /* What the next use must mend first; each includes those before it. */
 typedef enum {
@@ -24,7 +31,7 @@ struct DapState {
     bool stalled;     /* a transfer must be aborted */
     unsigned opening; /* of the adapter, when it connected */
     bool ever_connected, found_powered;
-    uint64_t select;
+    uint64_t select, select1;
     BlindPort *blind;
     GHashTable *mem_aps; /* by number */
 };
@@ -206,20 +213,53 @@ static bool power_up(Dap *dap, GError **error)
     return true;
 }
 
-static bool start_port(Dap *dap, GError **error)
+static bool says_adiv6(const Dap *dap)
+{
+    return on_jtag(dap) ? (dap->id & ADIV6_IDCODE_MASK) == ADIV6_IDCODE
+                        : DPIDR_VERSION(dap->id) >= ADIV6_DP_VERSION;
+}
+
+static bool learn_version(Dap *dap, GError **error)
+{
+    if (dap->adiv6 && !on_jtag(dap) && !says_adiv6(dap))
+        return fail(error, ERROR_INVALID, "DPIDR 0x%08x is that of an ADIv5 port; remove -adiv6",
+                    dap->id);
+    dap->adiv6 |= says_adiv6(dap);
+    if (!dap->adiv6 || dap->address_bits)
+        return true;
+    uint32_t id;
+    dap->state->select = SELECT_UNKNOWN;
+    if (!write_port(dap, DP_SELECT, DP_IDR1 >> 4, error) || !read_port(dap, DP_IDR, &id, error) ||
+        !write_port(dap, DP_SELECT, 0, error))
+        return false;
+    dap->address_bits = CLAMP(id & DPIDR1_ADDRESS_BITS, FEWEST_ADDRESS_BITS, 64);
+    return true;
+}
+
+static bool start_port_in_probe(Dap *dap, GError **error)
 {
     Adapter *adapter = dap_adapter(dap);
-    if (probe_runs_port(dap) && dap->multidrop)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "%s probes cannot do SWD multi-drop, which this chip needs; use a CMSIS-DAP, "
-                    "FTDI or J-Link probe",
-                    adapter->driver->name);
+    const char *need = dap->multidrop ? "SWD multi-drop" : "ADIv6";
+    if (!dap->multidrop && !dap->adiv6) {
+        if (!adapter->driver->memory->connect(adapter, &dap->id, error))
+            return false;
+        if (!says_adiv6(dap))
+            return true;
+    }
+    return fail(error, ERROR_UNSUPPORTED,
+                "%s probes cannot do %s, which this chip needs; use a CMSIS-DAP, FTDI or J-Link "
+                "probe",
+                adapter->driver->name, need);
+}
+
+static bool start_port(Dap *dap, GError **error)
+{
     if (probe_runs_port(dap))
-        return adapter->driver->memory->connect(adapter, &dap->id, error);
+        return start_port_in_probe(dap, error);
     if (dap->state->mending >= MEND_CONNECTION &&
         !(on_jtag(dap) ? wake_jtag : wake_swd)(dap, error))
         return false;
-    return clear_errors(dap, error) && power_up(dap, error);
+    return clear_errors(dap, error) && power_up(dap, error) && learn_version(dap, error);
 }
 
 static bool mend(Dap *dap, GError **error)
@@ -231,7 +271,7 @@ static bool mend(Dap *dap, GError **error)
     if (!adapter_open(adapter, error))
         return false;
     state->opening = adapter->openings;
-    state->select = SELECT_UNKNOWN;
+    state->select = state->select1 = SELECT_UNKNOWN;
     dap->epoch++;
 
     g_autoptr(GError) cause = NULL;
@@ -295,8 +335,43 @@ void dap_disconnect(Dap *dap)
 
 /* Batches. */
 
+/* Whether all that the port needs is to be picked again, from among those on its SWD line. */
+static bool is_only_deselected(const Dap *dap)
+{
+    const Adapter *adapter = dap_adapter(dap);
+    return dap->multidrop && !on_jtag(dap) && dap->state->mending == MEND_NOTHING &&
+           adapter->is_open && dap->state->opening == adapter->openings &&
+           adapter->addressed_port && adapter->addressed_port != dap;
+}
+
+/* It has kept its power and its AP registers, so this takes one round trip. */
+static Batch *begin_with_switch(Dap *dap, GError **error)
+{
+    Adapter *adapter = dap_adapter(dap);
+    g_autoptr(Clocks) clocks = clocks_new();
+    swd_line_reset(clocks);
+    swd_select_target(clocks, dap->target_select);
+    adapter->addressed_port = NULL;
+    GError *failure = NULL;
+    if (!adapter_run_clocks(adapter, clocks, &failure)) {
+        dap_note_failure(dap, failure);
+        g_propagate_error(error, failure);
+        return NULL;
+    }
+    adapter->addressed_port = dap;
+    dap->state->select = SELECT_UNKNOWN;
+
+    /* A line reset must be followed by this read, and may count as an overrun. */
+    Batch *batch = batch_new();
+    batch_repeat(batch, ACCESS_SPIN, DP_IDR, 1);
+    batch_write(batch, DP_ABORT, ABORT_CLEAR_OVERRUN);
+    return batch;
+}
+
 Batch *dap_begin(Dap *dap, GError **error)
 {
+    if (is_only_deselected(dap))
+        return begin_with_switch(dap, error);
     return dap_prepare(dap, error) ? batch_new() : NULL;
 }
 
@@ -307,9 +382,22 @@ static void select_banks(Dap *dap, Batch *batch, uint32_t select)
     dap->state->select = select;
 }
 
+static void select_address(Dap *dap, Batch *batch, uint64_t address)
+{
+    if (dap->address_bits > 32 && address >> 32 != dap->state->select1) {
+        dap->state->select1 = address >> 32;
+        select_banks(dap, batch, DP_SELECT1 >> 4);
+        batch_write(batch, DP_SELECT1 & REGISTER_IN_BANK, address >> 32);
+    }
+    select_banks(dap, batch, address & SELECT_ADDRESS);
+}
+
 uint64_t dap_select_ap(Dap *dap, Batch *batch, uint64_t ap, unsigned reg)
 {
-    select_banks(dap, batch, ap << SELECT_AP_SHIFT | (reg & SELECT_AP_BANK));
+    if (dap->adiv6)
+        select_address(dap, batch, ap + reg);
+    else
+        select_banks(dap, batch, ap << SELECT_AP_SHIFT | (reg & SELECT_AP_BANK));
     return TRANSFER_AP | (reg & REGISTER_IN_BANK);
 }
 
@@ -353,20 +441,37 @@ bool dap_collect(Dap *dap, Batch *batch, GError **error)
 
 /* Single registers. */
 
+uint64_t dap_last_ap(const Dap *dap)
+{
+    return dap->adiv6 ? UINT64_MAX >> (64 - dap->address_bits) & -(uint64_t)AP_SPAN : LAST_ADIV5_AP;
+}
+
+static bool check_ap(const Dap *dap, uint64_t ap, GError **error)
+{
+    if (!(ap & ~dap_last_ap(dap)))
+        return true;
+    if (!dap->adiv6)
+        return fail(error, ERROR_INVALID, "access ports are numbered from 0 to %d", LAST_ADIV5_AP);
+    return fail(error, ERROR_INVALID,
+                "this is an ADIv6 port: an access port is named by its address, a multiple of %#x "
+                "up to %#" PRIx64,
+                AP_SPAN, dap_last_ap(dap));
+}
+
 /* Reads into *value, or writes it. `ap` is NULL for the debug port's own registers. */
 static bool access_register(Dap *dap, const uint64_t *ap, unsigned reg, AccessKind kind,
                             uint32_t *value, GError **error)
 {
     LINK_LOCKED(dap_adapter(dap)->lock);
-    if (ap && *ap > LAST_AP)
-        return fail(error, ERROR_INVALID, "access ports are numbered from 0 to %d", LAST_AP);
+    if (ap && !(dap_prepare(dap, error) && check_ap(dap, *ap, error)))
+        return false;
     g_autoptr(Batch) batch = dap_begin(dap, error);
     if (!batch)
         return false;
     uint64_t address = reg & REGISTER_IN_BANK;
     if (ap)
         address = dap_select_ap(dap, batch, *ap, reg);
-    else if (address == DP_CTRL_STAT)
+    else if (address == DP_CTRL_STAT || (dap->adiv6 && address == DP_IDR && kind == ACCESS_READ))
         select_banks(dap, batch, reg >> 4 & SELECT_DP_BANK);
 
     if (kind == ACCESS_READ)
@@ -377,7 +482,7 @@ static bool access_register(Dap *dap, const uint64_t *ap, unsigned reg, AccessKi
     bool done = dap_collect(dap, batch, error);
     if (done && kind == ACCESS_READ)
         *value = batch_word(batch, 0);
-    dap->state->select = SELECT_UNKNOWN;
+    dap->state->select = dap->state->select1 = SELECT_UNKNOWN;
     dap->epoch++;
     return done;
 }

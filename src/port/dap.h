@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An Arm debug port and the registers of its access ports (ADIv5). */
+/* An Arm debug port and the registers of its access ports (ADIv5 and ADIv6). */
 #pragma once
 
 #include "adapter/transfer.h"
 #include "port/jtag.h"
+
+/* The bytes of an ADIv6 access port's registers. Its address stands for ADIv5's number. */
+#define AP_SPAN 0x1000
 
 typedef struct DapState DapState;
 
@@ -13,13 +16,15 @@ typedef struct {
 
     /* Settings. */
     bool ignore_system_power_ack;
+    bool adiv6; /* connecting sets it too, if the port says so */
     bool multidrop;
     uint32_t target_select; /* TARGETSEL: the instance in bits 31:28, above the DP's ID */
     unsigned idle_cycles;   /* after each access to an AP, where the host makes the cycles */
 
     bool keep_power; /* a core is left halted, and could wake with the debug power gone */
 
-    uint32_t id; /* DPIDR, once connected */
+    uint32_t id;           /* DPIDR, once connected */
+    unsigned address_bits; /* ADIv6: of the space that the access ports lie in */
     /* Grows whenever the AP registers may have changed unseen by those who cache them. */
     unsigned epoch;
     DapState *state;
@@ -42,7 +47,10 @@ bool dap_connect(Dap *dap, GError **error);
 /* Gives up the power request, unless it was there before. */
 void dap_disconnect(Dap *dap);
 
-/* Bits 7:4 of `reg` are its bank. */
+/* The highest number or address that an access port can have, once connected. */
+uint64_t dap_last_ap(const Dap *dap);
+
+/* Bits 7:4 of a debug port's `reg` are its bank. */
 bool dap_read_dp(Dap *dap, unsigned reg, uint32_t *value, GError **error);
 bool dap_write_dp(Dap *dap, unsigned reg, uint32_t value, GError **error);
 bool dap_read_ap(Dap *dap, uint64_t ap, unsigned reg, uint32_t *value, GError **error);

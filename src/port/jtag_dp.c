@@ -11,7 +11,8 @@ enum {
     SCAN_BITS = HEAD_BITS + 32,
 
     ACK_WAIT = 1,
-    ACK_OK_OR_FAULT = 2,
+    ACK_OK_OR_FAULT = 2, /* ADIv6: only a fault, which CTRL/STAT shows there too */
+    ACK_ADIV6_OK = 4,
 };
 
 static size_t encode(Wire *wire, Request request)
@@ -32,7 +33,7 @@ static Answer decode(const Clocks *clocks, size_t position, G_GNUC_UNUSED bool r
 {
     *value = clocks_captured(clocks, position + HEAD_BITS, 32);
     uint64_t ack = clocks_captured(clocks, position, HEAD_BITS);
-    if (ack == ACK_OK_OR_FAULT)
+    if (ack == ACK_OK_OR_FAULT || ack == ACK_ADIV6_OK)
         return ANSWER_OK;
     return ack == ACK_WAIT ? ANSWER_WAIT : ANSWER_NONE;
 }

@@ -1,4 +1,5 @@
 libocdprof_a_SOURCES += \
+	src/port/access_ports.c src/port/access_ports.h \
 	src/port/blind.c src/port/blind.h \
 	src/port/dap.c src/port/dap.h \
 	src/port/dp_codec.h \

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "port/mem_ap.h"
 
+#include "port/access_ports.h"
+
 #include <inttypes.h>
 
 enum {
@@ -16,9 +18,8 @@ enum {
     BUS_AHB5 = 5,
     BUS_AHB5_WITH_HPROT = 8,
 
-    WINDOW = 16,              /* bytes that the banked registers reach */
-    INCREMENT_SPAN = 1024,    /* all that the architecture promises of TAR's carry */
-    APS_WORTH_SEARCHING = 16, /* a search stops there, since gaps in the numbers are allowed */
+    WINDOW = 16,           /* bytes that the banked registers reach */
+    INCREMENT_SPAN = 1024, /* all that the architecture promises of TAR's carry */
 };
 
 #define UNKNOWN UINT64_MAX
@@ -84,7 +85,11 @@ static bool hides_registers(const GError *error)
 
 bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error)
 {
-    for (*number = 0; *number < APS_WORTH_SEARCHING; ++*number) {
+    g_autoptr(GArray) candidates = dap_list_access_ports(dap, error);
+    if (!candidates)
+        return false;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        *number = g_array_index(candidates, uint64_t, i);
         uint32_t id;
         g_autoptr(GError) cause = NULL;
         if (!dap_read_ap(dap, *number, AP_IDR, &id, &cause)) {
@@ -119,7 +124,9 @@ bool mem_ap_examine(MemAp *ap, GError **error)
     if ((id & IDR_CLASS) == IDR_CLASS_MEMORY && (csw & CSW_DEVICE_ENABLED))
         return true;
     return fail(error, ERROR_FAULT,
-                "access port %" PRIu64 " gives no access to memory: " LOCKED_ADVICE, ap->number);
+                "access port %#" PRIx64
+                " gives no access to memory: its core may be off, or " LOCKED_ADVICE,
+                ap->number);
 }
 
 /* From memory accesses to transfers. */

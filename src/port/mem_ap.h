@@ -4,13 +4,14 @@
 
 #include "port/dap.h"
 
+/* ADIv6's offsets. ADIv5's are their low bytes, and a port of that kind ignores the rest. */
 enum {
-    AP_CSW = 0x00,
-    AP_TAR = 0x04,
-    AP_DRW = 0x0C,
-    AP_BD0 = 0x10,
-    AP_BASE = 0xF8,
-    AP_IDR = 0xFC,
+    AP_CSW = 0xD00,
+    AP_TAR = 0xD04,
+    AP_DRW = 0xD0C,
+    AP_BD0 = 0xD10,
+    AP_BASE = 0xDF8,
+    AP_IDR = 0xDFC,
 };
 
 /* AHB: a privileged data access by the debugger. */

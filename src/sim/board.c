@@ -73,7 +73,8 @@ static void drive_reset(Board *board, bool pulse)
 {
     for (unsigned i = 0; i < board->cores->len; i++) {
         Core *core = core_at(board, i);
-        core->kind->hold_in_reset(core, pulse || board->srst || !board->powered);
+        core->kind->hold_in_reset(core, pulse || board->srst || !board->powered ||
+                                            core->switched_off || core->held);
     }
 }
 
@@ -123,6 +124,25 @@ void board_pulse_reset(Board *board)
     serve_reset_request(board);
 }
 
+void board_switch_core_off(Board *board, Core *core, bool off)
+{
+    board_catch_up(board);
+    for (unsigned i = 0; off && i < board->parts->len; i++) {
+        const Part *part = &g_array_index(board->parts, Part, i);
+        if (part->self == core)
+            part->power_on(core);
+    }
+    core->switched_off = off;
+    drive_reset(board, false);
+}
+
+void board_hold_core(Board *board, Core *core, bool held)
+{
+    board_catch_up(board);
+    core->held = held;
+    drive_reset(board, false);
+}
+
 void board_count_transfer(Board *board)
 {
     if (board->on_transfer)
@@ -147,6 +167,8 @@ json_t *board_truth(Board *board)
         Core *core = core_at(board, i);
         json_t *truth = ledger_to_json(core->ledger, board->timeline.now);
         core->kind->describe(core, truth);
+        if (core->switched_off)
+            json_object_set_new(truth, "state", json_string("off"));
         json_array_append_new(cores, truth);
     }
     return json_pack(

@@ -77,6 +77,10 @@ void board_set_power(Board *board, bool powered);
 void board_set_srst(Board *board, bool asserted);
 void board_pulse_reset(Board *board);
 
+/* One core's own power, without which it forgets its debug registers, and its own reset line. */
+void board_switch_core_off(Board *board, Core *core, bool off);
+void board_hold_core(Board *board, Core *core, bool held);
+
 /* For debug ports: a transfer has begun. */
 void board_count_transfer(Board *board);
 

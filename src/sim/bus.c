@@ -127,11 +127,18 @@ bool bus_access(Bus *bus, Access *access)
         return region->kind == REGION_FLASH && access->by_debugger;
 
     store_le(bytes, access->size, access->value);
-    for (unsigned i = 0; access->by_debugger && i < bus->observers->len; i++) {
-        const Observer *observer = &g_array_index(bus->observers, Observer, i);
-        observer->call(observer->self, access->address, access->size);
-    }
+    if (access->by_debugger)
+        bus_announce_write(bus, NULL, access->address);
     return true;
+}
+
+void bus_announce_write(const Bus *bus, const void *writer, uint64_t address)
+{
+    for (unsigned i = 0; i < bus->observers->len; i++) {
+        const Observer *observer = &g_array_index(bus->observers, Observer, i);
+        if (observer->self != writer)
+            observer->call(observer->self, address);
+    }
 }
 
 void bus_observe(Bus *bus, BusObserver *observer, void *self)

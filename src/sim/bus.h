@@ -67,6 +67,9 @@ bool bus_access(Bus *bus, Access *access);
 /* The bits of its word that an access covers. */
 uint32_t access_lanes(const Access *access);
 
-/* Tells of each write to RAM by a debugger, on any bus with the same root. */
-typedef void BusObserver(void *self, uint64_t address, unsigned size);
+/* Tells of each write by a debugger or another observer, on any bus with the same root. */
+typedef void BusObserver(void *self, uint64_t address);
 void bus_observe(Bus *bus, BusObserver *observer, void *self);
+
+/* For an observer that writes to memory without bus_access(). */
+void bus_announce_write(const Bus *bus, const void *writer, uint64_t address);

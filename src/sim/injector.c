@@ -18,6 +18,8 @@ typedef enum {
     FAULT_POWER_DOWN,
     FAULT_NO_HALT,
     FAULT_NO_SAMPLING,
+    FAULT_LAST_CORE_OFF,
+    FAULT_LAST_CORE_HELD,
     FAULT_KINDS,
 } FaultKind;
 
@@ -38,6 +40,8 @@ static const char *const names[FAULT_KINDS + 1] = {
     [FAULT_POWER_DOWN] = "power-down",
     [FAULT_NO_HALT] = "no-halt",
     [FAULT_NO_SAMPLING] = "no-sampling",
+    [FAULT_LAST_CORE_OFF] = "last-core-off",
+    [FAULT_LAST_CORE_HELD] = "last-core-held",
 };
 
 typedef struct {
@@ -142,6 +146,12 @@ static void strike(Injector *injector, FaultKind kind, uint32_t amount)
         break;
     case FAULT_NO_SAMPLING:
         set_core_fault(board, &faults->sampling_forbidden, amount);
+        break;
+    case FAULT_LAST_CORE_OFF:
+        board_switch_core_off(board, board->cores->pdata[board->cores->len - 1], amount);
+        break;
+    case FAULT_LAST_CORE_HELD:
+        board_hold_core(board, board->cores->pdata[board->cores->len - 1], amount);
         break;
     case FAULT_KINDS:
         g_assert_not_reached();

@@ -23,7 +23,8 @@ ocdprof_sim_SOURCES = \
 	src/sim/wire.c src/sim/wire.h \
 	src/sim/boards/application.c \
 	src/sim/boards/boards.h \
-	src/sim/boards/rp2040.c \
+	src/sim/boards/rp2040.c src/sim/boards/rp2350.c \
+	src/sim/boards/rp_chip.c src/sim/boards/rp_chip.h \
 	src/sim/boards/stm32f4.c \
 	src/sim/core/core.h \
 	src/sim/core/engine.c src/sim/core/engine.h \
@@ -54,6 +55,7 @@ ocdprof_sim_SOURCES = \
 	src/sim/debug/dp.c src/sim/debug/dp.h \
 	src/sim/debug/jtag_dp.c src/sim/debug/jtag_dp.h \
 	src/sim/debug/mem_ap.c src/sim/debug/mem_ap.h \
+	src/sim/debug/root_bus.c src/sim/debug/root_bus.h \
 	src/sim/debug/scan_chain.c src/sim/debug/scan_chain.h \
 	src/sim/debug/selector.c src/sim/debug/selector.h \
 	src/sim/debug/sw_dp.c src/sim/debug/sw_dp.h

@@ -14,6 +14,7 @@ RISCV = PROGRAMS / "riscv"
 CPU_FLAGS = {
     "stm32f4": ["-mcpu=cortex-m4", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"],
     "rp2040": ["-mcpu=cortex-m0plus"],
+    "rp2350": ["-mcpu=cortex-m33", "-mfloat-abi=hard", "-mfpu=fpv5-sp-d16"],
 }
 RISCV_FLAGS = {
     "rv32": ["--target=riscv32-unknown-elf", "-march=rv32imac"],

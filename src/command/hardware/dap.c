@@ -5,8 +5,8 @@
 #define INSTANCE_SHIFT 28
 #define DP_ID_MASK ((1u << INSTANCE_SHIFT) - 1)
 #define LAST_INSTANCE 15
-#define LAST_AP 255
 #define LAST_REGISTER 0xFC
+#define LAST_ADIV6_AP_REGISTER 0xFFC
 #define MAX_IDLE_CYCLES 255
 #define CSW_SIZE_AND_INCREMENT 0x37u
 
@@ -24,8 +24,6 @@ bool board_connect_daps(Board *board, GError **error)
         return false;
     for (unsigned i = 0; i < board->daps->len; i++) {
         Dap *dap = board->daps->pdata[i];
-        if (board_find_dap(board, dap->name, NULL)->adiv6)
-            return fail(error, ERROR_UNSUPPORTED, "%s: ADIv6 ports are not supported", dap->name);
         if (dap->tap->enabled && !dap_connect(dap, error))
             return fail_within(error, "cannot connect to %s: ", dap->name);
     }
@@ -50,8 +48,8 @@ static BoardDap *call_dap(const Call *call, GError **error)
 static bool arg_ap(const Call *call, const BoardDap *dap, uint64_t *ap, GError **error)
 {
     *ap = dap->selected_ap;
-    return call->argc == 0 || parse_unsigned(call->argv[0], "the access port", 0,
-                                             dap->adiv6 ? UINT64_MAX : LAST_AP, ap, error);
+    return call->argc == 0 ||
+           parse_unsigned(call->argv[0], "the access port", 0, UINT64_MAX, ap, error);
 }
 
 static bool handle_apsel(Call *call, GError **error)
@@ -113,8 +111,9 @@ static bool handle_register(Call *call, GError **error)
     const BoardDap *dap = call_dap(call, error);
     uint64_t ap = 0;
     unsigned reg = 0, value = 0;
+    unsigned last = dap && at && dap->dap->adiv6 ? LAST_ADIV6_AP_REGISTER : LAST_REGISTER;
     if (!dap || (at && !arg_ap(call, dap, &ap, error)) ||
-        !arg_unsigned(call, at, "the register", 0, LAST_REGISTER, &reg, error) ||
+        !arg_unsigned(call, at, "the register", 0, last, &reg, error) ||
         !arg_unsigned(call, at + 1, "the value", 0, UINT32_MAX, &value, error))
         return false;
     if (reg % 4)
@@ -217,7 +216,7 @@ static bool handle_create(Call *call, GError **error)
         return fail(error, ERROR_INVALID, "SWD multi-drop needs both -dp-id and -instance-id");
 
     BoardDap *dap = board_add_dap(board, call->argv[0], request.tap);
-    dap->adiv6 = request.given[DAP_ADIV6];
+    dap->dap->adiv6 = request.given[DAP_ADIV6];
     dap->dap->ignore_system_power_ack = request.given[DAP_IGNORE_POWER_ACK];
     dap->dap->multidrop = request.given[DAP_DP_ID];
     dap->dap->target_select = request.values[DAP_INSTANCE_ID] << INSTANCE_SHIFT |

@@ -35,7 +35,6 @@ typedef enum {
 typedef struct {
     Dap *dap;
     uint64_t selected_ap;
-    bool adiv6;
 } BoardDap;
 
 struct BoardState {

@@ -30,4 +30,5 @@ typedef struct {
 struct Core {
     const CoreKind *kind;
     Ledger *ledger;
+    bool switched_off, held; /* this core alone: see board.h */
 };

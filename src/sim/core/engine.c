@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sim/core/engine.h"
 
+#define PAGE_SIZE 4096
+#define NO_PAGE UINT64_MAX
+
 /* A device as Unicorn sees it. */
 typedef struct {
     Bus *bus;
@@ -59,10 +62,23 @@ static void on_write(uc_engine *unicorn G_GNUC_UNUSED, uc_mem_type type G_GNUC_U
 }
 
 /* Unicorn would go on running its translation of the old bytes. */
-static void forget_code(void *context, uint64_t address, unsigned size)
+static void forget_code(void *context, uint64_t address)
 {
     Engine *engine = context;
-    uc_ctl_remove_cache(engine->unicorn, address, address + size);
+    uint64_t page = address - address % PAGE_SIZE;
+    if (page == engine->forgotten_page || !bus_bytes(engine->bus, page, PAGE_SIZE))
+        return;
+    uc_ctl_remove_cache(engine->unicorn, page, page + PAGE_SIZE);
+    engine->forgotten_page = page;
+}
+
+/* Unicorn sees to the translations of the core that stores, but not to those of the others. */
+static void on_store(uc_engine *unicorn G_GNUC_UNUSED, uc_mem_type type G_GNUC_UNUSED,
+                     uint64_t address, int size, int64_t value G_GNUC_UNUSED, void *context)
+{
+    const Engine *engine = context;
+    bus_announce_write(engine->bus, engine, address);
+    bus_announce_write(engine->bus, engine, address + size - 1);
 }
 
 static void add_hook(Engine *engine, int type, void *callback, void *context)
@@ -77,6 +93,7 @@ Engine *engine_new(const EngineModel *model, Bus *bus, Ledger *ledger)
     *engine = (Engine){
         .bus = bus,
         .ledger = ledger,
+        .forgotten_page = NO_PAGE,
         .windows = g_ptr_array_new_with_free_func(g_free),
         .architecture = model->architecture,
     };
@@ -94,6 +111,7 @@ Engine *engine_new(const EngineModel *model, Bus *bus, Ledger *ledger)
 
     add_hook(engine, UC_HOOK_CODE, model->before_instruction, model->context);
     add_hook(engine, UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, model->on_data_access, model->context);
+    add_hook(engine, UC_HOOK_MEM_WRITE, on_store, engine);
     add_hook(engine, UC_HOOK_INTR, on_trap, engine);
     add_hook(engine, UC_HOOK_MEM_WRITE, on_write, ledger->timesheet);
     ledger->timesheet->clock = &engine->cycles;
@@ -122,6 +140,7 @@ void engine_reset(Engine *engine)
 uc_err engine_run(Engine *engine, uint64_t start)
 {
     engine->trap = NO_TRAP;
+    engine->forgotten_page = NO_PAGE;
     return uc_emu_start(engine->unicorn, start, 0, 0, 0);
 }
 

@@ -33,6 +33,8 @@ typedef struct {
     uint64_t last_address; /* of the instruction that the last cycle went to */
     int trap;              /* QEMU's number for the exception that ended the last run */
 
+    uint64_t forgotten_page; /* none of its code has been translated since it was last written */
+
     /* The stretch of one function and one memory that the core is in. */
     Account account;
     const uint8_t *code;

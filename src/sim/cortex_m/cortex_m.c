@@ -26,13 +26,35 @@ const CortexMModel cortex_m4f = {
     .cpuid = 0x410FC241,
     .is_v7 = true,
     .priority_bits = 4,
-    .breakpoints = MAX_BREAKPOINTS,
+    .breakpoints = 6,
     .watchpoints = MAX_WATCHPOINTS,
     .scs_part = 0x00C,
     .dwt_part = 0x002,
     .fpb_part = 0x003,
     .rom_table_part = 0x4C4,
 };
+
+const CortexMModel cortex_m33 = {
+    .unicorn_model = UC_CPU_ARM_CORTEX_M33,
+    .cpuid = 0x411FD210,
+    .is_v7 = true,
+    .is_v8 = true,
+    .priority_bits = 4,
+    .breakpoints = MAX_BREAKPOINTS,
+    .watchpoints = MAX_WATCHPOINTS,
+    .scs_part = 0xD21,
+    .dwt_part = 0xD21,
+    .fpb_part = 0xD21,
+    .rom_table_part = 0x4C9,
+};
+
+static const CoreKind cortex_m_kind;
+
+uint32_t cortex_m_unit_id(const CortexM *cpu, unsigned architecture, unsigned part, uint32_t offset)
+{
+    return cpu->model->is_v8 ? coresight_id(architecture, part, offset)
+                             : component_id(CLASS_GENERIC, part, offset);
+}
 
 static void enter_reset(CortexM *cpu)
 {
@@ -112,6 +134,19 @@ static void fall_asleep(CortexM *cpu, bool by_wfe)
     cpu->system.wakes_on_event = by_wfe;
 }
 
+static void send_event(const Board *board)
+{
+    for (unsigned i = 0; i < board->cores->len; i++) {
+        CortexM *cpu = board->cores->pdata[i];
+        if (cpu->core.kind != &cortex_m_kind)
+            continue;
+        if (cpu->state == CORE_SLEEPING && cpu->system.wakes_on_event)
+            cpu->state = CORE_RUNNING;
+        else
+            cpu->system.event = true;
+    }
+}
+
 static void execute(CortexM *cpu, uint64_t cycles)
 {
     ThumbStop stop = thumb_run(&cpu->thumb, cycles);
@@ -133,7 +168,7 @@ static void execute(CortexM *cpu, uint64_t cycles)
         fall_asleep(cpu, stop == THUMB_WFE);
         break;
     case THUMB_SEV:
-        cpu->system.event = true;
+        send_event(cpu->board);
         break;
     case THUMB_DATA_ABORT:
         exception_fault(cpu, CFSR_PRECISERR, HFSR_FORCED);
@@ -296,7 +331,7 @@ CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wir
 {
     CortexM *cpu = g_new(CortexM, 1);
     *cpu = (CortexM){
-        .core = {&cortex_m_kind, ledger_new(board->functions)},
+        .core = {&cortex_m_kind, .ledger = ledger_new(board->functions)},
         .board = board,
         .model = model,
         .wiring = wiring,
@@ -319,6 +354,11 @@ CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wir
 Bus *cortex_m_bus(const CortexM *cpu)
 {
     return cpu->bus;
+}
+
+const Core *cortex_m_core(const CortexM *cpu)
+{
+    return &cpu->core;
 }
 
 void cortex_m_clock_in_sleep(CortexM *cpu, bool clocked)

@@ -8,12 +8,13 @@ typedef struct {
     int unicorn_model;
     uint32_t cpuid;
     bool is_v7; /* ARMv7E-M with an FPU; otherwise ARMv6-M */
+    bool is_v8; /* on top of that: ARMv8-M, always in Secure state */
     unsigned priority_bits;
     unsigned breakpoints, watchpoints;
     unsigned scs_part, dwt_part, fpb_part, rom_table_part; /* CoreSight part numbers */
 } CortexMModel;
 
-extern const CortexMModel cortex_m0_plus, cortex_m4f;
+extern const CortexMModel cortex_m0_plus, cortex_m4f, cortex_m33;
 
 /* How the chip has wired the core. */
 typedef struct {
@@ -30,6 +31,8 @@ CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wir
 
 /* The address space as this core and its access port see it. */
 Bus *cortex_m_bus(const CortexM *cpu);
+
+const Core *cortex_m_core(const CortexM *cpu);
 
 /* Whether CYCCNT goes on counting while the core sleeps. */
 void cortex_m_clock_in_sleep(CortexM *cpu, bool clocked);

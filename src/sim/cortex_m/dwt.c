@@ -29,6 +29,17 @@ enum {
     FUNCTION_MATCHED = 1 << 24,
 };
 
+/* ARMv8-M matches other numbers, takes the size from here, and halts only if the action says so. */
+enum {
+    ARCHITECTURE_V8_DWT = 0x1A02,
+    V8_FUNCTION_BITS = 0xC3F,
+    V8_FETCH = 2,
+    V8_READ_OR_WRITE = 4,
+    V8_WRITE = 5,
+    V8_READ = 6,
+    V8_ACTION_DEBUG_EVENT = 1,
+};
+
 /* What STM32s read from a disabled unit. It passes for an address. */
 #define DISABLED_JUNK UINT32_C(0x40000000)
 
@@ -67,14 +78,26 @@ static bool watches(uint32_t function, WatchedAccess kind)
            function == (kind == WATCH_READ ? FUNCTION_READ : FUNCTION_WRITE);
 }
 
+static bool watches_v8(uint32_t function, WatchedAccess kind)
+{
+    unsigned match = function & FUNCTION;
+    if (field(function, 5, 4) != V8_ACTION_DEBUG_EVENT)
+        return false;
+    if (kind == WATCH_FETCH)
+        return match == V8_FETCH;
+    return match == V8_READ_OR_WRITE || match == (kind == WATCH_READ ? V8_READ : V8_WRITE);
+}
+
 void dwt_observe(CortexM *cpu, WatchedAccess kind, uint32_t address, unsigned size)
 {
     for (unsigned i = 0; enabled(cpu) && i < cpu->model->watchpoints; i++) {
         Watchpoint *watchpoint = &cpu->debug.watchpoints[i];
-        uint32_t ignored = low_bits(UINT32_MAX, watchpoint->mask);
+        uint32_t function = watchpoint->function;
+        bool v8 = cpu->model->is_v8;
+        uint32_t ignored = low_bits(UINT32_MAX, v8 ? field(function, 11, 10) : watchpoint->mask);
         uint32_t first = watchpoint->address & ~ignored, last = first | ignored;
-        if (watches(watchpoint->function & FUNCTION, kind) && address <= last &&
-            address + size - 1 >= first) {
+        if ((v8 ? watches_v8(function, kind) : watches(function & FUNCTION, kind)) &&
+            address <= last && address + size - 1 >= first) {
             watchpoint->function |= FUNCTION_MATCHED;
             halting_request(cpu, DFSR_DWTTRAP, 0);
         }
@@ -124,23 +147,25 @@ static uint32_t read_watchpoint(Watchpoint *watchpoint, uint32_t offset)
     }
 }
 
-static void write_watchpoint(Watchpoint *watchpoint, uint32_t offset, uint32_t value)
+static void write_watchpoint(const CortexM *cpu, Watchpoint *watchpoint, uint32_t offset,
+                             uint32_t value)
 {
+    bool v8 = cpu->model->is_v8;
     if (offset == DWT_COMP)
         watchpoint->address = value;
-    else if (offset == DWT_MASK)
+    else if (offset == DWT_MASK && !v8)
         watchpoint->mask = field(value, 3, 0);
     else if (offset == DWT_FUNCTION)
-        watchpoint->function = merge(watchpoint->function, value, FUNCTION);
+        watchpoint->function = merge(watchpoint->function, value, v8 ? V8_FUNCTION_BITS : FUNCTION);
 }
 
 static uint32_t dwt_read(void *self, uint32_t offset, const Access *access)
 {
     CortexM *cpu = self;
     if (offset >= DWT_LAR)
-        return component_id(CLASS_GENERIC, cpu->model->dwt_part, offset);
+        return cortex_m_unit_id(cpu, ARCHITECTURE_V8_DWT, cpu->model->dwt_part, offset);
     if (!accessible(cpu, offset, access))
-        return DISABLED_JUNK;
+        return cpu->model->is_v8 && offset == DWT_PCSR ? UINT32_MAX : DISABLED_JUNK;
     if (offset == DWT_PCSR)
         return sample_pc(cpu, access);
     if (offset == DWT_CTRL)
@@ -162,7 +187,7 @@ static void dwt_write(void *self, uint32_t offset, uint32_t value, const Access 
     dwt_update_cyccnt(cpu);
     Watchpoint *watchpoint = watchpoint_at(cpu, offset);
     if (watchpoint) {
-        write_watchpoint(watchpoint, offset % COMPARATOR_SIZE, value);
+        write_watchpoint(cpu, watchpoint, offset % COMPARATOR_SIZE, value);
         cortex_m_rearm(cpu);
     } else if (offset == DWT_CTRL && cpu->model->is_v7) {
         cpu->debug.dwt_ctrl = value & CTRL_WRITABLE;

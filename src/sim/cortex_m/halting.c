@@ -16,6 +16,7 @@ enum {
     DHCSR_S_HALT = 1 << 17,
     DHCSR_S_SLEEP = 1 << 18,
     DHCSR_S_LOCKUP = 1 << 19,
+    DHCSR_S_SDE = 1 << 20,
     DHCSR_S_RETIRE_ST = 1 << 24,
     DHCSR_S_RESET_ST = 1 << 25,
 };
@@ -157,7 +158,7 @@ uint32_t halting_dhcsr(const CortexM *cpu)
     };
     const DebugUnits *debug = &cpu->debug;
     return debug->dhcsr | state_bits[cpu->state] | (debug->register_ready ? DHCSR_S_REGRDY : 0) |
-           (debug->was_reset ? DHCSR_S_RESET_ST : 0) |
+           (debug->was_reset ? DHCSR_S_RESET_ST : 0) | (cpu->model->is_v8 ? DHCSR_S_SDE : 0) |
            (instructions_retired(cpu) != debug->retired_when_read ? DHCSR_S_RETIRE_ST : 0);
 }
 

@@ -10,7 +10,25 @@ bool register_exists(const CortexM *cpu, unsigned number)
 {
     if (number == REGISTER_FPSCR || number - REGISTER_S0 < SINGLE_PRECISION_REGISTERS)
         return cpu->model->is_v7;
+    if (number >= REGISTER_MSP_NS && number <= REGISTER_SPECIAL_NS)
+        return cpu->model->is_v8 && number != REGISTER_FPSCR - 1;
     return number <= REGISTER_PSP || number == REGISTER_SPECIAL;
+}
+
+/* The core is always in Secure state, so its Secure registers are the current ones. */
+static unsigned unbanked(unsigned number)
+{
+    if (number == REGISTER_MSP_S || number == REGISTER_PSP_S)
+        return number - REGISTER_MSP_S + REGISTER_MSP;
+    return number == REGISTER_SPECIAL_S ? REGISTER_SPECIAL : number;
+}
+
+/* The Non-secure registers and the stack limits have no effect. NULL for any other. */
+static uint32_t *inert_register(CortexM *cpu, unsigned number)
+{
+    if (number < REGISTER_MSP_NS || number > REGISTER_SPECIAL_NS || number == REGISTER_FPSCR)
+        return NULL;
+    return &cpu->system.inert_registers[number - REGISTER_MSP_NS];
 }
 
 static int unicorn_id(unsigned number)
@@ -68,6 +86,9 @@ static void write_special(Engine *engine, uint32_t value)
 uint32_t register_read(CortexM *cpu, unsigned number)
 {
     Engine *engine = cpu->engine;
+    number = unbanked(number);
+    if (inert_register(cpu, number))
+        return *inert_register(cpu, number);
     if (number == REGISTER_PC)
         return cpu->thumb.pc;
     if (number == REGISTER_XPSR)
@@ -85,7 +106,10 @@ uint32_t register_read(CortexM *cpu, unsigned number)
 void register_write(CortexM *cpu, unsigned number, uint32_t value)
 {
     Engine *engine = cpu->engine;
-    if (number == REGISTER_PC) {
+    number = unbanked(number);
+    if (inert_register(cpu, number)) {
+        *inert_register(cpu, number) = value;
+    } else if (number == REGISTER_PC) {
         cpu->thumb.pc = value & ~1U;
     } else if (number == REGISTER_XPSR) {
         engine_set32(engine, UC_ARM_REG_XPSR_NZCVQG, value);

@@ -29,10 +29,18 @@ enum {
     CPACR = 0xD88,
     HALTING_FIRST = 0xDF0,
     HALTING_LAST = 0xDFC,
+    DSCSR = 0xE08,
     STIR = 0xF00,
     FPCCR = 0xF34,
     MVFR0 = 0xF40,
     MVFR1 = 0xF44,
+    DAUTHSTATUS = 0xFB8,
+};
+
+enum {
+    ARCHITECTURE_V8_DEBUG = 0x2A04,
+    DSCSR_SECURE = 1 << 16,
+    ALL_DEBUG_ALLOWED = 0xFF,
 };
 
 enum {
@@ -109,10 +117,10 @@ static void write_aircr(CortexM *cpu, uint32_t value, const Access *access)
         cpu->system.prigroup = field(value, 10, 8);
     if (value & AIRCR_SYSRESETREQ)
         cortex_m_request_reset(cpu, !cpu->wiring.resets_alone);
-    else if (value & AIRCR_VECTRESET && cpu->model->is_v7)
+    else if (value & AIRCR_VECTRESET && cpu->model->is_v7 && !cpu->model->is_v8)
         cortex_m_request_reset(cpu, false);
     else if (value & AIRCR_VECTRESET && access->by_debugger)
-        breach(breaches, "AIRCR.VECTRESET was set, but ARMv6-M has no such bit");
+        breach(breaches, "AIRCR.VECTRESET was set, but only ARMv7-M has that bit");
 }
 
 static uint32_t read_v7_only(const CortexM *cpu, uint32_t offset)
@@ -132,6 +140,10 @@ static uint32_t read_v7_only(const CortexM *cpu, uint32_t offset)
         return 0x10110021;
     case MVFR1:
         return 0x11000011;
+    case DSCSR:
+        return cpu->model->is_v8 ? DSCSR_SECURE : 0;
+    case DAUTHSTATUS:
+        return cpu->model->is_v8 ? ALL_DEBUG_ALLOWED : 0;
     default:
         return 0;
     }
@@ -145,8 +157,8 @@ static uint32_t scs_read(void *self, uint32_t offset, const Access *access)
         return halting_read(cpu, offset);
     if (within(offset, SYSTICK_FIRST, SYSTICK_LAST))
         return systick_read(cpu, offset, access);
-    if (offset >= COMPONENT_ID_OFFSET)
-        return component_id(CLASS_GENERIC, cpu->model->scs_part, offset);
+    if (offset >= COMPONENT_DEVARCH)
+        return cortex_m_unit_id(cpu, ARCHITECTURE_V8_DEBUG, cpu->model->scs_part, offset);
     if (priorities_at(offset))
         return load_le(&system->priorities[priorities_at(offset)], 4);
 

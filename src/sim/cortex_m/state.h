@@ -70,12 +70,17 @@ enum {
     REGISTER_MSP = 17,
     REGISTER_PSP = 18,
     REGISTER_SPECIAL = 20, /* CONTROL, FAULTMASK, BASEPRI and PRIMASK, from the top byte down */
+    REGISTER_MSP_NS = 24,  /* ARMv8-M has stack pointers and limits from here on */
+    REGISTER_MSP_S = 26,
+    REGISTER_PSP_S = 27,
     REGISTER_FPSCR = 33,
+    REGISTER_SPECIAL_S = 34,
+    REGISTER_SPECIAL_NS = 35,
     REGISTER_S0 = 64,
 };
 
 enum {
-    MAX_BREAKPOINTS = 6,
+    MAX_BREAKPOINTS = 8,
     MAX_WATCHPOINTS = 4,
 };
 
@@ -94,7 +99,8 @@ typedef struct {
     uint64_t pending, active, enabled; /* by exception number */
     uint8_t priorities[EXCEPTION_COUNT];
     uint32_t vtor, prigroup, scr, cpacr, cfsr, hfsr;
-    bool event;          /* WFE's latch */
+    uint32_t inert_registers[REGISTER_SPECIAL_NS + 1 - REGISTER_MSP_NS]; /* only stored */
+    bool event;                                                          /* WFE's latch */
     bool wakes_on_event; /* the sleep began with WFE */
 
     uint32_t systick_csr, systick_reload, systick_count;
@@ -157,6 +163,10 @@ static inline uint64_t cortex_m_clock(const CortexM *cpu)
 
 /* cortex_m.c */
 void cortex_m_request_reset(CortexM *cpu, bool whole_system);
+
+/* The ID register at `offset` of a debug unit. `architecture` is for ARMv8-M's DEVARCH. */
+uint32_t cortex_m_unit_id(const CortexM *cpu, unsigned architecture, unsigned part,
+                          uint32_t offset);
 
 /* To be called when a breakpoint or watchpoint changes. */
 void cortex_m_rearm(CortexM *cpu);

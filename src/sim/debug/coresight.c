@@ -25,6 +25,13 @@ uint32_t component_id(ComponentClass class, unsigned part, uint32_t offset)
     return id >> 8 * field(offset, 3, 2) & 0xFF;
 }
 
+uint32_t coresight_id(unsigned architecture, unsigned part, uint32_t offset)
+{
+    uint32_t by_arm = (ARM_CONTINUATION_CODE << 7 | ARM_IDENTITY_CODE) << 21 | BIT(20);
+    return offset == COMPONENT_DEVARCH ? by_arm | architecture
+                                       : component_id(CLASS_CORESIGHT, part, offset);
+}
+
 void rom_table_add(Bus *bus, uint32_t base, unsigned part, const uint32_t *components,
                    unsigned count)
 {

@@ -6,6 +6,7 @@
 
 enum {
     COMPONENT_SIZE = 0x1000,
+    COMPONENT_DEVARCH = 0xFBC,
     COMPONENT_ID_OFFSET = 0xFD0,
 };
 
@@ -17,6 +18,9 @@ typedef enum {
 
 /* The ID register at `offset` of a component by Arm; 0 where there is none. */
 uint32_t component_id(ComponentClass class, unsigned part, uint32_t offset);
+
+/* The same for one of the CoreSight class, which also names the architecture that it follows. */
+uint32_t coresight_id(unsigned architecture, unsigned part, uint32_t offset);
 
 /* `components` are base addresses. */
 void rom_table_add(Bus *bus, uint32_t base, unsigned part, const uint32_t *components,

@@ -2,6 +2,7 @@
 #include "sim/debug/dp.h"
 
 #include "sim/bits.h"
+#include "sim/debug/root_bus.h"
 
 /* Each acknowledgement is the bit above its request. */
 #define CDBGRSTREQ BIT(26)
@@ -31,6 +32,11 @@ Dp *dp_new(Board *board, const DpModel *model)
     *dp = (Dp){.board = board, .model = *model, .access_ports = g_ptr_array_new()};
     g_ptr_array_add(board->debug_ports, dp);
     return board_adopt(board, dp, power_on, destroy);
+}
+
+unsigned dp_version(const Dp *dp)
+{
+    return field(dp->model.dpidr, 15, 12);
 }
 
 uint32_t dp_read_ctrl_stat(const Dp *dp)
@@ -81,6 +87,13 @@ static ApResult access_selected(Dp *dp, unsigned address, bool write, uint32_t *
     if (!dp->select_written) {
         breach(dp->board->breaches, "an access port was used before SELECT was written");
         return AP_ERROR;
+    }
+
+    if (dp_version(dp) >= 3) {
+        if (root_bus_is_wide(dp) && !dp->select1_written)
+            breach(dp->board->breaches, "an access port was used before SELECT1 was written");
+        return root_bus_access(dp, (uint64_t)dp->select1 << 32 | (dp->select & ~0xFU) | address,
+                               write, data);
     }
 
     unsigned index = field(dp->select, 31, 24);

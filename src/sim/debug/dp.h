@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a debug port is behind either wire protocol (ADIv5, chapter B2). */
+/* What a debug port is behind either wire protocol (chapter B2 of ADIv5 and ADIv6). */
 #pragma once
 
 #include "sim/debug/mem_ap.h"
@@ -16,16 +16,18 @@ enum {
 typedef struct {
     uint32_t dpidr;
     uint32_t target_select; /* on a multi-drop line: instance, part and designer */
+    unsigned address_bits;  /* ADIv6: of its root bus */
 } DpModel;
 
 typedef struct {
     Board *board;
     DpModel model;
-    GPtrArray *access_ports; /* MemAp, by APSEL */
+    GPtrArray *access_ports; /* MemAp, by APSEL or in the order of their addresses */
 
     uint32_t ctrl_stat;
     uint32_t select;
-    bool select_written;
+    uint32_t select1;
+    bool select_written, select1_written;
     SimTime powered_at; /* when the power-up requests are acknowledged */
 
     uint32_t result;  /* of the last AP read */
@@ -35,6 +37,9 @@ typedef struct {
 
 /* Also puts it on the board's SWD line. */
 Dp *dp_new(Board *board, const DpModel *model);
+
+/* Version 3 is ADIv6's. */
+unsigned dp_version(const Dp *dp);
 
 uint32_t dp_read_ctrl_stat(const Dp *dp);
 

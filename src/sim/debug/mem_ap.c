@@ -47,6 +47,11 @@ MemAp *mem_ap_new(Board *board, const MemApModel *model, Bus *bus)
     return board_adopt(board, ap, power_on, g_free);
 }
 
+static bool is_enabled(const MemAp *ap)
+{
+    return !ap->board->faults.locked && !(ap->model.core && ap->model.core->switched_off);
+}
+
 static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool write,
                               uint32_t *data)
 {
@@ -61,7 +66,7 @@ static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool w
 
     board->peripheral_reads += !write && address >= 0x40000000 && address < 0x60000000;
     board_catch_up(board);
-    if (board->faults.locked || fault_strikes(&board->faults.bus_errors) ||
+    if (!is_enabled(ap) || fault_strikes(&board->faults.bus_errors) ||
         !bus_access(ap->bus, &access))
         return AP_ERROR;
     if (!write)
@@ -89,7 +94,7 @@ static uint32_t read_register(const MemAp *ap, unsigned offset)
 {
     switch (offset) {
     case CSW:
-        return ap->csw | (ap->board->faults.locked ? 0 : CSW_DEVICE_ENABLED);
+        return ap->csw | (is_enabled(ap) ? CSW_DEVICE_ENABLED : 0);
     case TAR:
         return ap->tar;
     case BASE:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A memory access port (ADIv5, chapter C2). */
+/* A memory access port (chapter C2 of ADIv5 and ADIv6). */
 #pragma once
 
 #include "sim/board.h"
@@ -8,6 +8,7 @@ typedef struct {
     uint32_t idr;
     uint32_t rom_table;
     uint32_t increment_span; /* TAR wraps within a block of this many bytes */
+    const Core *core;        /* optional: the bus is dead while this is switched off */
 } MemApModel;
 
 typedef struct MemAp MemAp;
@@ -20,5 +21,5 @@ typedef enum {
     AP_ERROR,
 } ApResult;
 
-/* Reads or writes the register at `offset`. */
+/* Reads or writes the register at `offset`, which is ADIv5's. */
 ApResult mem_ap_access(MemAp *ap, unsigned offset, bool write, uint32_t *data);

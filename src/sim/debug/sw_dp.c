@@ -2,6 +2,7 @@
 #include "sim/debug/sw_dp.h"
 
 #include "sim/bits.h"
+#include "sim/debug/root_bus.h"
 #include "sim/wire.h"
 
 /* Debug port registers, as requests. */
@@ -21,6 +22,15 @@ enum {
     BANK_DLCR,
     BANK_TARGETID,
     BANK_DLPIDR,
+    BANK_SELECT1 = 5,
+};
+
+/* From version 3 on, DPIDR's address is banked too. */
+enum {
+    BANK_DPIDR,
+    BANK_DPIDR1,
+    BANK_BASEPTR0,
+    BANK_BASEPTR1,
 };
 
 enum {
@@ -62,19 +72,19 @@ void sw_dp_line_reset(SwDp *port)
     GPtrArray *ports = port->board->debug_ports;
     /* On a multi-drop line nothing intelligible comes back until TARGETSEL picks one. */
     port->dp = ports->len == 1 ? ports->pdata[0] : NULL;
+    for (unsigned i = 0; i < ports->len; i++) {
+        Dp *dp = ports->pdata[i];
+        if (dp_version(dp) >= 3)
+            dp->select &= ~0xFU;
+    }
     port->turnaround = 1;
     port->awaits_dpidr = true;
     enter(port, SWD_LINE_RESET, RESET_IDLE_CLOCKS);
 }
 
-static unsigned version(const Dp *dp)
-{
-    return field(dp->model.dpidr, 15, 12);
-}
-
 static unsigned bank(const Dp *dp)
 {
-    return dp->select & (version(dp) >= 2 ? 0xF : 0x1);
+    return dp->select & (dp_version(dp) >= 2 ? 0xF : 0x1);
 }
 
 static uint32_t read_banked(const SwDp *port)
@@ -94,13 +104,29 @@ static uint32_t read_banked(const SwDp *port)
     }
 }
 
+static uint32_t read_identity(const Dp *dp)
+{
+    switch (dp_version(dp) >= 3 ? bank(dp) : BANK_DPIDR) {
+    case BANK_DPIDR:
+        return dp->model.dpidr;
+    case BANK_DPIDR1:
+        return dp->model.address_bits;
+    case BANK_BASEPTR0:
+        return (uint32_t)root_bus_table(dp) | 1;
+    case BANK_BASEPTR1:
+        return root_bus_table(dp) >> 32;
+    default:
+        return 0;
+    }
+}
+
 static uint32_t read_register(SwDp *port)
 {
     Dp *dp = port->dp;
     switch (port->request) {
     case READ_DPIDR:
         port->awaits_dpidr = false;
-        return dp->model.dpidr;
+        return read_identity(dp);
     case READ_CTRL_STAT:
         return read_banked(port);
     case READ_RESEND:
@@ -141,6 +167,9 @@ static void write_register(SwDp *port, uint32_t value)
         dp_write_ctrl_stat(dp, value);
     } else if (bank(dp) == BANK_DLCR) {
         port->turnaround = field(value, 9, 8) + 1;
+    } else if (bank(dp) == BANK_SELECT1 && root_bus_is_wide(dp)) {
+        dp->select1 = value;
+        dp->select1_written = true;
     }
 }
 
@@ -150,7 +179,7 @@ static void select_target(SwDp *port, uint32_t value)
     port->dp = NULL;
     for (unsigned i = 0; i < ports->len; i++) {
         Dp *dp = ports->pdata[i];
-        if (version(dp) >= 2 && dp->model.target_select == value)
+        if (dp_version(dp) >= 2 && dp->model.target_select == value)
             port->dp = dp;
     }
     if (!port->dp)

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A board like an RP2350's: two Cortex-M33 cores, on two access ports of one ADIv6 port that starts
+ * dormant. */
+#include "sim/boards/boards.h"
+#include "sim/boards/rp_chip.h"
+
+#include <elf.h>
+
+static void add_memories(Board *board)
+{
+    rp_chip_add_memories(board, 4096, 520);
+}
+
+static void add_port(Board *board, unsigned address_bits)
+{
+    Dp *dp = dp_new(board, &(DpModel){0x4C013477, .target_select = 0x00040927, address_bits});
+    for (unsigned core = 0; core < 2; core++)
+        rp_chip_add_core(dp, &cortex_m33, 0x34770008);
+}
+
+static void add_cores(Board *board)
+{
+    add_port(board, 20);
+}
+
+/* Unlike the chip's, this port needs SELECT1. */
+static void add_cores_on_wide_port(Board *board)
+{
+    add_port(board, 40);
+}
+
+const BoardModel rp2350_wide_board = {
+    .name = "rp2350-wide",
+    .elf_machine = EM_ARM,
+    .starts_dormant = true,
+    .add_memories = add_memories,
+    .add_cores = add_cores_on_wide_port,
+};
+
+const BoardModel rp2350_board = {
+    .name = "rp2350",
+    .elf_machine = EM_ARM,
+    .starts_dormant = true,
+    .add_memories = add_memories,
+    .add_cores = add_cores,
+};

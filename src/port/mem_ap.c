@@ -262,8 +262,8 @@ double mem_ap_transfers_across(const MemAp *ap, unsigned between)
     double accesses = between + 1;
     if (adapter->unbatched)
         return accesses;
-    if (adapter->driver->memory) /* each sets TAR, and a read also needs RDBUFF */
-        return 2.5 * accesses;
+    if (adapter->driver->memory) /* each sets TAR, and ends with RDBUFF for its status */
+        return 3 * accesses;
     if (adapter->transport == TRANSPORT_SWD) /* the run of reads ends with RDBUFF */
         return accesses + 1;
     /* A probe that handles JTAG itself fetches RDBUFF too, which takes two scans of the IR. */

@@ -28,10 +28,20 @@ static CortexM *core_of(const Halting *halting)
     return cortex_m(halting->source.target);
 }
 
+/*
+ * DCRDR keeps the PC after the resume, unless firmware sends a message through it just then. That
+ * small risk is taken only where each access is slow, to cut a quarter off the stop.
+ */
+static bool reads_pc_after_resume(const Halting *halting)
+{
+    return mem_ap_adapter(core_of(halting)->ap)->driver->memory;
+}
+
 static Nanoseconds blind_stop_time(const Halting *halting)
 {
+    unsigned accesses = ACCESSES_WHILE_HALTED - reads_pc_after_resume(halting);
     return (Nanoseconds)((double)halting->transfer_time *
-                         mem_ap_transfers_across(core_of(halting)->ap, ACCESSES_WHILE_HALTED));
+                         mem_ap_transfers_across(core_of(halting)->ap, accesses));
 }
 
 static bool may_go_blind(const Halting *halting)
@@ -65,8 +75,13 @@ static void submit_blind(Halting *halting, Burst *burst)
             batch_write(batch, DHCSR, DHCSR_HALT);
             batch_write(batch, DCRSR, SELECT_PC);
             batch_read(batch, DHCSR);
-            batch_read(batch, DCRDR);
-            batch_write(batch, DHCSR, DHCSR_RUN);
+            if (reads_pc_after_resume(halting)) {
+                batch_write(batch, DHCSR, DHCSR_RUN);
+                batch_read(batch, DCRDR);
+            } else {
+                batch_read(batch, DCRDR);
+                batch_write(batch, DHCSR, DHCSR_RUN);
+            }
         }
     }
     batch_pause(batch, 0); /* so that the rest does not push the last sample into two packets */

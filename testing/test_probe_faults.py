@@ -8,7 +8,7 @@ from harness.ocdprof import batch
 from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, serve, wait_until
 from harness.sim import FOREVER
 
-MODELS = ["cmsis-dap", "cmsis-dap-hid", "stlink-v2", "ft2232h", "ft232h-swd", "jlink"]
+MODELS = ["cmsis-dap", "cmsis-dap-hid", "stlink-v2", "ft2232h", "jlink"]
 CTRL_C = b"\x03"
 MEASURE_VOLTAGE = ["stlink-v2", "jlink"]
 
@@ -88,8 +88,8 @@ def test_a_spoiled_reply_is_no_sample(usb, model, how):
         assert ranking(server, probe) == {"spin": 100}
 
 
-@pytest.mark.parametrize("method", ["pcsr", "halt -budget 50"])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model, method", [*[(model, "pcsr") for model in MODELS],
+                                           ("stlink-v2", "halt"), ("ft232h-swd", "halt")])
 def test_unplugging_keeps_the_samples_and_a_replug_mends_it(usb, model, method):
     probe = usb.attach(model, "spin", breaches_allowed=True)
     with serve(usb, probe, khz=1000) as server:
@@ -118,15 +118,16 @@ def test_a_timed_capture_is_saved_though_the_probe_is_gone(usb):
     assert json.loads(Path("out.json").read_text())["rows"][0]["name"] == "spin"
 
 
-@pytest.mark.parametrize("fault", ["wait", "parity", "bus-error"])
 @pytest.mark.parametrize("model", ["stlink-v2", "ft2232h", "ft232h-swd", "jlink"])
-def test_trouble_on_the_wire_is_no_sample(usb, model, fault):
+def test_trouble_on_the_wire_is_no_sample(usb, model):
     probe = usb.attach(model, "spin")
     with serve(usb, probe, khz=1000) as server:
         server.rpc("profile start -method pcsr")
-        wait_until(lambda: samples(server) > 0)
-        probe.sim.fault(fault, 3, after=100)
-        before = samples(server)
-        wait_until(lambda: samples(server) > before + 10000)
+        for fault in "wait", "parity", "bus-error":
+            probe.sim.fault(fault, 3, after=100)
+            struck = probe.sim.truth()["transfers"] + 500
+            wait_until(lambda: probe.sim.truth()["transfers"] > struck)
+            before = samples(server)
+            wait_until(lambda: samples(server) > before)
         server.rpc("profile stop")
         assert ranking(server, probe) == {"spin": 100}

@@ -21,8 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from harness.probe_runs import STM32F4, ranking, serve  # noqa: E402
 from harness.usb import Bus, Probe  # noqa: E402
 
-KHZ = 4000
-CLOCKS_PER_SAMPLE = {"swd": 46, "jtag": 40}
+CLOCKS_PER_SAMPLE = {"swd": 46, "jtag": 41}  # a scan of 40, and a second TAP in bypass
 STLINK_STREAM = 1536
 SHARE_OF_CEILING = 0.9
 HALT_RATIO = 7
@@ -35,14 +34,17 @@ class Link:
     transport: str = "swd"
     ratio: float = 1  # to OpenOCD, by pcsr
     batches: bool = True
+    khz: int = 4000  # a clock that the probe has
 
 
 LINKS = [
     Link("cmsis-dap"), Link("cmsis-dap", "jtag"), Link("cmsis-dap-hs"), Link("cmsis-dap-hid"),
-    Link("edbg"), Link("debugprobe"), Link("stlink-v2", "hla_swd", ratio=10),
-    Link("stlink-v3", "hla_swd", ratio=10), Link("stlink-v3", "dapdirect_swd"),
-    Link("stlink-v2-old", "hla_swd", batches=False), Link("ft2232h", "jtag", ratio=1.4),
-    Link("ft2232h-swd"), Link("jlink"), Link("jlink", "jtag"),
+    Link("edbg"), Link("debugprobe"),
+    Link("stlink-v2", "hla_swd", ratio=10), Link("stlink-v2", "dapdirect_swd"),
+    Link("stlink-v3", "hla_swd", ratio=10, khz=8000), Link("stlink-v3", "dapdirect_swd", khz=8000),
+    Link("stlink-v2-old", "hla_swd", batches=False),
+    Link("ft2232h", "jtag", ratio=1.4, khz=3750), Link("ft2232h-swd", khz=3750),
+    Link("jlink"), Link("jlink", "jtag"),
 ]
 
 
@@ -50,7 +52,7 @@ def ceiling(link: Link, probe: Probe) -> float:
     """Samples a second: the least that the clock, the round trip and the frames allow."""
     facts = probe.describe()["link"]
     clocks = CLOCKS_PER_SAMPLE[link.transport.split("_")[-1]]
-    on_wire = clocks / (1000 * KHZ)
+    on_wire = clocks / (1000 * link.khz)
     if facts["packet_count"]:
         in_packet = min((facts["packet_size"] - 3) // 4, 255)
     elif link.model.startswith("stlink"):
@@ -60,8 +62,10 @@ def ceiling(link: Link, probe: Probe) -> float:
     else:
         return 1 / on_wire
     in_flight = in_packet * max(facts["packet_count"], 1)
-    return min(1 / on_wire, in_flight / (facts["round_trip"] + in_packet * on_wire),
-               in_packet / facts["frame"] if facts["frame"] else math.inf)
+    frame = facts["frame"]
+    round_trip = max(facts["round_trip"], 2 * frame)  # a request's frame, and its reply's
+    return min(1 / on_wire, in_flight / (round_trip + in_packet * on_wire),
+               in_packet / frame if frame else math.inf)
 
 
 def openocd_rate(usb: Bus, probe: Probe, link: Link, seconds: int) -> float:
@@ -71,7 +75,7 @@ def openocd_rate(usb: Bus, probe: Probe, link: Link, seconds: int) -> float:
         while {{[ms] - $start < {900 * seconds}}} {{ profile {seconds} gmon.out }}
         echo "took [expr {{[ms] - $start}}] ms"
     """
-    run = usb.openocd(*probe.config(link.transport), STM32F4, f"adapter speed {KHZ}", "init",
+    run = usb.openocd(*probe.config(link.transport), STM32F4, f"adapter speed {link.khz}", "init",
                       script)
     took = re.search(r"^took (\d+) ms", run.stderr, re.MULTILINE)
     assert took, run.stderr
@@ -79,7 +83,7 @@ def openocd_rate(usb: Bus, probe: Probe, link: Link, seconds: int) -> float:
 
 
 def capture(usb: Bus, probe: Probe, link: Link, seconds: int, method: str) -> dict[str, Any]:
-    with serve(usb, probe, link.transport, khz=KHZ) as server:
+    with serve(usb, probe, link.transport, khz=link.khz) as server:
         probe.sim.clear()
         server.rpc(f"profile {seconds} out.pb.gz -method {method}")
         status, truth = server.status(), probe.sim.truth()

@@ -3,7 +3,11 @@
 
 /* Samples a fixed number of clocks apart can resonate with a loop, so their phase is shifted. */
 #define SAMPLES_PER_SHIFT 512
-#define STRETCH_RANGE 0.12
+
+/* A packet has one transfer more than it has samples, so it still outlasts a frame at the least. */
+#define LEAST_STRETCH (-0.06)
+#define STRETCH_RANGE_WHEN_BUSY 0.08
+#define STRETCH_RANGE_WHEN_WAITING 0.12
 
 /* With fewer packets, the probe waits for a frame to bring the next one. */
 #define PACKETS_TO_STAY_BUSY 3
@@ -64,8 +68,9 @@ Prelude pacing_next(Pacing *pacing, const Channel *channel, unsigned clock_hz, u
     if (waits_for_frames)
         prelude.idle_transfers = (unsigned)(draw(&pacing->offsets) * MOST_IDLE_TRANSFERS);
     if (frame && spanning_clock(pacing, channel, clocks) < clock_hz) {
+        double range = waits_for_frames ? STRETCH_RANGE_WHEN_WAITING : STRETCH_RANGE_WHEN_BUSY;
         if (shifts)
-            pacing->stretch = (draw(&pacing->stretches) - 0.5) * STRETCH_RANGE;
+            pacing->stretch = LEAST_STRETCH + draw(&pacing->stretches) * range;
         prelude.clock_hz = (unsigned)MIN(spanning_clock(pacing, channel, clocks), clock_hz);
     } else if (shifts) {
         prelude.delay = (Nanoseconds)(draw(&pacing->offsets) * clocks * SECOND / clock_hz);

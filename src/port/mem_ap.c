@@ -15,7 +15,9 @@ enum {
     IDR_CLASS_MEMORY = 0x8 << 13,
     IDR_BUS = 0xF,
     BUS_AHB3 = 1,
+    BUS_APB3 = 2,
     BUS_AHB5 = 5,
+    BUS_APB4 = 6,
     BUS_AHB5_WITH_HPROT = 8,
 
     WINDOW = 16,           /* bytes that the banked registers reach */
@@ -83,7 +85,8 @@ static bool hides_registers(const GError *error)
     return error_is(error, ERROR_UNSUPPORTED);
 }
 
-bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error)
+/* `buses` has a bit for each type of bus that will do. */
+static bool find_on_bus(Dap *dap, unsigned buses, uint64_t *number, GError **error)
 {
     g_autoptr(GArray) candidates = dap_list_access_ports(dap, error);
     if (!candidates)
@@ -100,12 +103,21 @@ bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error)
             g_propagate_error(error, g_steal_pointer(&cause));
             return false;
         }
-        unsigned bus = id & IDR_BUS;
-        if ((id & IDR_CLASS) == IDR_CLASS_MEMORY &&
-            (bus == BUS_AHB3 || bus == BUS_AHB5 || bus == BUS_AHB5_WITH_HPROT))
+        if ((id & IDR_CLASS) == IDR_CLASS_MEMORY && buses >> (id & IDR_BUS) & 1)
             return true;
     }
     return fail(error, ERROR_FAULT, "the debug port answers, but shows no memory: " LOCKED_ADVICE);
+}
+
+bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error)
+{
+    return find_on_bus(dap, 1 << BUS_AHB3 | 1 << BUS_AHB5 | 1 << BUS_AHB5_WITH_HPROT, number,
+                       error);
+}
+
+bool mem_ap_find_apb(Dap *dap, uint64_t *number, GError **error)
+{
+    return find_on_bus(dap, 1 << BUS_APB3 | 1 << BUS_APB4, number, error);
 }
 
 bool mem_ap_examine(MemAp *ap, GError **error)

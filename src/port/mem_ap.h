@@ -26,6 +26,9 @@ MemAp *mem_ap_get(Dap *dap, uint64_t number);
 /* Finds the first MEM-AP on an AHB, where a Cortex-M sits. */
 bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error);
 
+/* Likewise on an APB, where the debug registers of a Cortex-A or Cortex-R are. */
+bool mem_ap_find_apb(Dap *dap, uint64_t *number, GError **error);
+
 /* Checks that it exists and is enabled. */
 bool mem_ap_examine(MemAp *ap, GError **error);
 

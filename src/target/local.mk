@@ -1,6 +1,23 @@
 libocdprof_a_SOURCES += \
 	src/target/bare_bus.c src/target/bare_bus.h \
 	src/target/breakpoints.c \
+	src/target/cortex_a/armv7.c \
+	src/target/cortex_a/armv8.c \
+	src/target/cortex_a/breakpoints.c \
+	src/target/cortex_a/core.h \
+	src/target/cortex_a/debug_registers.h \
+	src/target/cortex_a/driver.c \
+	src/target/cortex_a/driver.h \
+	src/target/cortex_a/loans.c \
+	src/target/cortex_a/memory.c \
+	src/target/cortex_a/pcsr.c \
+	src/target/cortex_a/power.c \
+	src/target/cortex_a/registers.c \
+	src/target/cortex_a/reset.c \
+	src/target/cortex_a/rom_table.c \
+	src/target/cortex_a/run.c \
+	src/target/cortex_a/script.c \
+	src/target/cortex_a/script.h \
 	src/target/cortex_m/breakpoints.c \
 	src/target/cortex_m/core.h \
 	src/target/cortex_m/debug_registers.h \

@@ -73,7 +73,11 @@ static bool collect(Source *source, Burst *burst, GError **error)
 static bool close_source(Source *source, GError **error)
 {
     g_autofree Pausing *pausing = (Pausing *)source;
-    return unpause(pausing, error);
+    Target *target = source->target;
+    bool running = unpause(pausing, error);
+    return (!target->type->end_pauses ||
+            target->type->end_pauses(target, running ? error : NULL)) &&
+           running;
 }
 
 static const SourceOperations operations = {settle, submit, collect, close_source};

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A target's life, its registers and its memory. */
 #include "target/bare_bus.h"
+#include "target/cortex_a/driver.h"
 #include "target/cortex_m/driver.h"
 #include "target/type.h"
 
 static const TargetType *const types[] = {
     &bare_bus_type,
     &cortex_m_type,
+    &cortex_a_type,
+    &cortex_r4_type,
+    &aarch64_type,
 };
 
 const TargetType *target_type_find(const char *name)

@@ -59,6 +59,8 @@ struct TargetType {
      */
     bool (*pause)(Target *target, Nanoseconds delay, Pause *pause, GError **error);
     bool (*unpause)(Target *target, GError **error);
+    /* Undoes what was set up for pausing, after the last pause. May be NULL. */
+    bool (*end_pauses)(Target *target, GError **error);
 
     /* ERROR_UNSUPPORTED, with the reason, where this very core cannot be sampled that way. */
     SourceOpener open_pc_register, open_halting;

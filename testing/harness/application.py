@@ -55,3 +55,10 @@ def serve(sim: Simulator, board: str, *commands: str, driver: str = "cmsis-dap",
           transport: str = "swd", **options: Any) -> Server:
     return Server(*sim.adapter_commands(driver, transport), "adapter speed 10000",
                   *target_commands(board, **options), *commands)
+
+
+def untouched(sim: Simulator, core: int = 0) -> dict[str, Any]:
+    """What a debugger must leave as it found it."""
+    truth = sim.truth(core)
+    return {key: truth[key]
+            for key in ("registers", "state", "breakpoints", "watchpoints", "altered_stops")}

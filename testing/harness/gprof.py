@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Union
 
-from harness.gmon import ARM
+from harness.gmon import ARM, Machine
 
 ROW = re.compile(r"^ *([\d.]+) +([\d.]+) +([\d.]+) .* (\S+)$", re.MULTILINE)
 
@@ -17,9 +17,10 @@ class FlatProfile:
     seconds: dict[str, float]
 
 
-def flat_profile(elf: Union[str, Path], gmon: Union[str, Path]) -> FlatProfile:
+def flat_profile(elf: Union[str, Path], gmon: Union[str, Path], machine: Machine = ARM
+                 ) -> FlatProfile:
     rows = [(name, float(percent), float(cumulative), float(seconds))
-            for percent, cumulative, seconds, name in ROW.findall(ARM.gprof("-p", elf, gmon))
+            for percent, cumulative, seconds, name in ROW.findall(machine.gprof("-p", elf, gmon))
             if float(percent) > 0]
     return FlatProfile(total=max((cumulative for _, _, cumulative, _ in rows), default=0),
                        percents={name: percent for name, percent, _, _ in rows},

@@ -152,11 +152,12 @@ static void add_prelude(Encoder *encoder, uint8_t address)
     add_idle_transfers(encoder, address, prelude.idle_transfers);
 }
 
-static void add_samples(Encoder *encoder, const Access *access)
+/* `follows_on`: the access before was a sample too, as where one takes two registers. */
+static void add_samples(Encoder *encoder, const Access *access, bool follows_on)
 {
     uint8_t item = access->address | REQUEST_READ;
     for (uint32_t i = 0; i < access->count; i++) {
-        if (i > 0 && extend_transfer(encoder, &item, 1, WORD))
+        if ((i > 0 || follows_on) && extend_transfer(encoder, &item, 1, WORD))
             continue;
         add_prelude(encoder, access->address);
         add_transfer(encoder, &item, 1, WORD);
@@ -226,7 +227,10 @@ static void submit(Adapter *adapter, Batch *batch)
             add_reads(&encoder, access);
             break;
         case ACCESS_SAMPLE:
-            (paced ? add_samples : add_reads)(&encoder, access);
+            if (paced)
+                add_samples(&encoder, access, i > 0 && access[-1].kind == ACCESS_SAMPLE);
+            else
+                add_reads(&encoder, access);
             break;
         case ACCESS_SPIN:
             add_spin(&encoder, access);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Commands for one family of cores. */
 #include "command/hardware/hardware.h"
+#include "target/cortex_a/driver.h"
 #include "target/cortex_m/driver.h"
 #include "target/cortex_m/vector_catch.h"
 
@@ -69,7 +70,52 @@ static bool handle_vector_catch(Call *call, GError **error)
     return true;
 }
 
+static CortexASettings *call_cortex_a(const Call *call, GError **error)
+{
+    BoardTarget *target = board_call_target(call, error);
+    CortexASettings *settings = target && target->target ? cortex_a_settings(target->target) : NULL;
+    if (target && !settings)
+        error_set(error, ERROR_INVALID, "target %s is not a Cortex-A or Cortex-R", target->name);
+    return settings;
+}
+
+static bool handle_memory_ap(Call *call, GError **error)
+{
+    CortexASettings *settings = call_cortex_a(call, error);
+    if (!settings)
+        return false;
+    if (call->argc == 1) {
+        bool named = !g_str_equal(call->argv[0], "none");
+        if (named && !parse_unsigned(call->argv[0], "the access port", 0, UINT64_MAX,
+                                     &settings->memory_ap, error))
+            return false;
+        settings->has_memory_ap = named;
+        return true;
+    }
+    return settings->has_memory_ap ? call_return(call, "%" PRIu64, settings->memory_ap)
+                                   : call_return(call, "none");
+}
+
+static bool handle_pmu_base(Call *call, GError **error)
+{
+    CortexASettings *settings = call_cortex_a(call, error);
+    return settings &&
+           parse_unsigned(call->argv[0], "the address", 1, UINT32_MAX, &settings->pmu_base, error);
+}
+
+#define MEMORY_AP(family)                                                                          \
+    {                                                                                              \
+        family " memory_ap", "[AP|none]",                                                          \
+            "Show or set the access port that reaches memory while the core runs.", 0, 1,          \
+            STAGE_ANY, handle_memory_ap, 0                                                         \
+    }
+
 static const Command commands[] = {
+    MEMORY_AP("aarch64"),
+    MEMORY_AP("cortex_a"),
+    MEMORY_AP("cortex_r4"),
+    {"aarch64 pmu_base", "ADDRESS", "Set where the core's PMU is, if the ROM table does not say.",
+     1, 1, STAGE_ANY, handle_pmu_base, 0},
     {"cortex_m reset_config", "[sysresetreq|vectreset]",
      "Show or set how the core is reset without SRST.", 0, 1, STAGE_ANY, handle_reset_config, 0},
     {"cortex_m vector_catch", "[all|none|VECTOR...]", "Show or set the faults that halt the core.",

@@ -91,7 +91,8 @@ static const Command commands[] = {
 static const Command target_commands[] = {
     RECORDED("aarch64 maskisr"), RECORDED("aarch64 smp"), RECORDED("cortex_a dacrfixup"),
     RECORDED("cortex_a maskisr"), RECORDED("cortex_a smp"), RECORDED("cortex_m maskisr"),
-    RECORDED("cortex_r4 maskisr"),
+    RECORDED("cortex_r4 maskisr"), RECORDED("aarch64 dbginit"), RECORDED("cortex_a dbginit"),
+    RECORDED("cortex_r4 dbginit"),
 
     FAMILY("aarch64"), FAMILY("arc"), FAMILY("arm11"), FAMILY("arm7_9"), FAMILY("cache_config"),
     FAMILY("cortex_a"), FAMILY("cortex_r4"), FAMILY("esp32"), FAMILY("riscv"), FAMILY("xtensa"),

@@ -2,6 +2,7 @@
 /* Declaring targets, and choosing among them. */
 #include "command/hardware/component.h"
 #include "command/hardware/hardware.h"
+#include "target/cortex_a/driver.h"
 
 /* OpenOCD's names. Those without a driver here load, and are skipped. */
 /* clang-format off */
@@ -153,8 +154,13 @@ static char *get_tap(const void *target, G_GNUC_UNUSED const Option *option)
 static bool set_cti(void *object, const OptionValue *value, GError **error)
 {
     BoardTarget *target = object;
-    return component_find(target->board, COMPONENT_CTI, value->text, error) &&
-           remember(target, value->option, value->text);
+    const Component *cti = component_find(target->board, COMPONENT_CTI, value->text, error);
+    CortexASettings *settings = target->target ? cortex_a_settings(target->target) : NULL;
+    if (cti && settings) {
+        settings->cti_base = cti->base;
+        settings->cti_ap = cti->ap;
+    }
+    return cti && remember(target, value->option, value->text);
 }
 
 static bool set_deferred(void *target, G_GNUC_UNUSED const OptionValue *value,

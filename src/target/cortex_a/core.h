@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the parts of the driver share. A halted core of this family runs the instructions that the
+ * debugger hands it, and values pass through its debug communications channel. So to read anything
+ * changes its first two registers, which must be put back before it restarts.
+ */
+#pragma once
+
+#include "target/cortex_a/debug_registers.h"
+#include "target/cortex_a/driver.h"
+#include "target/type.h"
+
+typedef struct CortexA CortexA;
+
+/* A Register's id: the number of a general register, or one of these. */
+enum {
+    REGISTER_ADDRESS = 0, /* the two that the driver works with */
+    REGISTER_DATA = 1,
+    REGISTER_SP = 31, /* in AArch64 */
+    REGISTER_PC,
+    REGISTER_CPSR,
+    REGISTER_FIRST_FAULT, /* those that a failed access overwrites */
+    REGISTER_COUNT = REGISTER_FIRST_FAULT + 4,
+};
+
+#define REGISTER_BIT(id) (UINT64_C(1) << (id))
+#define CPSR_THUMB (1u << 5)
+
+/* The instructions that copy a special register to, and from, the first general one. */
+typedef struct {
+    uint32_t read, write;
+} Accessors;
+
+typedef struct {
+    uint32_t transmit, receive; /* a whole register, whose number goes in at `register_shift` */
+    unsigned register_shift;
+    uint32_t transmit_data;             /* 32 bits of REGISTER_DATA */
+    uint32_t load[3], store[3];         /* of 1, 2 and 4 bytes; the address moves on */
+    uint32_t stream_load, stream_store; /* where the debugger has to name them */
+    uint32_t clean_line, invalidate_code, wait_for_memory, synchronize;
+    uint32_t return_from_fault; /* where a failed access takes an exception */
+} Opcodes;
+
+/* Why a debug register holds a value of ours. */
+typedef enum {
+    LOAN_ACCESS,    /* software locks are open */
+    LOAN_POWER,     /* the core is asked to stay on */
+    LOAN_TRIGGERS,  /* the CTI can halt and restart it */
+    LOAN_DEBUGGING, /* breakpoints halt it */
+    LOAN_STEP,
+    LOAN_RESET,
+} LoanKind;
+
+typedef enum {
+    SAMPLE_V7_PLAIN,
+    SAMPLE_V7_OFFSET,
+    SAMPLE_V7_BRANCH_TARGET,
+    SAMPLE_V8,
+} SampleFormat;
+
+typedef struct {
+    uint64_t address, high_address;
+    SampleFormat format;
+} SampleRegister;
+
+typedef struct {
+    const char *name; /* for GDB and for profiles */
+    unsigned word_size, general_count;
+    Opcodes opcodes;
+
+    /* In DSCR. */
+    uint32_t control_bits, stream_mode, interrupts_masked;
+    uint32_t error_bits, overrun_bits; /* an overrun sets an error bit too */
+
+    /* From the debug base. */
+    unsigned breakpoint_registers, watchpoint_registers, comparator_stride, control_offset;
+    uint32_t comparator_levels; /* the control bits that make one match at every level */
+
+    /* Sets the counts of comparators, and finds the core's other components. */
+    bool (*identify)(CortexA *core, GError **error);
+    void (*list_registers)(CortexA *core);
+    Accessors (*accessors)(const CortexA *core, unsigned id); /* zeros if there is none */
+    bool (*find_sample_register)(CortexA *core, SampleRegister *reg, GError **error);
+
+    bool (*is_halted)(uint32_t status);
+    HaltReason (*halt_reason)(uint32_t status);
+    bool (*is_privileged)(const CortexA *core);
+    bool (*locate_watch)(CortexA *core, uint64_t *address, GError **error); /* may be NULL */
+
+    bool (*prepare_to_halt)(CortexA *core, GError **error); /* may be NULL */
+    void (*add_halt_request)(CortexA *core, Batch *batch);
+    void (*add_withdrawal)(CortexA *core, Batch *batch); /* NULL if a request cannot be withdrawn */
+    void (*add_opening)(CortexA *core, Batch *batch);    /* ahead of the first instruction */
+    bool (*takes_instructions)(uint32_t status);         /* of the set that `opcodes` has */
+    bool (*restart)(CortexA *core, GError **error);
+
+    /* These make loans, of LOAN_STEP and LOAN_RESET. */
+    bool (*arm_step)(CortexA *core, GError **error);
+    bool (*arm_reset_catch)(CortexA *core, GError **error);
+} Architecture;
+
+extern const Architecture armv7_architecture, armv8_architecture;
+
+/* What is known of one stay in Debug state. */
+typedef struct {
+    bool opened;
+    HaltReason cause;
+    bool tangled;        /* the channel is in no known state */
+    bool took_exception; /* and has not yet returned from it */
+    bool restored;       /* all is put back, and only the restart is missing */
+    uint64_t values[REGISTER_COUNT];
+    uint64_t known, dirty; /* REGISTER_BITs. The core does not hold the dirty ones */
+
+    /* What the firmware had left in the channel. */
+    bool has_rx, has_tx;
+    uint32_t rx, tx;
+} Stop;
+
+struct CortexA {
+    Target target;
+    CortexASettings settings;
+    const Architecture *architecture;
+    MemAp *ap;
+    uint64_t base, cti_base, pmu_base;
+    uint32_t midr;
+    unsigned breakpoint_count, watchpoint_count;
+    GArray *loans;
+
+    uint32_t power;  /* PRSR as last read, with its "was" bits kept until they are dealt with */
+    uint32_t status; /* DSCR as last read or written */
+    Stop stop;
+
+    bool debugging; /* the user has halted the core or set a breakpoint */
+    bool requested; /* a halt of our own is asked for or has happened, and is ours to end */
+    bool paused;    /* that halt is in use */
+    bool capturing; /* every halt must be one that the capture counts */
+    bool catching_reset;
+    bool told_of_power, told_of_refusal, told_of_pauses;
+};
+
+static inline CortexA *cortex_a(Target *target)
+{
+    return (CortexA *)target;
+}
+
+static inline bool cortex_a_is_wide(const CortexA *core)
+{
+    return core->architecture->word_size == 8;
+}
+
+/* power.c */
+
+static inline bool cortex_a_is_on(const CortexA *core)
+{
+    return (core->power & (PRSR_POWERED | PRSR_DOUBLE_LOCKED)) == PRSR_POWERED;
+}
+
+/* Whether `status` means anything. */
+static inline bool cortex_a_is_up(const CortexA *core)
+{
+    return cortex_a_is_on(core) && !(core->power & PRSR_IN_RESET);
+}
+
+static inline bool cortex_a_is_halted(const CortexA *core)
+{
+    return cortex_a_is_up(core) && core->architecture->is_halted(core->status);
+}
+
+void cortex_a_note_power(CortexA *core, uint32_t power);
+bool cortex_a_read_power(CortexA *core, GError **error);
+
+/* Reads `power`, and then `status` if that is safe. Sets up again a core that has been off. */
+bool cortex_a_sense(CortexA *core, GError **error);
+
+/* Fails, and says why, unless the core was up when last seen. */
+bool cortex_a_check_up(const CortexA *core, GError **error);
+
+/* Calls `look` until `is_done`. ERROR_TIMEOUT says that the core does not do the `deed`. */
+typedef bool CortexALook(CortexA *core, GError **error);
+bool cortex_a_await(CortexA *core, CortexALook *look, bool (*is_done)(const CortexA *core),
+                    const char *deed, GError **error);
+bool cortex_a_read_status(CortexA *core, GError **error);
+
+/* loans.c */
+
+/* Sets the bits in `mask` until they are given back. Costs nothing if that loan stands. */
+bool cortex_a_borrow(CortexA *core, LoanKind kind, uint64_t address, uint32_t mask, uint32_t value,
+                     GError **error);
+bool cortex_a_give_back(CortexA *core, LoanKind kind, GError **error);
+bool cortex_a_renew_loans(CortexA *core, GError **error);
+bool cortex_a_unlock(CortexA *core, uint64_t component, GError **error);
+bool cortex_a_hold_power(CortexA *core, GError **error);
+bool cortex_a_holds_power(CortexA *core);
+
+/* rom_table.c */
+
+enum {
+    DEVICE_CTI = 0x14,
+    DEVICE_CORE_DEBUG = 0x15,
+    DEVICE_CORE_PMU = 0x16,
+};
+
+/* The base addresses (uint64_t) of the components of a type, in the order of the tables. */
+GArray *cortex_a_find_components(CortexA *core, unsigned device_type, GError **error);
+
+/* registers.c */
+
+void cortex_a_add_register(CortexA *core, const char *name, const char *feature, const char *type,
+                           unsigned id);
+
+/* Saves what the driver is about to change, and reads the PC and the CPSR. */
+bool cortex_a_enter(CortexA *core, GError **error);
+
+/* Also reads all the other registers. */
+bool cortex_a_enter_fully(CortexA *core, GError **error);
+
+/* Makes the core hold its registers again. */
+bool cortex_a_restore(CortexA *core, bool to_restart, GError **error);
+
+bool cortex_a_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
+bool cortex_a_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
+
+/* memory.c */
+bool cortex_a_read_memory(Target *target, uint64_t address, unsigned width, void *bytes,
+                          size_t size, GError **error);
+bool cortex_a_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
+                           size_t size, GError **error);
+
+/* run.c */
+bool cortex_a_refresh(Target *target, GError **error);
+bool cortex_a_start_debugging(Target *target, GError **error);
+bool cortex_a_halt(Target *target, GError **error);
+bool cortex_a_resume(Target *target, GError **error);
+bool cortex_a_step(Target *target, GError **error);
+bool cortex_a_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error);
+bool cortex_a_unpause(Target *target, GError **error);
+void cortex_a_begin_capture(CortexA *core);
+bool cortex_a_end_capture(Target *target, GError **error);
+
+/* Gives back the power request and the CTI, unless the user or a capture needs them. */
+bool cortex_a_release(CortexA *core, GError **error);
+
+Source *cortex_a_open_halting(Target *target, GError **error);
+bool cortex_a_withdraw_request(CortexA *core, GError **error);
+
+/* reset.c */
+bool cortex_a_prepare_reset(Target *target, bool halt, GError **error);
+bool cortex_a_soft_reset(Target *target, GError **error);
+bool cortex_a_finish_reset(Target *target, GError **error);
+
+/* breakpoints.c */
+bool cortex_a_set_breakpoint(Target *target, Breakpoint *breakpoint, GError **error);
+bool cortex_a_clear_breakpoint(Target *target, const Breakpoint *breakpoint, GError **error);
+
+/* Programs the comparators of the target's list again, with or without the watchpoints. */
+bool cortex_a_program_comparators(CortexA *core, bool watching, GError **error);
+bool cortex_a_find_watch_address(CortexA *core, GError **error);
+uint32_t cortex_a_breakpoint_control(const CortexA *core, uint64_t address, unsigned length);
+
+/* pcsr.c */
+Source *cortex_a_open_pcsr(Target *target, GError **error);

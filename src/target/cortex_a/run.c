@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Halting, stepping and resuming, for the user and for the profiler. */
+#include "target/cortex_a/core.h"
+
+static bool run_addition(CortexA *core, void (*add)(CortexA *, Batch *), GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    add(core, batch);
+    return mem_ap_run(core->ap, batch, error);
+}
+
+static bool prepare_to_halt(CortexA *core, GError **error)
+{
+    const Architecture *architecture = core->architecture;
+    return cortex_a_hold_power(core, error) &&
+           (!architecture->prepare_to_halt || architecture->prepare_to_halt(core, error));
+}
+
+static bool restart(CortexA *core, GError **error)
+{
+    if (!prepare_to_halt(core, error) || !cortex_a_restore(core, true, error) ||
+        !core->architecture->restart(core, error))
+        return false;
+    core->stop = (Stop){0};
+    return true;
+}
+
+static bool has_stopped(const CortexA *core)
+{
+    return cortex_a_is_halted(core) || !cortex_a_is_up(core);
+}
+
+static bool await_halt(CortexA *core, GError **error)
+{
+    return cortex_a_await(core, cortex_a_sense, has_stopped,
+                          "halt (its code may not be debugged, or it hangs on the bus)", error) &&
+           cortex_a_check_up(core, error);
+}
+
+bool cortex_a_withdraw_request(CortexA *core, GError **error)
+{
+    return !core->architecture->add_withdrawal ||
+           run_addition(core, core->architecture->add_withdrawal, error);
+}
+
+/* The profiler's halts. */
+
+static bool is_halted_on_request(const CortexA *core)
+{
+    return cortex_a_is_halted(core) &&
+           core->architecture->halt_reason(core->status) == HALT_REQUEST;
+}
+
+/* Goes by the state as last seen. */
+static bool end_own_halt(CortexA *core, GError **error)
+{
+    bool withdraws = core->architecture->add_withdrawal;
+    core->paused = false;
+    /* The core may take the request just before it is withdrawn. */
+    if (withdraws && !is_halted_on_request(core) &&
+        (!cortex_a_withdraw_request(core, error) || !cortex_a_sense(core, error)))
+        return false;
+    bool stands = !withdraws && cortex_a_is_on(core) && !cortex_a_is_halted(core);
+    if (is_halted_on_request(core) && !restart(core, error))
+        return false;
+    core->requested = stands;
+    return true;
+}
+
+bool cortex_a_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    if (!cortex_a_check_up(core, error) || !prepare_to_halt(core, error))
+        return false;
+    g_autoptr(Batch) batch = batch_new();
+    if (delay)
+        batch_pause(batch, delay);
+    size_t power = batch_read(batch, core->base + DBG_PRSR);
+    size_t before = batch_read(batch, core->base + DBG_DSCR);
+    core->architecture->add_halt_request(core, batch);
+    size_t after = batch_read(batch, core->base + DBG_DSCR);
+
+    bool overdue = core->requested;
+    core->requested = true;
+    g_autoptr(GError) failure = NULL;
+    mem_ap_run(core->ap, batch, &failure);
+    if (batch->words->len > power)
+        cortex_a_note_power(core, batch_word(batch, power));
+    bool was_halted =
+        batch->words->len > before && core->architecture->is_halted(batch_word(batch, before));
+    core->requested = overdue || !was_halted;
+    if (!cortex_a_check_up(core, error))
+        return false;
+    if (failure) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    core->status = batch_word(batch, after);
+    if (!await_halt(core, &failure)) {
+        if (error_is(failure, ERROR_TIMEOUT) && !core->told_of_refusal)
+            g_warning("[%s] %s; such samples count as lost", target->name, failure->message);
+        core->told_of_refusal |= error_is(failure, ERROR_TIMEOUT);
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (was_halted && !cortex_a_withdraw_request(core, error))
+        return false;
+    *pause = (Pause){.ours = !was_halted && is_halted_on_request(core)};
+    core->paused = pause->ours;
+    return true;
+}
+
+bool cortex_a_unpause(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    bool certain = core->paused && !core->stop.tangled;
+    return !core->requested ||
+           ((certain || cortex_a_sense(core, error)) && end_own_halt(core, error));
+}
+
+bool cortex_a_release(CortexA *core, GError **error)
+{
+    return core->debugging || core->capturing ||
+           (cortex_a_give_back(core, LOAN_TRIGGERS, error) &&
+            cortex_a_give_back(core, LOAN_POWER, error));
+}
+
+void cortex_a_begin_capture(CortexA *core)
+{
+    core->capturing = true;
+    core->told_of_power = core->told_of_refusal = false;
+}
+
+bool cortex_a_end_capture(Target *target, GError **error)
+{
+    cortex_a(target)->capturing = false;
+    return cortex_a_release(cortex_a(target), error);
+}
+
+/* The set-up comes first, or it would pass for part of the first stop. */
+Source *cortex_a_open_halting(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    cortex_a_begin_capture(core);
+    Source *source = NULL;
+    if (cortex_a_sense(core, error) && (!cortex_a_is_up(core) || prepare_to_halt(core, error)))
+        source = pausing_source_open(target, error);
+    if (!source)
+        cortex_a_end_capture(target, NULL);
+    return source;
+}
+
+/* The user's. */
+
+static bool note_halt(CortexA *core, GError **error)
+{
+    core->target.halt_reason = core->architecture->halt_reason(core->status);
+    return core->target.halt_reason != HALT_WATCHPOINT || cortex_a_find_watch_address(core, error);
+}
+
+bool cortex_a_refresh(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    if (!cortex_a_sense(core, error) ||
+        (core->requested && (!end_own_halt(core, error) || !cortex_a_release(core, error) ||
+                             !cortex_a_sense(core, error))))
+        return false;
+    TargetState state = TARGET_RUNNING;
+    if (!cortex_a_is_on(core)) {
+        /* Once only: an operating system may switch an idle core off many times a second. */
+        if (!core->told_of_power)
+            g_warning("[%s] the core is powered down", target->name);
+        core->told_of_power = true;
+        state = TARGET_UNKNOWN;
+    } else if (!cortex_a_is_up(core)) {
+        state = TARGET_RESET;
+    } else if (cortex_a_is_halted(core) && !(core->requested && is_halted_on_request(core))) {
+        state = TARGET_HALTED;
+    }
+    if (state == TARGET_HALTED && target->state != TARGET_HALTED && !note_halt(core, error))
+        return false;
+    target_note_state(target, state);
+    return true;
+}
+
+bool cortex_a_start_debugging(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    if (!cortex_a_check_up(core, error))
+        return false;
+    core->debugging = true;
+    return prepare_to_halt(core, error) &&
+           cortex_a_borrow(core, LOAN_DEBUGGING, core->base + DBG_DSCR, DSCR_HALTING_DEBUG,
+                           DSCR_HALTING_DEBUG, error);
+}
+
+bool cortex_a_halt(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    if (!cortex_a_sense(core, error) || !cortex_a_start_debugging(target, error))
+        return false;
+    core->requested = core->paused = false; /* whatever we had begun is the user's now */
+    return cortex_a_is_halted(core) ||
+           run_addition(core, core->architecture->add_halt_request, error);
+}
+
+/* An instruction that branches to itself, or waits for an interrupt, may never end its step. */
+static bool run_one_instruction(CortexA *core, GError **error)
+{
+    const Architecture *architecture = core->architecture;
+    uint32_t mask = architecture->interrupts_masked;
+    if (!cortex_a_enter(core, error) || !architecture->arm_step(core, error) ||
+        !cortex_a_borrow(core, LOAN_STEP, core->base + DBG_DSCR, mask, mask, error) ||
+        !restart(core, error) || !cortex_a_sense(core, error))
+        return false;
+    return await_halt(core, NULL) ||
+           (run_addition(core, architecture->add_halt_request, error) && await_halt(core, error));
+}
+
+bool cortex_a_step(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    /* A watchpoint halts the core before the access, and would do so again. */
+    bool passes_watch = target->halt_reason == HALT_WATCHPOINT;
+    bool stepped = cortex_a_start_debugging(target, error) &&
+                   (!passes_watch || cortex_a_program_comparators(core, false, error)) &&
+                   run_one_instruction(core, error);
+    GError **first_error = stepped ? error : NULL;
+    if (!cortex_a_give_back(core, LOAN_STEP, first_error) ||
+        (passes_watch && !cortex_a_program_comparators(core, true, first_error)) || !stepped ||
+        !note_halt(core, error))
+        return false;
+    if (target->halt_reason != HALT_WATCHPOINT)
+        target->halt_reason = HALT_STEP;
+    return true;
+}
+
+bool cortex_a_resume(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    bool watched = target->halt_reason == HALT_WATCHPOINT &&
+                   target_find_breakpoint(target, true, target->watch_address);
+    return (!watched || cortex_a_step(target, error)) &&
+           cortex_a_give_back(core, LOAN_STEP, error) && restart(core, error) &&
+           cortex_a_release(core, error);
+}

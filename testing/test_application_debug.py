@@ -1,0 +1,157 @@
+"""Run control, registers and memory on Cortex-A, Cortex-R and AArch64."""
+import pytest
+
+from harness.application import ARMV8, application, serve, untouched
+from harness.clients import TclError
+from harness.firmware import symbols
+from harness.gdb import Gdb
+from harness.ocdprof import Server
+
+BOTH = ["cortex-a7", "cortex-a53"]
+
+
+@pytest.fixture
+def start(start_sim):
+    return lambda board, **options: start_sim(application(board), board=board, **options)
+
+
+def numbers(text):
+    return [int(word, 16) for word in text.split()]
+
+
+def pc(server):
+    return int(server.rpc("dict get [get_reg pc] pc"), 16)
+
+
+@pytest.mark.parametrize("board", ["cortex-a7", "cortex-r5", "cortex-a53"])
+def test_gdb_breaks_steps_and_watches(start, board):
+    sim = start(board)
+    names = symbols(sim.elf)
+    with serve(sim, board) as server, Gdb(sim.elf) as gdb:
+        gdb.connect(server)
+        for function in "heavy", "medium":
+            assert f"{function} ()" in gdb(f"tbreak *{names[function].start}", "continue")
+            before = gdb.value("$pc")
+            gdb("stepi")
+            assert 0 < gdb.value("$pc") - before <= 4
+        assert "light ()" in gdb("thbreak light", "continue")
+        assert "main" in gdb("backtrace")
+
+        assert "Hardware watchpoint" in gdb("watch rounds")
+        rounds = gdb.value("rounds")
+        assert f"New value = {rounds + 1}" in gdb("continue")
+        gdb("delete", "set var spare[1] = 7")
+        assert sim.peek(names["spare"].start + 4) == 7
+        gdb("detach")
+    truth = sim.truth()
+    assert (truth["state"], truth["breakpoints"], truth["watchpoints"]) == ("running", 0, 0)
+    assert truth["altered_stops"] == 0
+
+
+@pytest.mark.parametrize("board", BOTH)
+@pytest.mark.parametrize("instruction_microseconds", [0, 30])
+def test_memory_of_any_width_and_a_fault_leave_the_registers(start, board,
+                                                             instruction_microseconds):
+    sim = start(board)
+    found, spare = untouched(sim), symbols(sim.elf)["spare"].start
+    sim.fault("slow-register", instruction_microseconds)
+    with serve(sim, board) as server:
+        server.rpc(f"halt; write_memory {spare + 8} 32 {{1 2 3 4}}; mwb {spare + 9} 0xab")
+        server.rpc(f"mwh {spare + 14} 0xcdef")
+        assert numbers(server.rpc(f"read_memory {spare} 32 6")) == [
+            0x11223344, 0x55667788, 0xAB01, 0xCDEF0002, 3, 4]
+        assert numbers(server.rpc(f"read_memory {spare + 2} 16 2")) == [0x1122, 0x7788]
+        assert numbers(server.rpc(f"read_memory {spare} 64 1")) == [0x5566778811223344]
+        for command in "mdw 0x40", "mww 0x40 1", "mdw 0x1003fff8 4", "mww 0x1003fff8 1 4":
+            with pytest.raises(TclError, match="refused the access"):
+                server.rpc(command)
+            assert numbers(server.rpc(f"read_memory {spare} 8 1")) == [0x44]
+        server.rpc("resume")
+    assert sim.peek(spare + 20) == 4
+    assert untouched(sim) == found
+
+
+@pytest.mark.parametrize("board", BOTH)
+def test_written_registers_reach_the_core_and_outlast_the_session(start, board):
+    sim = start(board)
+    letter, value = ("x", 0x1234567800000000) if board in ARMV8 else ("r", 0x12340000)
+    rare = symbols(sim.elf)["rare"].start
+    wanted = {**{f"{letter}{i}": value + i for i in (0, 1, 7)}, "sp": 0x10018000, "pc": rare}
+    with serve(sim, board) as server:
+        server.rpc("reset halt")
+        assert pc(server) == symbols(sim.elf)["start"].start
+        server.rpc(f"set_reg {{{' '.join(f'{name} {wanted[name]}' for name in wanted)}}}; step")
+    assert sim.truth()["state"] == "halted"
+    with serve(sim, board) as server:
+        assert pc(server) == rare + 4
+        for name in f"{letter}1", f"{letter}7", "sp":
+            assert numbers(server.rpc(f"dict get [get_reg {name}] {name}")) == [wanted[name]]
+
+
+@pytest.mark.parametrize("board", BOTH)
+def test_words_in_the_debug_channel_survive_a_halt(start, board):
+    sim = start(board)
+    with serve(sim, board, "target create chip.apb mem_ap -dap chip.dap -ap-num 0") as server:
+        server.rpc("targets chip.core0; chip.apb mww 0x80410080 0xcafe")
+        found = untouched(sim)
+        server.rpc("halt; reg sp; mdw 0x10000000 8; resume")
+    assert found["registers"]["channel"] == [0xCAFE, -1]
+    assert untouched(sim) == found
+
+
+@pytest.mark.parametrize("board", BOTH)
+def test_memory_while_the_core_runs(start, board):
+    sim = start(board)
+    found, read = untouched(sim), f"read_memory {symbols(sim.elf)['spare'].start} 32 2"
+    with serve(sim, board) as server:
+        assert numbers(server.rpc(read)) == [0x11223344, 0x55667788]
+        assert "halted for a moment" in server.log
+        assert (sim.truth()["halts"], untouched(sim)) == (1, found)
+
+        server.rpc("profile start")
+        with pytest.raises(TclError, match="would disturb the capture"):
+            server.rpc(read)
+        server.rpc("[chip.core0 cget -type] memory_ap 1")
+        assert numbers(server.rpc(read)) == [0x11223344, 0x55667788]
+    assert sim.truth()["halts"] == 1
+
+
+@pytest.mark.parametrize("board", ["cortex-a8", "cortex-a72"])
+def test_breakpoints_return_after_a_power_down(start, board):
+    sim = start(board)
+    found, names = untouched(sim), symbols(sim.elf)
+    with serve(sim, board) as server:
+        server.rpc(f"bp {names['rare'].start} 4 hw; wait_halt")
+        sim.fault("power-down")
+        with pytest.raises(TclError, match="powered down"):
+            server.rpc("poll; halt")
+        sim.fault("power-down", 0)
+        server.rpc("wait_halt")
+        assert pc(server) == names["rare"].start
+
+        server.rpc(f"rbp all; wp {names['rounds'].start} 4 w; resume; wait_halt")
+        rounds = sim.peek(names["rounds"].start)
+        server.rpc("resume; wait_halt")
+        assert sim.peek(names["rounds"].start) == rounds + 1
+        server.rpc(f"rwp {names['rounds'].start}; reset run")
+    assert untouched(sim) == found
+
+
+def test_a_stock_target_file_serves(start):
+    sim = start("cortex-a55")
+    with Server(*sim.adapter_commands(transport="jtag"), "set CHIPCORES 2",
+                "source [find target/bcm2711.cfg]") as server:
+        server.rpc("targets bcm2711.cpu1; halt")
+        assert pc(server) in symbols(sim.elf)["secondary"]
+    assert [core["state"] for core in sim.truth()["cores"]] == ["running", "halted"]
+
+
+@pytest.mark.parametrize("board, kind, options, cause", [
+    ("cortex-a53", "cortex_a", "", "no ARMv7 core"), ("cortex-a7", "aarch64", "", "no ARMv8 core"),
+    ("cortex-a7", "cortex_a", "-coreid 1", "lists 1 cores")])
+def test_a_wrong_target_is_named(start, board, kind, options, cause):
+    sim = start(board)
+    with Server(*sim.adapter_commands(), "swd newdap chip cpu",
+                "dap create chip.dap -chain-position chip.cpu",
+                f"target create chip.core {kind} -dap chip.dap {options}") as server:
+        assert cause in server.log

@@ -2,12 +2,12 @@
 import pytest
 
 from harness.application import ARMV8, application, serve, untouched
-from harness.clients import TclError
 from harness.firmware import symbols
 from harness.gdb import Gdb
-from harness.ocdprof import Server
+from harness.ocdprof import Server, batch
 
 BOTH = ["cortex-a7", "cortex-a53"]
+PORT = ["swd newdap chip cpu", "dap create chip.dap -chain-position chip.cpu"]
 
 
 @pytest.fixture
@@ -63,8 +63,7 @@ def test_memory_of_any_width_and_a_fault_leave_the_registers(start, board,
         assert numbers(server.rpc(f"read_memory {spare + 2} 16 2")) == [0x1122, 0x7788]
         assert numbers(server.rpc(f"read_memory {spare} 64 1")) == [0x5566778811223344]
         for command in "mdw 0x40", "mww 0x40 1", "mdw 0x1003fff8 4", "mww 0x1003fff8 1 4":
-            with pytest.raises(TclError, match="refused the access"):
-                server.rpc(command)
+            assert "refused the access" in server.rpc.error_of(command)
             assert numbers(server.rpc(f"read_memory {spare} 8 1")) == [0x44]
         server.rpc("resume")
     assert sim.peek(spare + 20) == 4
@@ -88,14 +87,30 @@ def test_written_registers_reach_the_core_and_outlast_the_session(start, board):
             assert numbers(server.rpc(f"dict get [get_reg {name}] {name}")) == [wanted[name]]
 
 
+@pytest.mark.parametrize("board, control, transmit", [("cortex-a7", 0x6000, 0xEE000E15),
+                                                      ("cortex-a53", 0x4000, 0xD5130500)])
+def test_words_in_the_debug_channel_survive_a_halt(start, board, control, transmit):
+    sim = start(board, halted=True)
+    # As firmware that uses the channel would leave it: a word each way. The core's is 0.
+    batch(*sim.adapter_commands(), *PORT, "target create apb mem_ap -dap chip.dap -ap-num 0", "init",
+          f"mww 0x80410088 {control}; mdw 0x80410088; mww 0x80410084 {transmit}",
+          "mww 0x80410080 0xcafe")
+    assert sim.truth()["registers"]["channel"] == [0xCAFE, 0]
+    with serve(sim, board) as server:
+        server.rpc("reg sp; mdw 0x10000000 8; step; resume; halt; resume")
+    truth = sim.truth()
+    assert (truth["registers"]["channel"], truth["altered_stops"]) == ([0xCAFE, 0], 0)
+
+
 @pytest.mark.parametrize("board", BOTH)
-def test_words_in_the_debug_channel_survive_a_halt(start, board):
+@pytest.mark.parametrize("wiring", ["srst_only", "srst_only srst_nogate"])
+def test_srst_halts_at_the_first_instruction(start, board, wiring):
     sim = start(board)
-    with serve(sim, board, "target create chip.apb mem_ap -dap chip.dap -ap-num 0") as server:
-        server.rpc("targets chip.core0; chip.apb mww 0x80410080 0xcafe")
-        found = untouched(sim)
-        server.rpc("halt; reg sp; mdw 0x10000000 8; resume")
-    assert found["registers"]["channel"] == [0xCAFE, -1]
+    found = untouched(sim)
+    with serve(sim, board, f"reset_config {wiring}") as server:
+        server.rpc("reset halt")
+        assert pc(server) == symbols(sim.elf)["start"].start
+        server.rpc("reset run")
     assert untouched(sim) == found
 
 
@@ -109,8 +124,7 @@ def test_memory_while_the_core_runs(start, board):
         assert (sim.truth()["halts"], untouched(sim)) == (1, found)
 
         server.rpc("profile start")
-        with pytest.raises(TclError, match="would disturb the capture"):
-            server.rpc(read)
+        assert "would disturb the capture" in server.rpc.error_of(read)
         server.rpc("[chip.core0 cget -type] memory_ap 1")
         assert numbers(server.rpc(read)) == [0x11223344, 0x55667788]
     assert sim.truth()["halts"] == 1
@@ -123,8 +137,7 @@ def test_breakpoints_return_after_a_power_down(start, board):
     with serve(sim, board) as server:
         server.rpc(f"bp {names['rare'].start} 4 hw; wait_halt")
         sim.fault("power-down")
-        with pytest.raises(TclError, match="powered down"):
-            server.rpc("poll; halt")
+        assert "powered down" in server.rpc.error_of("poll; halt")
         sim.fault("power-down", 0)
         server.rpc("wait_halt")
         assert pc(server) == names["rare"].start
@@ -151,7 +164,6 @@ def test_a_stock_target_file_serves(start):
     ("cortex-a7", "cortex_a", "-coreid 1", "lists 1 cores")])
 def test_a_wrong_target_is_named(start, board, kind, options, cause):
     sim = start(board)
-    with Server(*sim.adapter_commands(), "swd newdap chip cpu",
-                "dap create chip.dap -chain-position chip.cpu",
+    with Server(*sim.adapter_commands(), *PORT,
                 f"target create chip.core {kind} -dap chip.dap {options}") as server:
         assert cause in server.log

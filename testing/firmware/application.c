@@ -30,6 +30,11 @@ PLACE(".kernel", "thumb") void heavy(void)
     BURN(5030);
 }
 
+/* gprof gives no time to the function at the highest address. */
+PLACE(".kernel", "arm") void last(void)
+{
+}
+
 PLACE(".high", "arm") void medium(void)
 {
     BURN(3018);

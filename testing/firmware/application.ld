@@ -9,7 +9,6 @@ SECTIONS
     .data 0x10010000 : { *(.data*) *(.bss*) } :low
     stack_top = 0x10020000;
     .high 0x880000000 : { *(.high) } :high
-    /* gprof gives no time to the last symbol. */
-    .kernel 0xFFFF800008000000 : { *(.kernel) kernel_end = .; . += 4; } :kernel
+    .kernel 0xFFFF800008000000 : { *(.kernel) } :kernel
     /DISCARD/ : { *(.ARM.exidx*) *(.eh_frame) }
 }

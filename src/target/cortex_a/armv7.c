@@ -127,6 +127,11 @@ static void add_opening(CortexA *core, Batch *batch)
     batch_write(batch, core->base + DBG_DSCR, control_of(core) | DSCR_ITR_ENABLE);
 }
 
+static void add_closing(CortexA *core, Batch *batch)
+{
+    batch_write(batch, core->base + DBG_DSCR, control_of(core) & ~DSCR_ITR_ENABLE);
+}
+
 static bool has_restarted(const CortexA *core)
 {
     return core->status & DSCR_RESTARTED;
@@ -135,7 +140,7 @@ static bool has_restarted(const CortexA *core)
 static bool restart(CortexA *core, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
-    batch_write(batch, core->base + DBG_DSCR, control_of(core) & ~DSCR_ITR_ENABLE);
+    add_closing(core, batch);
     batch_write(batch, core->base + DBG_RCR, RCR_RESTART | RCR_CLEAR_ERRORS);
     size_t status = batch_read(batch, core->base + DBG_DSCR);
     if (!mem_ap_run(core->ap, batch, error))
@@ -208,6 +213,7 @@ const Architecture armv7_architecture = {
     .is_privileged = is_privileged,
     .add_halt_request = add_halt_request,
     .add_opening = add_opening,
+    .add_closing = add_closing,
     .takes_instructions = takes_instructions,
     .restart = restart,
     .arm_step = arm_step,

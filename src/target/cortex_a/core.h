@@ -91,6 +91,7 @@ typedef struct {
     void (*add_halt_request)(CortexA *core, Batch *batch);
     void (*add_withdrawal)(CortexA *core, Batch *batch); /* NULL if a request cannot be withdrawn */
     void (*add_opening)(CortexA *core, Batch *batch);    /* ahead of the first instruction */
+    void (*add_closing)(CortexA *core, Batch *batch);    /* undoes that; may be NULL */
     bool (*takes_instructions)(uint32_t status);         /* of the set that `opcodes` has */
     bool (*restart)(CortexA *core, GError **error);
 
@@ -217,6 +218,9 @@ bool cortex_a_enter_fully(CortexA *core, GError **error);
 /* Makes the core hold its registers again. */
 bool cortex_a_restore(CortexA *core, bool to_restart, GError **error);
 
+/* Leaves a halted core as it was when it halted, but for what the user has written. */
+bool cortex_a_let_go(CortexA *core, GError **error);
+
 bool cortex_a_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
 bool cortex_a_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
 
@@ -227,6 +231,7 @@ bool cortex_a_write_memory(Target *target, uint64_t address, unsigned width, con
                            size_t size, GError **error);
 
 /* run.c */
+bool cortex_a_run(CortexA *core, void (*add)(CortexA *, Batch *), GError **error);
 bool cortex_a_refresh(Target *target, GError **error);
 bool cortex_a_start_debugging(Target *target, GError **error);
 bool cortex_a_halt(Target *target, GError **error);

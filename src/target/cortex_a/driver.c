@@ -60,7 +60,7 @@ static void detach(Target *target)
 {
     CortexA *core = cortex_a(target);
     g_autoptr(GError) failure = NULL;
-    bool restored = cortex_a_refresh(target, &failure) && cortex_a_restore(core, false, &failure) &&
+    bool restored = cortex_a_refresh(target, &failure) && cortex_a_let_go(core, &failure) &&
                     (!core->debugging || cortex_a_withdraw_request(core, &failure));
     if (!restored && core->stop.dirty && !core->stop.restored)
         g_warning("[%s] cannot restore the core's registers: %s", target->name, failure->message);

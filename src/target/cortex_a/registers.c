@@ -164,7 +164,7 @@ static bool restore_last(CortexA *core, GError **error)
 bool cortex_a_restore(CortexA *core, bool to_restart, GError **error)
 {
     Stop *stop = &core->stop;
-    if (stop->restored || (!stop->opened && !to_restart))
+    if (stop->restored)
         return true;
     if (!stop->opened && !open_channel(core, error))
         return false;
@@ -182,4 +182,16 @@ bool cortex_a_restore(CortexA *core, bool to_restart, GError **error)
     stop->restored = restore_last(core, error);
     stop->tangled |= stop->has_rx || stop->has_tx;
     return stop->restored;
+}
+
+bool cortex_a_let_go(CortexA *core, GError **error)
+{
+    const Architecture *architecture = core->architecture;
+    if (!core->stop.opened)
+        return true;
+    if (!cortex_a_restore(core, false, error) ||
+        (architecture->add_closing && !cortex_a_run(core, architecture->add_closing, error)))
+        return false;
+    core->stop = (Stop){0};
+    return true;
 }

@@ -8,6 +8,7 @@ bool cortex_a_prepare_reset(Target *target, bool halt, GError **error)
     core->requested = core->paused = false;
     if (!cortex_a_sense(core, error) || !cortex_a_withdraw_request(core, error))
         return false;
+    cortex_a_let_go(core, NULL); /* a core that hangs is a reason to reset, not an obstacle */
     if (!halt || !cortex_a_is_on(core))
         return true;
     /* SRST may be asserted already, which leaves the debug logic working. */

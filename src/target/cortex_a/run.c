@@ -2,7 +2,7 @@
 /* Halting, stepping and resuming, for the user and for the profiler. */
 #include "target/cortex_a/core.h"
 
-static bool run_addition(CortexA *core, void (*add)(CortexA *, Batch *), GError **error)
+bool cortex_a_run(CortexA *core, void (*add)(CortexA *, Batch *), GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
     add(core, batch);
@@ -40,7 +40,7 @@ static bool await_halt(CortexA *core, GError **error)
 bool cortex_a_withdraw_request(CortexA *core, GError **error)
 {
     return !core->architecture->add_withdrawal ||
-           run_addition(core, core->architecture->add_withdrawal, error);
+           cortex_a_run(core, core->architecture->add_withdrawal, error);
 }
 
 /* The profiler's halts. */
@@ -201,7 +201,7 @@ bool cortex_a_halt(Target *target, GError **error)
         return false;
     core->requested = core->paused = false; /* whatever we had begun is the user's now */
     return cortex_a_is_halted(core) ||
-           run_addition(core, core->architecture->add_halt_request, error);
+           cortex_a_run(core, core->architecture->add_halt_request, error);
 }
 
 /* An instruction that branches to itself, or waits for an interrupt, may never end its step. */
@@ -214,7 +214,7 @@ static bool run_one_instruction(CortexA *core, GError **error)
         !restart(core, error) || !cortex_a_sense(core, error))
         return false;
     return await_halt(core, NULL) ||
-           (run_addition(core, architecture->add_halt_request, error) && await_halt(core, error));
+           (cortex_a_run(core, architecture->add_halt_request, error) && await_halt(core, error));
 }
 
 bool cortex_a_step(Target *target, GError **error)

@@ -5,10 +5,8 @@ bool cortex_a_prepare_reset(Target *target, bool halt, GError **error)
 {
     CortexA *core = cortex_a(target);
     core->catching_reset = halt;
-    core->requested = core->paused = false;
     if (!cortex_a_sense(core, error) || !cortex_a_withdraw_request(core, error))
         return false;
-    cortex_a_let_go(core, NULL); /* a core that hangs is a reason to reset, not an obstacle */
     if (!halt || !cortex_a_is_on(core))
         return true;
     /* SRST may be asserted already, which leaves the debug logic working. */
@@ -45,6 +43,10 @@ bool cortex_a_finish_reset(Target *target, GError **error)
     if (!cortex_a_sense(core, error) ||
         !cortex_a_await(core, cortex_a_sense, is_out_of_reset, "come out of reset", error) ||
         !cortex_a_give_back(core, LOAN_RESET, error))
+        return false;
+    /* A warm reset leaves the channel as open as it was. */
+    if (core->architecture->add_closing && cortex_a_is_up(core) && !core->stop.opened &&
+        !cortex_a_run(core, core->architecture->add_closing, error))
         return false;
     if (!core->catching_reset || cortex_a_is_halted(core))
         return true;

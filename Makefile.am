@@ -4,7 +4,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc \
 	$(LIBUSB_CFLAGS) $(HIDAPI_CFLAGS) $(LIBFTDI_CFLAGS) $(LIBJAYLINK_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
-# Everything but main(), so that unit tests link what the program links.
+# Everything but main(), so that the fuzzers link what the program links.
 noinst_LIBRARIES = libocdprof.a
 libocdprof_a_SOURCES =
 nodist_libocdprof_a_SOURCES =

@@ -145,13 +145,13 @@ static bool need_names(Lookup *lookup, GError **error)
 
 static const View views[] = {
     {"function", "Function", .has_totals = true, .locate_address = locate_function},
-    {"graph", "Function", .has_totals = true, .has_calls = true, .locate_address = locate_function},
     {"symbol", "Symbol", .has_totals = true, .locate_address = locate_symbol},
     {"line", "Line", .has_totals = true, .prepare = need_names, .locate_address = locate_line},
     {"address", "Address", .locate_address = locate_address},
     {"block", "Block", .shows_cycles = true, .prepare = prepare_blocks,
      .locate_address = locate_block},
     {"file", "File", .has_totals = true, .prepare = need_names, .locate_address = locate_file},
+    {"graph", "Function", .has_totals = true, .has_calls = true, .locate_address = locate_function},
     {"task", "Task", .locate_sample = locate_task},
     {"exception", "Exception", .locate_sample = locate_exception},
     {"core", "Core", .locate_sample = locate_core},

@@ -6,6 +6,7 @@ libocdprof_a_SOURCES += \
 	src/command/help.c src/command/help.h \
 	src/command/log.c src/command/log.h \
 	src/command/profile.c src/command/profile.h \
+	src/command/profile_kernel.c src/command/profile_kernel.h \
 	src/command/profile_options.c src/command/profile_options.h \
 	src/command/profile_targets.c src/command/profile_targets.h \
 	src/command/registry.c src/command/registry.h \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/profile.h"
 
+#include "command/profile_kernel.h"
 #include "command/profile_targets.h"
 #include "report/match.h"
 
@@ -12,8 +13,9 @@ struct Profiling {
     Session *session;
     Profiler *profiler;
     ProfileSettings settings;
-    ElfList elves;  /* of the last capture, unless others have been configured since */
-    bool recording; /* a command waits for the capture */
+    ElfList elves;   /* of the last capture, unless others have been configured since */
+    bool recording;  /* a command waits for the capture */
+    GArray *kernels; /* KernelDescription */
 };
 
 static bool stop_capture(Profiling *profiling, GError **error)
@@ -44,7 +46,7 @@ static bool start_capture(Profiling *profiling, Profiler *profiler, const Profil
         return fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
     g_autoptr(GPtrArray) targets =
         profile_choose_targets(session_board(profiling->session), settings->targets, error);
-    CaptureSubject subject = {targets, settings->elves.files};
+    CaptureSubject subject = {targets, settings->elves.files, profiling->kernels};
     return targets && profiler_start(profiler, &subject, &settings->capture, error);
 }
 
@@ -361,6 +363,7 @@ static void profiling_free(void *pointer)
     if (!stop_capture(profiling, &error))
         g_critical("%s", error->message);
     profiler_free(profiling->profiler);
+    g_array_unref(profiling->kernels);
     g_free(profiling);
 }
 
@@ -370,7 +373,9 @@ Profiling *profiling_new(Session *session)
     profiling->session = session;
     profiling->profiler = profiler_new();
     profiling->settings = default_profile_settings;
+    profiling->kernels = g_array_new(false, false, sizeof(KernelDescription));
     command_register(session, commands, profiling);
+    command_register(session, kernel_commands, profiling->kernels);
     session_adopt(session, profiling, profiling_free);
     return profiling;
 }

@@ -85,7 +85,7 @@ static const char *intern_unless_empty(const char *text)
     return *text ? g_intern_string(text) : NULL;
 }
 
-static bool set_text(void *object, const OptionValue *value, G_GNUC_UNUSED GError **error)
+bool option_set_text(void *object, const OptionValue *value, G_GNUC_UNUSED GError **error)
 {
     G_STRUCT_MEMBER(const char *, object, value->option->variant) =
         intern_unless_empty(value->text);
@@ -133,10 +133,15 @@ const Option capture_options[] = {
     {"-stacks", "on|off", set_switch, get_switch,
      "take the call stack of each sample; halts the core, and needs -elf",
      offsetof(CaptureOptions, stacks)},
-    {"-from", "WHERE", set_text, get_text,
+    {"-tasks", "on|off", set_switch, get_switch,
+     "note the kernel's task, and the exception, of each sample; needs -elf",
+     offsetof(CaptureOptions, tasks)},
+    {"-exceptions", "on|off", set_switch, get_switch,
+     "note the interrupt or other exception of each sample", offsetof(CaptureOptions, exceptions)},
+    {"-from", "WHERE", option_set_text, get_text,
      "count only after this address or function; uses a breakpoint",
      offsetof(CaptureOptions, from)},
-    {"-until", "WHERE", set_text, get_text,
+    {"-until", "WHERE", option_set_text, get_text,
      "count only up to this address or function; uses a breakpoint",
      offsetof(CaptureOptions, until)},
     {"-passes", "COUNT|all", set_passes, get_passes,
@@ -145,7 +150,7 @@ const Option capture_options[] = {
 };
 
 const Option target_options[] = {
-    {"-targets", "LIST|all", set_text, get_text,
+    {"-targets", "LIST|all", option_set_text, get_text,
      "the cores to sample; by default the current target, or its SMP group",
      offsetof(ProfileSettings, targets)},
     {0},

@@ -40,5 +40,8 @@ extern const Option ranking_options[]; /* of a RankingOptions */
 bool option_add_elf(void *elf_list, const OptionValue *value, GError **error);
 bool option_set_top(void *ranking, const OptionValue *value, GError **error);
 
+/* Of the `const char *` at the offset in the option's `variant`: interned, or NULL if empty. */
+bool option_set_text(void *object, const OptionValue *value, GError **error);
+
 /* The length of a capture, in seconds that may have a fraction. */
 bool parse_duration(const char *text, Nanoseconds *duration, GError **error);

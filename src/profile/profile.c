@@ -245,11 +245,14 @@ void profile_add_entry(Profile *profile, const SampleKey *key, const ProfileEntr
         entry->groups[group] += amounts->groups[group];
 }
 
-static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes)
+static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes,
+                          KindJudge judge, const void *context)
 {
     for (unsigned i = 0; i < other->entries->len; i++) {
         const ProfileEntry *from = profile_entry_at(other, i);
         SampleKey key = from->key;
+        if (judge)
+            key.kind = judge(context, &from->key);
         key.core = core_indexes[key.core];
         profile_add_entry(profile, &key, from);
     }
@@ -288,13 +291,18 @@ static void merge_witnesses(Profile *profile, const Profile *other)
 
 void profile_merge(Profile *profile, const Profile *other)
 {
+    profile_merge_as(profile, other, NULL, NULL);
+}
+
+void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, const void *context)
+{
     g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
     for (unsigned i = 0; i < other->cores->len; i++)
         core_indexes[i] = profile_add_core(profile, profile_core(other, i));
 
     merge_method(profile, other->method);
     profile->elapsed += other->elapsed;
-    merge_entries(profile, other, core_indexes);
+    merge_entries(profile, other, core_indexes, judge, context);
     merge_arcs(profile, other, core_indexes);
     merge_witnesses(profile, other);
 }

@@ -109,6 +109,10 @@ void profile_share_time(Profile *profile);
 /* Adds all of `other`, matching cores by name. */
 void profile_merge(Profile *profile, const Profile *other);
 
+/* The same, but each entry of `other` gets the kind that `judge` gives it. */
+typedef SampleKind (*KindJudge)(const void *context, const SampleKey *key);
+void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, const void *context);
+
 /* Adds the totals of `core` to the core of its name, and returns that one's index. */
 unsigned profile_add_core(Profile *profile, const ProfileCore *core);
 

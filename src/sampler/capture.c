@@ -4,6 +4,7 @@
 #include "sampler/lane.h"
 #include "sampler/method.h"
 #include "sampler/stacks.h"
+#include "target/type.h"
 
 #define NEVER INT64_MAX
 
@@ -18,6 +19,7 @@ typedef struct {
     Target *target;
     Lane *_Atomic lane; /* NULL while the core is out of reach */
     Inspector *stacks;
+    Kernel *kernel;
     Nanoseconds next_turn;
     bool resumed; /* it was found halted */
 } Seat;
@@ -36,6 +38,20 @@ struct Capture {
     _Atomic bool stop, ended;
 };
 
+/* Leaves NULL in *context where there is nothing to read. */
+static bool open_context(const Capture *capture, const Seat *seat, Source *source,
+                         Context **context, GError **error)
+{
+    const Target *target = seat->target;
+    if (capture->options.exceptions && !target->type->exceptions)
+        return fail(error, ERROR_UNSUPPORTED, "-exceptions needs a Cortex-M, and %s is of type %s",
+                    target->name, target->type->name);
+    if (!seat->kernel && !(context_wanted(&capture->options) && target->type->exceptions))
+        return true;
+    *context = context_open(source, capture->symbols, seat->kernel, error);
+    return *context;
+}
+
 static bool open_lane(Capture *capture, Seat *seat, GError **error)
 {
     const CaptureOptions *options = &capture->options;
@@ -50,14 +66,17 @@ static bool open_lane(Capture *capture, Seat *seat, GError **error)
         return false;
     source->inspector = seat->stacks;
     Region *region = NULL;
-    if (region_wanted(options) &&
-        !(region = region_open(seat->target, capture->symbols, options, error))) {
+    g_autoptr(Context) context = NULL;
+    if (!open_context(capture, seat, source, &context, error) ||
+        (region_wanted(options) &&
+         !(region = region_open(seat->target, capture->symbols, options, error)))) {
         LINK_LOCKED(seat->target->lock);
         source->operations->close(source, NULL);
         return false;
     }
     unsigned core = results_add_core(capture->results, source, method);
-    seat->lane = lane_new(source, region, options, capture->results, core, capture->wakeup);
+    seat->lane = lane_new(source, region, g_steal_pointer(&context), options, capture->results,
+                          core, capture->wakeup);
     return true;
 }
 
@@ -135,9 +154,40 @@ static bool resume_halted_cores(Capture *capture, GError **error)
     return true;
 }
 
+static bool is_followed(const Capture *capture, const Kernel *kernel)
+{
+    for (unsigned i = 0; i < capture->count; i++) {
+        const Kernel *other = capture->seats[i].kernel;
+        if (other && other->current.address == kernel->current.address)
+            return true;
+    }
+    return false;
+}
+
+/* A kernel that has one current task is taken to run on the first core. */
+static bool find_kernels(Capture *capture, const GArray *described, GError **error)
+{
+    for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
+        const Target *target = seat->target;
+        bool first = seat == capture->seats;
+        g_autoptr(Kernel) kernel =
+            kernel_find(described, capture->symbols, target->core_id, first ? error : NULL);
+        if (!kernel && first)
+            return false;
+        if (kernel && !is_followed(capture, kernel)) {
+            g_message("Following the tasks of %s on %s", kernel->name, target->name);
+            seat->kernel = g_steal_pointer(&kernel);
+        } else {
+            g_message("The kernel has no current task for %s (-coreid %u)", target->name,
+                      target->core_id);
+        }
+    }
+    return true;
+}
+
 static bool needs_symbols(const CaptureOptions *options)
 {
-    return options->stacks || region_wanted(options);
+    return options->stacks || context_wanted(options) || region_wanted(options);
 }
 
 Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options, GError **error)
@@ -159,7 +209,8 @@ Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *opti
     for (unsigned i = 0; i < capture->count; i++)
         capture->seats[i].target = subject->targets->pdata[i];
 
-    if (open_lanes(capture, error)) {
+    if ((!options->tasks || find_kernels(capture, subject->kernels, error)) &&
+        open_lanes(capture, error)) {
         capture->thread = g_thread_new("capture", sample, capture);
         /* Last, so that the first thing that a core does is sampled too. */
         if (!options->run_halted_core || resume_halted_cores(capture, error))
@@ -233,8 +284,10 @@ void capture_free(Capture *capture)
 {
     wakeup_free(capture->wakeup);
     results_free(capture->results);
-    for (unsigned i = 0; i < capture->count; i++)
+    for (unsigned i = 0; i < capture->count; i++) {
         stack_inspector_free(capture->seats[i].stacks);
+        g_clear_pointer(&capture->seats[i].kernel, kernel_free);
+    }
     symbols_free(capture->symbols);
     g_free(capture->seats);
     g_free(capture->trouble);

@@ -15,6 +15,11 @@
 #define FIRST_RETRY MILLISECOND
 #define SLOWEST_RETRY (100 * MILLISECOND)
 
+/* Glances take under 1 % of the link, but for a few bursts while there is something to learn. */
+#define WORDS_PER_GLANCE 1024
+#define GLANCES_A_SECOND 100
+#define CURIOSITY 16
+
 struct Lane {
     Source *source;
     Target *target;
@@ -22,6 +27,7 @@ struct Lane {
     unsigned core;
     Pacer pacer;
     Region *region;
+    Context *context;
     Burst *opening; /* to be sent next: it resumes the core */
 
     bool ready;            /* the source has settled, and the core runs */
@@ -35,14 +41,15 @@ struct Lane {
     char *trouble;
 };
 
-Lane *lane_new(Source *source, Region *region, const CaptureOptions *options, Results *results,
-               unsigned core, Wakeup *on_resume)
+Lane *lane_new(Source *source, Region *region, Context *context, const CaptureOptions *options,
+               Results *results, unsigned core, Wakeup *on_resume)
 {
     Lane *lane = g_new(Lane, 1);
     *lane = (Lane){.source = source,
                    .target = source->target,
                    .results = results,
                    .region = region,
+                   .context = context,
                    .core = core,
                    .round_trip = INT64_MAX};
     pacer_init(&lane->pacer, source, options->rate, options->budget_percent);
@@ -172,6 +179,9 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
         note_trouble(lane, failure);
         burst->unsettled = true;
     }
+    if (lane->context)
+        context_complete(lane->context, burst, failure,
+                         results_sleep_watch(lane->results, lane->core));
     /* Once the core has stopped, an empty burst behind the one that saw it holds no time. */
     if (!*stopped || burst->samples->len > 0)
         results_add_burst(lane->results, lane->core, burst, (Nanoseconds)duration,
@@ -189,8 +199,19 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
     return now;
 }
 
+static unsigned glance_interval(const Lane *lane)
+{
+    double samples = (double)WORDS_PER_GLANCE / (1 + source_watched_words(lane->source));
+    if (lane->pacer.rate > 0)
+        samples = MIN(samples, lane->pacer.rate / GLANCES_A_SECOND);
+    if (sleep_watch_is_curious(results_sleep_watch(lane->results, lane->core)))
+        samples /= CURIOSITY;
+    return (unsigned)MAX(samples, 1);
+}
+
 static void submit(Lane *lane, GQueue *in_flight, Burst *burst)
 {
+    burst->glance_interval = glance_interval(lane);
     g_queue_push_tail(in_flight, burst);
     lane->source->operations->submit(lane->source, burst);
 }
@@ -207,7 +228,7 @@ static void run_pipeline(Lane *lane, Nanoseconds end, const _Atomic bool *stop)
             /* Take one burst even so, or a stream of commands would starve the capture. */
             end = in_flight.length ? 0 : end;
         }
-        unsigned depth = lane->source->one_by_one ? 1 : BURSTS_IN_FLIGHT;
+        unsigned depth = lane->source->one_by_one || lane->source->watched ? 1 : BURSTS_IN_FLIGHT;
         Burst *next = NULL;
         if (lane->ready && !*stop && in_flight.length < depth)
             next = pacer_plan(&lane->pacer, clock_now(), end);
@@ -292,6 +313,7 @@ bool lane_close(Lane *lane, GError **error)
     }
     target->on_resume = NULL;
     target->watched = false;
+    g_clear_pointer(&lane->context, context_free);
     pacer_clear(&lane->pacer);
     g_free(lane->trouble);
     g_free(lane);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "sampler/context.h"
 #include "sampler/region.h"
 #include "sampler/results.h"
 
@@ -14,11 +15,11 @@
 typedef struct Lane Lane;
 
 /*
- * Takes the source, and the region, which may be NULL. `core` is its number in the results.
- * `on_resume` is signalled whenever the core starts to run.
+ * Takes the source, and the region and context, which may be NULL. `core` is its number in the
+ * results. `on_resume` is signalled whenever the core starts to run.
  */
-Lane *lane_new(Source *source, Region *region, const CaptureOptions *options, Results *results,
-               unsigned core, Wakeup *on_resume);
+Lane *lane_new(Source *source, Region *region, Context *context, const CaptureOptions *options,
+               Results *results, unsigned core, Wakeup *on_resume);
 
 /*
  * Samples until the link is wanted, nothing is due, `end` comes or *stop is set. Returns when it

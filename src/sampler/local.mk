@@ -1,11 +1,17 @@
 libocdprof_a_SOURCES += \
+	src/sampler/attribution.c src/sampler/attribution.h \
 	src/sampler/capture.c src/sampler/capture.h \
+	src/sampler/context.c src/sampler/context.h \
 	src/sampler/dealer.c src/sampler/dealer.h \
+	src/sampler/kernel.c src/sampler/kernel.h \
 	src/sampler/lane.c src/sampler/lane.h \
 	src/sampler/method.c src/sampler/method.h \
 	src/sampler/pacer.c src/sampler/pacer.h \
 	src/sampler/profiler.c src/sampler/profiler.h \
 	src/sampler/region.c src/sampler/region.h \
 	src/sampler/results.c src/sampler/results.h \
+	src/sampler/sleep.c src/sampler/sleep.h \
 	src/sampler/stacks.c src/sampler/stacks.h \
+	src/sampler/tasks.c src/sampler/tasks.h \
+	src/sampler/vectors.c src/sampler/vectors.h \
 	src/sampler/witness.c src/sampler/witness.h

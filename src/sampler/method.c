@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sampler/method.h"
 
+#include "sampler/context.h"
 #include "sampler/region.h"
 #include "target/type.h"
 
@@ -38,21 +39,28 @@ bool sampling_method_halts(const char *name)
     return true;
 }
 
+static bool suits(const Source *source, const CaptureOptions *options, GError **error)
+{
+    if (source->doubtful && g_str_equal(options->method, AUTOMATIC))
+        return fail(error, ERROR_UNSUPPORTED, "this core's PC sample register gives no addresses");
+    if (options->tasks && !context_within_reach(source))
+        return fail(error, ERROR_UNSUPPORTED, "its task can be read only while it is halted");
+    return true;
+}
+
 static Source *open_source(Target *target, const Method *method, const CaptureOptions *options,
                            GError **error)
 {
     SourceOpener open = G_STRUCT_MEMBER(SourceOpener, target->type, method->opener);
-    bool picky = g_str_equal(options->method, AUTOMATIC);
     if (options->stacks && target->type->pause) /* its own way may resume without looking */
         open = pausing_source_open;
     if (!target_can(target, open, "be sampled that way", error))
         return NULL;
     LINK_LOCKED(target->lock);
     Source *source = open(target, error);
-    if (!source || !(picky && source->doubtful))
+    if (!source || suits(source, options, error))
         return source;
     source->operations->close(source, NULL);
-    error_set(error, ERROR_UNSUPPORTED, "this core's PC sample register gives no addresses");
     return NULL;
 }
 

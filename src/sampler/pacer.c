@@ -20,6 +20,9 @@
 /* At high rates a pause for each sample would cost more than the sample. */
 #define SHORTEST_CLUSTER_PERIOD (250 * MICROSECOND)
 
+/* Neighbours in a cluster share a reading of the watched words. */
+#define WATCHED_CLUSTER 8
+
 #define FULLEST 0.9
 #define FILL_STEP 1.1
 
@@ -98,19 +101,28 @@ static Nanoseconds random_pause(Pacer *pacer, double longest)
     return (Nanoseconds)(g_rand_double(pacer->random) * longest);
 }
 
+static unsigned cluster_size(const Source *source, double interval)
+{
+    if (!source->watched)
+        return (unsigned)ceil(fmax(SHORTEST_CLUSTER_PERIOD, (double)source->frame) / interval);
+    return source->frame || interval > SHORTEST_CLUSTER_PERIOD ? 1 : WATCHED_CLUSTER;
+}
+
 static void spread(Pacer *pacer, Burst *burst, unsigned count)
 {
     const Source *source = pacer->source;
+    /* Samples that take many transfers are few to a packet, so they would show the link's rhythm.
+     */
+    bool halts = source->stop_time > 0, sparse = halts || source->watched;
     double interval = wanted_interval(pacer), frame = (double)source->frame;
     double spare = pacer->fill * interval - (double)source->sample_time;
-    bool halts = source->stop_time > 0;
-    if (!halts && spare <= 0) {
+    if (!sparse && spare <= 0) {
         burst_plan(burst, 0, count);
         return;
     }
-    unsigned size = halts ? 1 : (unsigned)ceil(fmax(SHORTEST_CLUSTER_PERIOD, frame) / interval);
+    unsigned size = halts ? 1 : cluster_size(source, interval);
     /* Halts must never follow each other at a fixed distance, whatever that costs. */
-    double longest = fmax(2 * spare * size, halts ? (double)source->sample_time / 2 : 0);
+    double longest = fmax(2 * spare * size, sparse ? (double)source->sample_time / 2 : 0);
     if (frame > 0) /* a packet may start with a frame; only whole frames of doubt hide that */
         longest = fmax(1, floor(longest / frame)) * frame;
 

@@ -16,7 +16,8 @@ typedef struct {
     double budget_percent; /* most of the time that halting may stop the core */
     Nanoseconds duration;  /* 0: until stopped */
     bool stacks;           /* of each sample, for which the core must halt */
-    bool run_halted_core;  /* and halt it again afterwards; else sample whenever it runs */
+    bool tasks, exceptions;
+    bool run_halted_core; /* and halt it again afterwards; else sample whenever it runs */
 
     const char *from, *until; /* addresses or functions, between which to count; each may be NULL */
     uint64_t passes;          /* from one to the other, after which to end; 0 for no limit */
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     GPtrArray *targets;       /* Target; those that are not examined yet join when they are */
     const char *const *elves; /* as symbols_open() takes them */
+    const GArray *kernels;    /* KernelDescription: the user's, the latest first; for `tasks` */
 } CaptureSubject;
 
 /* Of all runs since the last reset, the current one included. */

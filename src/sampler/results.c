@@ -9,6 +9,7 @@
 typedef struct {
     const Target *target;
     bool sees_sleep;
+    SleepWatch *sleep; /* for a source that glances; else empty */
     Dealer dealer;
 
     bool has_counter;
@@ -24,12 +25,16 @@ struct Results {
     const char *method;
     GArray *cores; /* CoreState, numbered as in the profile */
     Profile *profile;
-    uint64_t invalid, asleep;
     Nanoseconds start, end; /* 0 until then */
 };
 
 #define RESULTS_LOCKED(results)                                                                    \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(results)->mutex)
+
+static CoreState *state_of(const Results *results, unsigned core)
+{
+    return &g_array_index(results->cores, CoreState, core);
+}
 
 Results *results_new(void)
 {
@@ -44,23 +49,25 @@ Results *results_new(void)
 void results_free(Results *results)
 {
     profile_free(results->profile);
+    for (unsigned i = 0; i < results->cores->len; i++)
+        sleep_watch_free(state_of(results, i)->sleep);
     g_array_unref(results->cores);
     g_rand_free(results->random);
     g_mutex_clear(&results->mutex);
     g_free(results);
 }
 
-static unsigned start_core(Results *results, const Target *target, bool sees_sleep)
+static unsigned start_core(Results *results, const Target *target, bool sees_sleep,
+                           SleepWatch *sleep)
 {
     unsigned index = profile_core_index(results->profile, target->name);
     ProfileCore *core = profile_core(results->profile, index);
     core->architecture = g_strdup(target->architecture);
     core->address_size = target->address_size;
     core->endian = target->endian;
-    core->sleep_measured = sees_sleep;
-    g_array_set_size(results->cores, results->profile->cores->len);
+    g_array_set_size(results->cores, MAX(results->cores->len, index + 1));
     g_array_index(results->cores, CoreState, index) =
-        (CoreState){.target = target, .sees_sleep = sees_sleep};
+        (CoreState){.target = target, .sees_sleep = sees_sleep, .sleep = sleep};
     return index;
 }
 
@@ -73,7 +80,12 @@ unsigned results_add_core(Results *results, const Source *source, const char *me
 {
     RESULTS_LOCKED(results);
     results->method = join_methods(results->method, method);
-    return start_core(results, source->target, source->sees_sleep);
+    return start_core(results, source->target, source->sees_sleep, sleep_watch_new());
+}
+
+const SleepWatch *results_sleep_watch(const Results *results, unsigned core)
+{
+    return state_of(results, core)->sleep;
 }
 
 void results_start_clock(Results *results)
@@ -111,14 +123,12 @@ static void count_sample(Results *results, unsigned core, const Sample *sample, 
         key.depth = sample->depth;
         key.cut = sample->cut;
     }
-    results->invalid += key.kind == SAMPLE_INVALID;
-    results->asleep += key.kind == SAMPLE_ASLEEP;
     profile_count(results->profile, &key, group);
 }
 
 static void count_samples(Results *results, unsigned core, const Burst *burst, Nanoseconds duration)
 {
-    Dealer *dealer = &g_array_index(results->cores, CoreState, core).dealer;
+    Dealer *dealer = &state_of(results, core)->dealer;
     unsigned group = dealer_deal(dealer, results->random, duration);
     for (unsigned i = 0; i < burst->samples->len; i++)
         count_sample(results, core, &g_array_index(burst->samples, Sample, i), group);
@@ -152,14 +162,14 @@ void results_add_burst(Results *results, unsigned core, const Burst *burst, Nano
 {
     RESULTS_LOCKED(results);
     count_samples(results, core, burst, duration);
+    sleep_watch_add(state_of(results, core)->sleep, burst);
     ProfileCore *totals = profile_core(results->profile, core);
     Nanoseconds stopped = MIN(burst->stopped, duration);
     totals->time += duration - stopped;
     totals->stopped += stopped;
     totals->halts += burst->halts;
     totals->lost += burst->lost;
-    count_cycles(&g_array_index(results->cores, CoreState, core), totals, burst, duration - stopped,
-                 follows_on);
+    count_cycles(state_of(results, core), totals, burst, duration - stopped, follows_on);
 }
 
 void results_reset(Results *results)
@@ -168,16 +178,34 @@ void results_reset(Results *results)
     profile_free(results->profile);
     results->profile = profile_new();
     for (unsigned i = 0; i < results->cores->len; i++) {
-        const CoreState *state = &g_array_index(results->cores, CoreState, i);
-        start_core(results, state->target, state->sees_sleep);
+        const CoreState *state = state_of(results, i);
+        start_core(results, state->target, state->sees_sleep, state->sleep);
     }
-    results->invalid = results->asleep = 0;
     results->start = results->end ? results->end : clock_now();
+}
+
+static bool knows_sleep(const Results *results, unsigned core)
+{
+    const CoreState *state = state_of(results, core);
+    return state->sees_sleep || sleep_watch_is_sure(state->sleep);
+}
+
+/* With what is known by now of where the core sleeps. */
+static SampleKind kind_of(const void *results, const SampleKey *key)
+{
+    const SleepWatch *sleep = state_of(results, key->core)->sleep;
+    bool asleep = sleep_watch_says_asleep(sleep, key->depth > 0, key->depth ? key->stack[0] : 0);
+    return asleep && sleep_watch_is_sure(sleep) ? SAMPLE_ASLEEP : key->kind;
 }
 
 void results_sum_status(Results *results, ProfilerStatus *status)
 {
     RESULTS_LOCKED(results);
+    uint64_t by_kind[SAMPLE_INVALID + 1] = {0};
+    for (unsigned i = 0; i < results->profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(results->profile, i);
+        by_kind[kind_of(results, &entry->key)] += entry->samples;
+    }
     bool sleep_measured = true;
     for (unsigned i = 0; i < results->profile->cores->len; i++) {
         const ProfileCore *core = profile_core(results->profile, i);
@@ -186,16 +214,16 @@ void results_sum_status(Results *results, ProfilerStatus *status)
         status->samples += core->samples;
         status->lost += core->lost;
         status->halts += core->halts;
-        sleep_measured &= core->sleep_measured;
+        sleep_measured &= knows_sleep(results, i);
     }
     if (!sleep_measured || (status->method && status->asleep == NOT_MEASURED))
         status->asleep = NOT_MEASURED;
     else
-        status->asleep = MAX(status->asleep, 0) + (int64_t)results->asleep;
+        status->asleep = MAX(status->asleep, 0) + (int64_t)by_kind[SAMPLE_ASLEEP];
     status->method = join_methods(status->method, results->method);
     status->elapsed += elapsed(results);
     status->core_elapsed += elapsed(results) * results->cores->len;
-    status->invalid += results->invalid;
+    status->invalid += by_kind[SAMPLE_INVALID];
 }
 
 void results_merge_into(Results *results, Profile *profile)
@@ -205,7 +233,9 @@ void results_merge_into(Results *results, Profile *profile)
     results->profile->method = g_strdup(results->method);
     results->profile->elapsed = elapsed(results);
     profile_share_time(results->profile);
-    profile_merge(profile, results->profile);
+    for (unsigned i = 0; i < results->cores->len; i++)
+        profile_core(results->profile, i)->sleep_measured = knows_sleep(results, i);
+    profile_merge_as(profile, results->profile, kind_of, results);
 }
 
 static int hotter_first(const void *a, const void *b)

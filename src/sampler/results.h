@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sampler/profiler.h"
-#include "target/source.h"
+#include "sampler/sleep.h"
 
 typedef struct Results Results;
 
@@ -12,6 +12,9 @@ void results_free(Results *results);
 
 /* Returns the core's number, for what follows. */
 unsigned results_add_core(Results *results, const Source *source, const char *method);
+
+/* Only for the thread that adds the bursts. */
+const SleepWatch *results_sleep_watch(const Results *results, unsigned core);
 
 /* `elapsed` runs between these two. */
 void results_start_clock(Results *results);

@@ -41,6 +41,11 @@ void debug_info_free(DebugInfo *info)
     g_free(info);
 }
 
+Dwarf *debug_info_dwarf(const DebugInfo *info)
+{
+    return info->dwarf;
+}
+
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;

@@ -8,6 +8,8 @@
 DebugInfo *debug_info_open(Image *image);
 void debug_info_free(DebugInfo *info);
 
+struct Dwarf *debug_info_dwarf(const DebugInfo *info);
+
 /*
  * Appends the Frames at `address`, innermost first. Where DWARF describes no function, it returns
  * false, but still sets the file and line of `position` if it knows them.

@@ -7,6 +7,8 @@ libocdprof_a_SOURCES += \
 	src/symbol/sorted.h \
 	src/symbol/source.c src/symbol/source.h \
 	src/symbol/symbols.c src/symbol/symbols.h \
+	src/symbol/thumb_calls.c src/symbol/thumb_calls.h \
+	src/symbol/variables.h \
 	src/symbol/unwind.c src/symbol/unwind.h \
 	src/symbol/unwind_code.c src/symbol/unwind_code.h \
 	src/symbol/unwind_decode.c src/symbol/unwind_decode.h \
@@ -19,7 +21,8 @@ libocdprof_a_SOURCES += \
 	src/symbol/elf_file.c \
 	src/symbol/function_table.c src/symbol/function_table.h \
 	src/symbol/scope_index.c src/symbol/scope_index.h \
+	src/symbol/variables.c \
 	src/symbol/unwind_table.c
 else
-libocdprof_a_SOURCES += src/symbol/no_elf.c
+libocdprof_a_SOURCES += src/symbol/no_elf.c src/symbol/no_variables.c
 endif

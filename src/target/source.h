@@ -21,7 +21,16 @@ typedef struct {
     uint64_t handler;   /* its entry in the vector table; 0 when unknown */
     const char *task;   /* borrowed; NULL when not measured */
     bool idle_task;
+
+    /* Where Burst.readings has the watched words around it; the same if the core stood still. */
+    unsigned before, after;
 } Sample;
+
+/* A look at whether a running core sleeps, between two reads of its PC. It is not a sample. */
+typedef struct {
+    uint64_t pc; /* the first */
+    bool has_pc, stood_still, asleep;
+} Glance;
 
 /* A pause, timed by the probe, and then samples as fast as the link takes them. */
 typedef struct {
@@ -35,9 +44,12 @@ typedef struct {
     unsigned count;            /* of all of them */
     Nanoseconds expected_stop; /* what the budget was charged for them */
     bool resumes_core;         /* first of all; it is halted, and not on a breakpoint */
+    unsigned glance_interval;  /* samples from one glance to the next, where that comes cheap */
 
     /* The outcome, which after a failure covers what came before it. */
-    GArray *samples; /* Sample */
+    GArray *samples;  /* Sample */
+    GArray *readings; /* uint32_t */
+    GArray *glances;  /* Glance */
     unsigned lost, halts;
     Nanoseconds stopped; /* by those halts */
     double
@@ -98,6 +110,10 @@ struct Source {
     Target *target;
     Inspector *inspector; /* for one that halts: may be set before it first settles */
     bool sees_sleep;
+    bool can_watch;
+    /* NULL, or addresses (uint64_t) of words to read with each sample; one burst is then in flight
+     * at most, and they may change between bursts. */
+    const GArray *watched;
     bool can_resume; /* at the start of a burst, unless it is one_by_one */
     bool doubtful;   /* it has only given answers that are not addresses */
 
@@ -107,6 +123,17 @@ struct Source {
     Nanoseconds stop_time;   /* for which a sample stops the core */
     Nanoseconds frame;       /* as an Adapter's */
 };
+
+static inline unsigned source_watched_words(const Source *source)
+{
+    return source->watched ? source->watched->len : 0;
+}
+
+/* Adds a read of each watched word. */
+void source_read_watched(const Source *source, Batch *batch);
+
+/* Keeps what those reads brought, from `first` in the batch's words on. Returns where. */
+unsigned source_keep_reading(const Source *source, Burst *burst, const Batch *batch, size_t first);
 
 /* The core may be running or halted, and stays so. */
 typedef Source *(*SourceOpener)(Target *target, GError **error);

@@ -15,6 +15,13 @@ typedef struct {
     bool asleep;
 } Pause;
 
+/* Words in memory that tell of exceptions, also while the core runs. */
+typedef struct {
+    uint64_t active_register; /* the number of the one that it is handling, or 0 */
+    uint32_t active_mask;
+    uint64_t table_register; /* the address of the vector table */
+} ExceptionModel;
+
 struct TargetType {
     const char *name; /* as `target create` spells it */
     size_t size;      /* of the driver's object, which starts with a Target */
@@ -46,6 +53,8 @@ struct TargetType {
 
     /* Whether the architecture reserves the address for memory. NULL if it has no such map. */
     bool (*is_memory)(uint64_t address);
+
+    const ExceptionModel *exceptions; /* NULL unless they are numbered as on Cortex-M */
 
     /* Of every kind. Setting picks the slot, or calls breakpoint_patch_code(). */
     bool (*set_breakpoint)(Target *target, Breakpoint *breakpoint, GError **error);

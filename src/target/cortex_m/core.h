@@ -5,6 +5,9 @@
 #include "target/cortex_m/debug_registers.h"
 #include "target/type.h"
 
+/* A word from another address than the last: TAR, the read, and RDBUFF to fetch its result. */
+#define TRANSFERS_PER_WATCHED_WORD 3
+
 typedef struct {
     Target target;
     MemAp *ap;

@@ -5,6 +5,10 @@
 #define CPUID 0xE000ED00u
 #define MVFR0 0xE000EF40u
 
+#define ICSR 0xE000ED04u
+#define ICSR_VECTACTIVE 0x1FFu
+#define VTOR 0xE000ED08u /* reads 0 where the table cannot move */
+
 #define AIRCR 0xE000ED0Cu
 #define AIRCR_KEY 0x05FA0000u
 #define AIRCR_VECTRESET (1u << 0)

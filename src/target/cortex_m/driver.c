@@ -134,6 +134,7 @@ const TargetType cortex_m_type = {
     .read_memory = read_memory,
     .write_memory = write_memory,
     .is_memory = is_memory,
+    .exceptions = &(const ExceptionModel){ICSR, ICSR_VECTACTIVE, VTOR},
     .set_breakpoint = cortex_m_set_breakpoint,
     .clear_breakpoint = cortex_m_clear_breakpoint,
     .open_pc_register = cortex_m_open_pcsr,

@@ -9,15 +9,19 @@
 /* A core that halts late misses the write to DCRSR; DCRDR then still holds this, and not a PC. */
 #define NOT_A_PC 0xFFFFFFFFu
 
-/* A blind sample's reads, its accesses between halt and resume, and its transfers in all. */
+/* A blind sample's own reads, which the watched words follow; its accesses between halt and resume,
+ * and its transfers in all. */
 enum {
     STATUS_BEFORE,
     STATUS_HALTED,
     PC,
-    WORDS_PER_SAMPLE
+    WATCHED
 };
 #define ACCESSES_WHILE_HALTED 3
 #define TRANSFERS_PER_SAMPLE 9
+
+/* Out of the banked registers, and back to DHCSR. */
+#define TRANSFERS_TO_LEAVE_WINDOW 2
 
 /* Polled samples in a row that needed no polling, before the core is trusted; doubled on relapse.
  */
@@ -34,14 +38,28 @@ static CortexM *core_of(const Halting *halting)
  */
 static bool reads_pc_after_resume(const Halting *halting)
 {
-    return mem_ap_adapter(core_of(halting)->ap)->driver->memory;
+    return mem_ap_adapter(core_of(halting)->ap)->driver->memory && !halting->source.watched;
+}
+
+static size_t words_per_sample(const Halting *halting)
+{
+    return WATCHED + source_watched_words(&halting->source);
+}
+
+static Nanoseconds watching_time(const Halting *halting)
+{
+    unsigned words = source_watched_words(&halting->source);
+    return words ? halting->transfer_time *
+                       (TRANSFERS_PER_WATCHED_WORD * words + TRANSFERS_TO_LEAVE_WINDOW)
+                 : 0;
 }
 
 static Nanoseconds blind_stop_time(const Halting *halting)
 {
     unsigned accesses = ACCESSES_WHILE_HALTED - reads_pc_after_resume(halting);
     return (Nanoseconds)((double)halting->transfer_time *
-                         mem_ap_transfers_across(core_of(halting)->ap, accesses));
+                         mem_ap_transfers_across(core_of(halting)->ap, accesses)) +
+           watching_time(halting);
 }
 
 static bool may_go_blind(const Halting *halting)
@@ -55,9 +73,10 @@ static bool is_halted(uint32_t status)
     return (status & S_HALT) && (status & C_HALT);
 }
 
-static void add_sample(Burst *burst, uint32_t status_before, uint32_t pc)
+static void add_sample(Burst *burst, uint32_t status_before, uint32_t pc, unsigned reading)
 {
-    burst_add_sample(burst, (Sample){pc & ~1u, .has_pc = true, .asleep = status_before & S_SLEEP});
+    burst_add_sample(burst, (Sample){pc & ~1u, .has_pc = true, .asleep = status_before & S_SLEEP,
+                                     .before = reading, .after = reading});
 }
 
 /* Blind batches. */
@@ -80,6 +99,7 @@ static void submit_blind(Halting *halting, Burst *burst)
                 batch_read(batch, DCRDR);
             } else {
                 batch_read(batch, DCRDR);
+                source_read_watched(&halting->source, batch);
                 batch_write(batch, DHCSR, DHCSR_RUN);
             }
         }
@@ -94,14 +114,16 @@ static void submit_blind(Halting *halting, Burst *burst)
 static unsigned take_blind_samples(Halting *halting, Burst *burst, unsigned attempts)
 {
     for (unsigned i = 0; i < attempts; i++) {
-        const uint32_t *words = &g_array_index(burst->batch->words, uint32_t, i * WORDS_PER_SAMPLE);
+        size_t first = i * words_per_sample(halting);
+        const uint32_t *words = &g_array_index(burst->batch->words, uint32_t, first);
         cortex_m_note_status(core_of(halting), words[STATUS_BEFORE] | words[STATUS_HALTED]);
         if (is_halted(words[STATUS_BEFORE]))
             return i;
         bool halted = words[STATUS_HALTED] & S_HALT;
         burst->halts += halted;
         if (halted && (words[STATUS_HALTED] & S_REGRDY) && words[PC] != NOT_A_PC)
-            add_sample(burst, words[STATUS_BEFORE], words[PC]);
+            add_sample(burst, words[STATUS_BEFORE], words[PC],
+                       source_keep_reading(&halting->source, burst, burst->batch, first + WATCHED));
         else
             burst->lost++;
     }
@@ -115,7 +137,7 @@ static void drop_sample_at_breakpoint(const Halting *halting, Burst *burst, unsi
         return;
     uint64_t pc = g_array_index(burst->samples, Sample, burst->samples->len - 1).pc;
     bool stood_still = taken < burst->count &&
-                       batch_word(burst->batch, (size_t)taken * WORDS_PER_SAMPLE + PC) == pc;
+                       batch_word(burst->batch, taken * words_per_sample(halting) + PC) == pc;
     if (stood_still || target_find_breakpoint(halting->source.target, false, pc))
         g_array_set_size(burst->samples, burst->samples->len - 1);
 }
@@ -124,9 +146,10 @@ static bool collect_blind(Halting *halting, Burst *burst, GError **error)
 {
     CortexM *core = core_of(halting);
     bool complete = mem_ap_collect(core->ap, burst->batch, error);
-    unsigned attempts = MIN(burst->batch->words->len / WORDS_PER_SAMPLE, burst->count);
+    unsigned attempts = MIN(burst->batch->words->len / words_per_sample(halting), burst->count);
     unsigned taken = take_blind_samples(halting, burst, attempts);
-    burst->stopped = burst->halts * blind_stop_time(halting);
+    halting->source.stop_time = blind_stop_time(halting);
+    burst->stopped = burst->halts * halting->source.stop_time;
     if (taken < attempts)
         burst_cut_short(burst, taken);
     if (!complete) {
@@ -135,7 +158,7 @@ static bool collect_blind(Halting *halting, Burst *burst, GError **error)
         return false;
     }
 
-    uint32_t events = batch_word(burst->batch, (size_t)burst->count * WORDS_PER_SAMPLE);
+    uint32_t events = batch_word(burst->batch, burst->count * words_per_sample(halting));
     if (events & DFSR_BKPT)
         drop_sample_at_breakpoint(halting, burst, taken);
     Trailer trailer = cortex_m_take_trailer(core, burst);
@@ -152,19 +175,25 @@ static bool collect_blind(Halting *halting, Burst *burst, GError **error)
 
 /* Polled samples. */
 
-/* Reads the PC of the halted core and resumes it. Sets *prompt if that took no polling. */
-static bool read_pc_and_resume(Halting *halting, uint32_t *pc, bool *prompt, GError **error)
+/*
+ * Reads the PC of the halted core, and the burst's one reading, and resumes it. Sets *prompt if
+ * that took no polling.
+ */
+static bool read_pc_and_resume(Halting *halting, Burst *burst, uint32_t *pc, bool *prompt,
+                               GError **error)
 {
     CortexM *core = core_of(halting);
     bool resume_at_once = halting->prompt_samples > 0;
     g_autoptr(Batch) batch = batch_new();
     batch_write(batch, DCRSR, SELECT_PC);
     batch_read(batch, DHCSR);
-    batch_read(batch, DCRDR);
+    size_t watched = batch_read(batch, DCRDR) + 1;
+    source_read_watched(&halting->source, batch);
     if (resume_at_once)
         batch_write(batch, DHCSR, DHCSR_RUN);
     if (!mem_ap_run(core->ap, batch, error))
         return false;
+    source_keep_reading(&halting->source, burst, batch, watched);
     uint32_t status = batch_word(batch, 0);
     cortex_m_note_status(core, status);
     *prompt = (status & S_HALT) && (status & S_REGRDY);
@@ -211,7 +240,7 @@ static bool take_polled_sample(Halting *halting, Burst *burst, GError **error)
     if (!halt_core(halting, &status_before, &ours, &halts_promptly, error))
         return false;
     Nanoseconds round_trip = clock_now() - start;
-    if (ours && !read_pc_and_resume(halting, &pc, &reads_promptly, error))
+    if (ours && !read_pc_and_resume(halting, burst, &pc, &reads_promptly, error))
         return false;
     halting->may_have_left_halted = false;
     if (!ours) {
@@ -228,7 +257,7 @@ static bool take_polled_sample(Halting *halting, Burst *burst, GError **error)
     if (pc == NOT_A_PC)
         burst->lost = 1;
     else
-        add_sample(burst, status_before, pc);
+        add_sample(burst, status_before, pc, 0);
     burst->unsettled = may_go_blind(halting);
     return true;
 }
@@ -353,6 +382,7 @@ Source *cortex_m_open_halting(Target *target, GError **error)
     halting->source = (Source){.operations = &operations,
                                .target = target,
                                .sees_sleep = true,
+                               .can_watch = true,
                                .can_resume = true,
                                .one_by_one = true,
                                .sample_time = TRANSFERS_PER_SAMPLE * halting->transfer_time,

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "command/profile_kernel.h"
+
+#include "command/profile_options.h"
+
+static const Option options[] = {
+    {"-current", "POINTER", option_set_text, .variant = offsetof(KernelDescription, current)},
+    {"-name", "MEMBER", option_set_text, .variant = offsetof(KernelDescription, task_name)},
+    {"-serial", "MEMBER", option_set_text, .variant = offsetof(KernelDescription, serial)},
+    {"-idle", "PATTERN", option_set_text, .variant = offsetof(KernelDescription, idle)},
+    {0},
+};
+
+static bool handle_kernel(Call *call, GError **error)
+{
+    GArray *kernels = call->data;
+    KernelDescription kernel = {.name = g_intern_string(call->argv[0])};
+    if (*kernel.name == '-')
+        return call_fail_usage(call, error);
+    if (!call_set_options(call, 1, options, &kernel, error) ||
+        !kernel_description_check(&kernel, error))
+        return false;
+    for (unsigned i = 0; i < kernels->len; i++) {
+        if (g_array_index(kernels, KernelDescription, i).name == kernel.name)
+            g_array_remove_index(kernels, i);
+    }
+    g_array_prepend_val(kernels, kernel);
+    return true;
+}
+
+const Command kernel_commands[] = {
+    {"profile kernel", "NAME -current POINTER [-name MEMBER] [-serial MEMBER] [-idle PATTERN]",
+     "Describe a kernel for -tasks: its pointer to the running task, the members that name and "
+     "number a task, and the name of its idle task. FreeRTOS and Zephyr need no description.",
+     1, ANY_COUNT, STAGE_ANY, handle_kernel, 0},
+    {0},
+};

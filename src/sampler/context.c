@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "sampler/context.h"
+
+#include "sampler/attribution.h"
+#include "sampler/tasks.h"
+#include "sampler/vectors.h"
+#include "target/type.h"
+
+struct Context {
+    Inspector inspector; /* for a source that halts, and cannot watch or has one already */
+    Inspector *inner;
+
+    Target *target;
+    const Symbols *symbols;
+    const ExceptionModel *exceptions; /* or NULL, and then so are the vectors */
+    Vectors *vectors;
+    Tasks *tasks; /* or NULL */
+
+    GArray *words; /* uint64_t: the exception's, if any, and then those of the tasks */
+    Attribution *of_exceptions, *of_tasks;
+};
+
+/* What one reading of those words says. */
+typedef struct {
+    unsigned exception;
+    const Task *task;
+} Owners;
+
+static void list_words(Context *context)
+{
+    g_array_set_size(context->words, 0);
+    if (context->exceptions)
+        g_array_append_val(context->words, context->exceptions->active_register);
+    if (context->tasks)
+        tasks_list_words(context->tasks, context->words);
+}
+
+static void describe(Context *context, Sample *sample, Owners owners)
+{
+    if (context->exceptions) {
+        sample->has_exception = true;
+        sample->exception = owners.exception;
+        sample->handler = vectors_handler(context->vectors, owners.exception);
+    }
+    if (owners.task) {
+        sample->task = owners.task->name;
+        sample->idle_task = owners.task->idle;
+    }
+}
+
+static bool inspect(Inspector *inspector, const uint64_t *likely_values, Sample *sample,
+                    GError **error)
+{
+    Context *context = (Context *)inspector;
+    Owners owners = {0};
+    if (context->exceptions) {
+        uint8_t bytes[sizeof(uint32_t)];
+        if (!target_read_memory(context->target, context->exceptions->active_register, sizeof bytes,
+                                bytes, sizeof bytes, error))
+            return false;
+        owners.exception = load_le(bytes, sizeof bytes) & context->exceptions->active_mask;
+    }
+    if (context->tasks)
+        owners.task = tasks_read_current(context->tasks);
+    if (context->inner && !context->inner->inspect(context->inner, likely_values, sample, error))
+        return false;
+    describe(context, sample, owners);
+    return true;
+}
+
+/* Of the reading that starts at `index`. */
+static Owners interpret(Context *context, const Burst *burst, unsigned index, bool follows_another)
+{
+    const uint32_t *reading = &g_array_index(burst->readings, uint32_t, index);
+    Owners owners = {0};
+    if (context->exceptions) {
+        owners.exception = *reading++ & context->exceptions->active_mask;
+        vectors_handler(context->vectors, owners.exception); /* so that its code is known */
+    }
+    const uint32_t *previous = follows_another ? reading - context->words->len : NULL;
+    if (context->tasks)
+        owners.task = tasks_interpret(context->tasks, reading, previous);
+    return owners;
+}
+
+static Owners attribute(Context *context, const Sample *sample, Owners before, Owners after,
+                        bool asleep)
+{
+    uint64_t place = sample->has_pc ? sample->pc : UINT64_MAX;
+    const Function *function = sample->has_pc ? symbols_function(context->symbols, place) : NULL;
+    place = function ? function->address : place;
+
+    Evidence of_task = {before.task, after.task, place, NULL, asleep};
+    Evidence of_exception = {GUINT_TO_POINTER(before.exception), GUINT_TO_POINTER(after.exception),
+                             place, NULL, asleep};
+    if (context->vectors)
+        of_exception.by_code = GUINT_TO_POINTER(vectors_owner(context->vectors, function));
+    return (Owners){GPOINTER_TO_UINT(attribution_choose(context->of_exceptions, &of_exception)),
+                    attribution_choose(context->of_tasks, &of_task)};
+}
+
+void context_complete(Context *context, Burst *burst, bool failed, const SleepWatch *sleep)
+{
+    if (context->words->len == 0)
+        return;
+    /* The link is in no state to bring their names. */
+    if (failed) {
+        burst->lost += burst->samples->len;
+        g_array_set_size(burst->samples, 0);
+    }
+    for (unsigned i = 0; i < burst->samples->len; i++) {
+        Sample *sample = &g_array_index(burst->samples, Sample, i);
+        Owners owners = interpret(context, burst, sample->before, false);
+        if (sample->after != sample->before) {
+            Owners after = interpret(context, burst, sample->after, true);
+            bool asleep = sleep_watch_says_asleep(sleep, sample->has_pc, sample->pc);
+            owners = attribute(context, sample, owners, after, asleep);
+        }
+        describe(context, sample, owners);
+    }
+    list_words(context);
+}
+
+bool context_wanted(const CaptureOptions *options)
+{
+    return options->tasks || options->exceptions;
+}
+
+bool context_within_reach(const Source *source)
+{
+    return source->can_watch || source->stop_time > 0;
+}
+
+Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel, GError **error)
+{
+    Target *target = source->target;
+    Tasks *tasks = NULL;
+    if (kernel && !(tasks = tasks_new(target, kernel, error)))
+        return NULL;
+    Context *context = g_new(Context, 1);
+    *context = (Context){
+        .target = target,
+        .symbols = symbols,
+        .exceptions = target->type->exceptions,
+        .vectors = target->type->exceptions ? vectors_new(target, symbols) : NULL,
+        .tasks = tasks,
+        .words = g_array_new(false, false, sizeof(uint64_t)),
+        .of_exceptions = attribution_new(),
+        .of_tasks = attribution_new(),
+    };
+    if (source->can_watch && !source->inspector) {
+        list_words(context);
+        source->watched = context->words;
+    } else {
+        context->inner = source->inspector;
+        if (context->inner)
+            context->inspector = *context->inner;
+        context->inspector.inspect = inspect;
+        source->inspector = &context->inspector;
+    }
+    return context;
+}
+
+void context_free(Context *context)
+{
+    attribution_free(context->of_tasks);
+    attribution_free(context->of_exceptions);
+    g_array_unref(context->words);
+    g_clear_pointer(&context->tasks, tasks_free);
+    g_clear_pointer(&context->vectors, vectors_free);
+    g_free(context);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Tells which task a core was running, from the words that were read along with its samples.
+ *
+ * A batch cannot follow a pointer, so names are read after each burst. By then a control block may
+ * have gone to another task. A block that is caught at that is read with every sample from then on.
+ */
+#pragma once
+
+#include "sampler/kernel.h"
+#include "target/target.h"
+
+/* Tasks of the same name are one. It lives as long as the Tasks. */
+typedef struct {
+    bool idle;
+    char name[]; /* untrusted bytes */
+} Task;
+
+typedef struct Tasks Tasks;
+
+Tasks *tasks_new(Target *target, const Kernel *kernel, GError **error);
+void tasks_free(Tasks *tasks);
+
+/* Appends the addresses (uint64_t) of the words to read with each sample of the next burst. */
+void tasks_list_words(Tasks *tasks, GArray *addresses);
+
+/*
+ * The task behind one reading of those words. `previous` is the reading that came just before it,
+ * or NULL. This reads the target, so no burst may be in flight.
+ */
+const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_t *previous);
+
+/* The task of a core that stands still. */
+const Task *tasks_read_current(Tasks *tasks);

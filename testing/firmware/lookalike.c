@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * No kernel, but the variables of one, which the flags choose. The current task is "first" for half
+ * of the time, "second" for 30 %, and the idle task for the rest. With -DWILD the pointer strays.
+ */
+#include "burn.h"
+
+#ifndef SECOND_NAME
+#define SECOND_NAME "second"
+#endif
+
+#if defined(FREERTOS)
+#define IDLE_NAME "IDLE"
+#define NAMED(text)                                                                                \
+    {                                                                                              \
+        .pcTaskName = text                                                                         \
+    }
+typedef struct Block {
+    void *stack;
+    char odd, pcTaskName[10];
+} Block;
+#ifdef SMP
+Block *volatile pxCurrentTCBs[2];
+#define CURRENT pxCurrentTCBs[0]
+#else
+Block *volatile pxCurrentTCB;
+#define CURRENT pxCurrentTCB
+#endif
+
+#elif defined(ZEPHYR)
+#define IDLE_NAME "idle"
+typedef struct Block {
+    uint64_t base;
+#ifdef CONFIG_THREAD_NAME
+#define NAMED(text)                                                                                \
+    {                                                                                              \
+        .name = text                                                                               \
+    }
+    char name[32];
+#else
+#define NAMED(text)                                                                                \
+    {                                                                                              \
+        0                                                                                          \
+    }
+#endif
+} Block;
+struct {
+    struct {
+        uint32_t nested;
+        Block *volatile current;
+    } cpus[2];
+} _kernel;
+#define CURRENT _kernel.cpus[0].current
+
+#else
+#define IDLE_NAME "lazy"
+#define NAMED(text)                                                                                \
+    {                                                                                              \
+        .about.label = text                                                                        \
+    }
+typedef struct Block {
+    uint32_t number;
+    union {
+        struct {
+            uint32_t flags;
+            const char *label;
+        } about;
+    };
+} Block;
+static struct {
+    uint32_t ticks;
+    Block *volatile running;
+} scheduler;
+#define CURRENT scheduler.running
+#endif
+
+Block first_block = NAMED("first"), second_block = NAMED(SECOND_NAME);
+Block z_idle_threads[1] = {NAMED(IDLE_NAME)};
+
+static void run(uintptr_t block, uint32_t microseconds)
+{
+    CURRENT = (Block *)block;
+    burn(microseconds * (CORE_HERTZ / 1000000));
+}
+
+#ifdef WILD
+static void stray(void)
+{
+    /* The simulated peripherals keep what is written, so a read of them would show as a name. */
+    static const uintptr_t peripheral = 0x40000000, nothing = 0x30000000;
+    for (unsigned i = 0; i < sizeof(Block); i += 4)
+        REGISTER(peripheral + i) = 0x58585858;
+    run(peripheral, 500);
+    run(peripheral - 4, 500);
+    run(nothing, 500);
+    run(UINTPTR_MAX - 3, 500);
+    run((uintptr_t)&first_block + 1, 500);
+    static uintptr_t scattered;
+    for (unsigned i = 0; i < 25; i++)
+        run(nothing + (scattered += 4) % 0x100000, 100);
+    run(0, 5000);
+}
+#endif
+
+int main(void)
+{
+    for (;;) {
+        run((uintptr_t)&first_block, 5000);
+        run((uintptr_t)&second_block, 3000);
+        run((uintptr_t)z_idle_threads, 2000);
+#ifdef WILD
+        stray();
+#endif
+    }
+}

@@ -1,5 +1,5 @@
 boarddir = $(pkgdatadir)/scripts/board
-dist_board_DATA = tcl/board/sim.cfg
+dist_board_DATA = tcl/board/gdb-remote.cfg tcl/board/sim.cfg
 
 interfacedir = $(pkgdatadir)/scripts/interface
 dist_interface_DATA = tcl/interface/cmsis-dap.cfg tcl/interface/jlink.cfg tcl/interface/stlink.cfg

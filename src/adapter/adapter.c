@@ -3,6 +3,7 @@
 
 #include "adapter/cmsis_dap/driver.h"
 #include "adapter/ftdi/driver.h"
+#include "adapter/gdb_remote.h"
 #include "adapter/jlink/driver.h"
 #include "adapter/remote_bitbang.h"
 #include "adapter/stlink/driver.h"
@@ -23,9 +24,12 @@ const AdapterDriver *const adapter_drivers[] = {
     &jlink_driver,
 #endif
 #ifdef HAVE_LIBUSB
-    &stlink_driver,         &hla_driver,
+    &stlink_driver,
+    &hla_driver,
 #endif
-    &remote_bitbang_driver, NULL,
+    &gdb_remote_driver,
+    &remote_bitbang_driver,
+    NULL,
 };
 
 static const AdapterDriver *find_driver(const char *name, GError **error)

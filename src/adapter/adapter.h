@@ -106,6 +106,12 @@ Adapter *adapter_new(const char *driver_name, GError **error);
 void adapter_free(Adapter *adapter); /* closes it first */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Adapter, adapter_free)
 
+/* False for another GDB server, which keeps its probe to itself. */
+static inline bool adapter_has_wire(const Adapter *adapter)
+{
+    return adapter->driver->clocks || adapter->driver->transfers || adapter->driver->memory;
+}
+
 /* Does nothing if it is open. Leaves SRST and TRST as `srst` and `trst` say. */
 bool adapter_open(Adapter *adapter, GError **error);
 void adapter_close(Adapter *adapter);

@@ -11,6 +11,7 @@ libocdprof_a_SOURCES += \
 	src/adapter/cmsis_dap/tcp.c \
 	src/adapter/cmsis_dap/transfers.c \
 	src/adapter/cmsis_dap/usb.c \
+	src/adapter/gdb_remote.c src/adapter/gdb_remote.h \
 	src/adapter/remote_bitbang.c src/adapter/remote_bitbang.h \
 	src/adapter/transfer.h
 

@@ -87,7 +87,7 @@ static void list_probes(Doctor *doctor)
 static void describe_link(Doctor *doctor, const Board *board)
 {
     const Adapter *adapter = board->adapter;
-    if (!adapter || !adapter->is_open)
+    if (!adapter || !adapter->is_open || !adapter_has_wire(adapter))
         return;
     say(doctor, VERDICT_GOOD, "probe", "%s is open: %s at %u kHz", adapter->driver->name,
         adapter->transport == TRANSPORT_JTAG ? "JTAG" : "SWD", adapter->clock_hz / 1000);

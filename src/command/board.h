@@ -27,9 +27,9 @@ typedef struct {
     const char *type_name;
     Target *target; /* NULL if the type has no driver; see board_target_ready() */
 
-    Dap *dap;     /* NULL for a core that has a TAP of its own */
-    JtagTap *tap; /* its own, or that of its DAP */
-    Endian endian;
+    Dap *dap;               /* NULL for a core that has a TAP of its own */
+    JtagTap *tap;           /* its own, or that of its DAP */
+    Endian endian;          /* as configured: the core may know better */
     bool deferred;          /* examined only when a script asks */
     unsigned smp_group;     /* targets with the same number form a group; 0 for none */
     GPtrArray *flash_banks; /* FlashBank */

@@ -4,6 +4,7 @@
 #include "command/profile_kernel.h"
 #include "command/profile_targets.h"
 #include "report/match.h"
+#include "symbol/image.h"
 
 #include <inttypes.h>
 
@@ -121,7 +122,12 @@ Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSetting
     if (!targets)
         return NULL;
     /* Several cores may each have their own file, for their own architecture. */
-    const Target *target = targets->pdata[0];
+    Target *target = targets->pdata[0];
+    const GPtrArray *images = symbols_images(symbols);
+    if (targets->len == 1 && images->len > 0 && !profiler_active(profiling->profiler)) {
+        const Image *image = images->pdata[0];
+        target_learn_from_program(target, image->architecture, image->address_size, image->endian);
+    }
     if (targets->len == 1 &&
         !check_symbols_can_run(symbols, target->architecture, target->address_size, error))
         return NULL;

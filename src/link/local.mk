@@ -1,4 +1,5 @@
 libocdprof_a_SOURCES += \
+	src/link/gdb_client.c src/link/gdb_client.h \
 	src/link/gdb_packet.c src/link/gdb_packet.h \
 	src/link/lock.c src/link/lock.h \
 	src/link/packet.h \

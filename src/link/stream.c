@@ -48,6 +48,18 @@ void stream_close(Stream *stream)
     g_free(stream);
 }
 
+const char *stream_peer(const Stream *stream)
+{
+    return stream->peer;
+}
+
+bool stream_has_input(const Stream *stream, Nanoseconds timeout)
+{
+    return stream->start < stream->end ||
+           g_socket_condition_timed_wait(stream->socket, G_IO_IN, timeout / MICROSECOND, NULL,
+                                         NULL);
+}
+
 static bool fail_lost(const Stream *stream, const char *cause, GError **error)
 {
     return fail(error, ERROR_LINK, "lost the link to %s: %s", stream->peer, cause);

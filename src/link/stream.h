@@ -11,6 +11,12 @@ typedef struct Stream Stream;
 Stream *stream_connect(const char *host, uint16_t port, GError **error);
 void stream_close(Stream *stream);
 
+/* "HOST:PORT", for messages. */
+const char *stream_peer(const Stream *stream);
+
+/* Waits that long at most until a read would not have to. */
+bool stream_has_input(const Stream *stream, Nanoseconds timeout);
+
 bool stream_write(Stream *stream, const void *bytes, size_t size, GError **error);
 
 /* Reads exactly `size` bytes. Fails if the server is silent for `timeout`. */

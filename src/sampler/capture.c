@@ -58,6 +58,9 @@ static bool open_lane(Capture *capture, Seat *seat, GError **error)
     const char *method;
     if (!target_refresh(seat->target, error))
         return false;
+    /* Alone it is waited for in its lane; among others it has to be named as missing. */
+    if (capture->count > 1 && seat->target->state == TARGET_RESET)
+        return fail(error, ERROR_STATE, "it is held in reset");
     if (options->stacks && !seat->stacks &&
         !(seat->stacks = stack_inspector_new(seat->target, capture->symbols, error)))
         return false;

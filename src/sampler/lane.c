@@ -274,7 +274,8 @@ Nanoseconds lane_take_turn(Lane *lane, Nanoseconds end, const _Atomic bool *stop
 {
     G_GNUC_UNUSED g_autoptr(LinkHold) hold = take_link(lane);
     if (!get_ready(lane))
-        return is_through(lane) ? LANE_DONE : lane->next_try;
+        return is_through(lane) || (lane->outage && lane->target->gone) ? LANE_DONE
+                                                                        : lane->next_try;
     run_pipeline(lane, end, stop);
     if (lane->ready && clock_now() >= lane->accounted + HEARTBEAT)
         look_at_core(lane);

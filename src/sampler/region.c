@@ -36,7 +36,7 @@ static bool arm(Target *target, Border *border, GError **error)
 {
     if (!border->given || target_find_breakpoint(target, false, border->address))
         return true;
-    unsigned length = g_str_equal(target->architecture, "aarch64") ? 4 : 2;
+    unsigned length = g_strcmp0(target->architecture, "aarch64") == 0 ? 4 : 2;
     border->ours = target_add_breakpoint(target, BREAK_HARDWARE, border->address, length, error) ||
                    target_add_breakpoint(target, BREAK_SOFTWARE, border->address, length, NULL);
     if (border->ours)

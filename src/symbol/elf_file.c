@@ -19,7 +19,8 @@ static const struct {
 } architectures[] = {
     {EM_ARM, "arm"},       {EM_AARCH64, "aarch64"}, {EM_RISCV, "riscv"}, {EM_386, "x86"},
     {EM_X86_64, "x86-64"}, {EM_XTENSA, "xtensa"},   {EM_MIPS, "mips"},   {EM_PPC, "powerpc"},
-    {EM_AVR, "avr"},       {EM_MSP430, "msp430"},
+    {EM_AVR, "avr"},       {EM_MSP430, "msp430"},   {EM_68K, "m68k"},    {EM_S390, "s390"},
+    {EM_PPC64, "powerpc"},
 };
 
 static const char *architecture_name(unsigned machine)

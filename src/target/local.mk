@@ -31,6 +31,14 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/run.c \
 	src/target/cortex_m/trailer.c \
 	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
+	src/target/gdb_remote/architectures.c \
+	src/target/gdb_remote/description.c \
+	src/target/gdb_remote/driver.c src/target/gdb_remote/driver.h \
+	src/target/gdb_remote/exchange.c \
+	src/target/gdb_remote/memory.c \
+	src/target/gdb_remote/registers.c \
+	src/target/gdb_remote/remote.h \
+	src/target/gdb_remote/run.c \
 	src/target/pausing.c \
 	src/target/run_control.c \
 	src/target/semihosting/files.c src/target/semihosting/files.h \

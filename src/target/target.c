@@ -3,6 +3,7 @@
 #include "target/bare_bus.h"
 #include "target/cortex_a/driver.h"
 #include "target/cortex_m/driver.h"
+#include "target/gdb_remote/driver.h"
 #include "target/type.h"
 
 static const TargetType *const types[] = {
@@ -11,6 +12,7 @@ static const TargetType *const types[] = {
     &cortex_a_type,
     &cortex_r4_type,
     &aarch64_type,
+    &gdb_remote_type,
 };
 
 const TargetType *target_type_find(const char *name)
@@ -58,6 +60,15 @@ bool target_examine(Target *target, GError **error)
         return false;
     target->examined = true;
     return target_refresh(target, error);
+}
+
+void target_learn_from_program(Target *target, const char *architecture, unsigned address_size,
+                               Endian endian)
+{
+    if (!target->examined || !target->type->learn_from_program)
+        return;
+    LINK_LOCKED(target->lock);
+    target->type->learn_from_program(target, architecture, address_size, endian);
 }
 
 void target_detach(Target *target)

@@ -90,9 +90,10 @@ struct Target {
     /* Set by target_examine(). */
     _Atomic bool examined;
     LinkLock *lock;
-    const char *architecture; /* "arm": for GDB and for profiles */
-    unsigned address_size;    /* bytes */
-    GArray *registers;        /* Register, in GDB's order */
+    const char *architecture;     /* "arm": for GDB and for profiles. NULL if unknown */
+    const char *gdb_architecture; /* where GDB has another name for it */
+    unsigned address_size;        /* bytes */
+    GArray *registers;            /* Register, in GDB's order */
 
     /* As last seen, by either thread. */
     _Atomic TargetState state;
@@ -105,6 +106,7 @@ struct Target {
     bool held;            /* the user is halting, stepping or resetting the core: hands off */
     unsigned changes;     /* grows whenever the user may have altered the core */
     unsigned resumes;     /* tells one halt from the next */
+    bool gone;            /* it cannot come back before it is examined again */
     Wakeup *on_resume;
 
     /* The main thread's own. */
@@ -123,6 +125,10 @@ void target_free(Target *target);
 
 /* Identifies the core, without halting it or changing its debug registers. May be repeated. */
 bool target_examine(Target *target, GError **error);
+
+/* Tells what an ELF file for the core is built for. Few drivers cannot find that out themselves. */
+void target_learn_from_program(Target *target, const char *architecture, unsigned address_size,
+                               Endian endian);
 
 /* Removes the breakpoints and restores the debug registers. A halted core stays halted. */
 void target_detach(Target *target);

@@ -16,7 +16,8 @@ static bool open_adapter(Board *board, GError **error)
     }
     if (!adapter_open(adapter, error))
         return false;
-    g_message("clock speed %u kHz", adapter->clock_hz / 1000);
+    if (adapter_has_wire(adapter))
+        g_message("clock speed %u kHz", adapter->clock_hz / 1000);
     return true;
 }
 

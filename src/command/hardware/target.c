@@ -4,13 +4,13 @@
 #include "command/hardware/hardware.h"
 #include "target/cortex_a/driver.h"
 
-/* OpenOCD's names. Those without a driver here load, and are skipped. */
+/* OpenOCD's names, and gdb_remote. Those without a driver here load, and are skipped. */
 /* clang-format off */
 static const char *const type_names[] = {
     "aarch64", "arcv2", "arm11", "arm720t", "arm7tdmi", "arm920t", "arm926ejs", "arm946e",
     "arm966e", "arm9tdmi", "armv8r", "avr", "avr32_ap7k", "cortex_a", "cortex_m", "cortex_r4",
     "dragonite", "dsp563xx", "dsp5680xx", "esirisc", "esp32", "esp32s2", "esp32s3", "fa526",
-    "feroceon", "hla_target", "ls1_sap", "mem_ap", "mips_m4k", "mips_mips64", "or1k",
+    "feroceon", "gdb_remote", "hla_target", "ls1_sap", "mem_ap", "mips_m4k", "mips_mips64", "or1k",
     "quark_d20xx", "quark_x10xx", "riscv", "stm8", "testee", "xscale", "xtensa", NULL,
 };
 /* clang-format on */
@@ -92,9 +92,14 @@ static bool set_endian(void *object, const OptionValue *value, GError **error)
     return true;
 }
 
+static const char *endian_of(const BoardTarget *target)
+{
+    return endian_names[target->target ? target->target->endian : target->endian];
+}
+
 static char *get_endian(const void *target, G_GNUC_UNUSED const Option *option)
 {
-    return g_strdup(endian_names[((const BoardTarget *)target)->endian]);
+    return g_strdup(endian_of(target));
 }
 
 static char *get_type(const void *target, G_GNUC_UNUSED const Option *option)
@@ -259,6 +264,8 @@ static bool handle_create(Call *call, GError **error)
         target->gdb_port = g_strdup("disabled");
     if (!call_set_options(call, 2, options, target, error))
         return false;
+    if (!target->tap && g_str_equal(type_name, "gdb_remote")) /* it only leads to the adapter */
+        board_place_target(target, NULL, jtag_chain_add(board->chain, target->name));
     if (!target->tap)
         return fail(error, ERROR_INVALID, "a target needs -dap or -chain-position");
     imply_dap(target);
@@ -318,7 +325,7 @@ static bool handle_targets(Call *call, GError **error)
     for (unsigned i = 0; i < board->targets->len; i++) {
         const BoardTarget *target = board->targets->pdata[i];
         call_print(call, "%2u%c %-18s %-10s %-6s %-18s %s", i, target == board->current ? '*' : ' ',
-                   target->name, target->type_name, endian_names[target->endian], target->tap->name,
+                   target->name, target->type_name, endian_of(target), target->tap->name,
                    target->tap->enabled ? state_of(target) : "tap-disabled");
     }
     return true;

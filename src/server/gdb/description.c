@@ -15,9 +15,12 @@ enum {
 char *gdb_describe_target(const Target *target)
 {
     GString *xml = g_string_new(XML_HEADER "<!DOCTYPE target SYSTEM \"gdb-target.dtd\">\n");
+    const char *architecture = target->gdb_architecture ?: target->architecture;
+    g_string_append(xml, "<target>\n");
+    if (architecture)
+        g_string_append_printf(xml, "<architecture>%s</architecture>\n", architecture);
     /* Left to guess, a GDB built for Linux takes firmware for a Linux process. */
-    g_string_append_printf(xml, "<target>\n<architecture>%s</architecture>\n<osabi>none</osabi>\n",
-                           target->architecture);
+    g_string_append(xml, "<osabi>none</osabi>\n");
     const Register *registers = (const Register *)target->registers->data;
     for (unsigned i = 0, count = target->registers->len; i < count; i++) {
         const Register *reg = &registers[i];

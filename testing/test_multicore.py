@@ -1,0 +1,156 @@
+"""Captures of several cores at once, against each core's own truth."""
+import json
+from pathlib import Path
+
+import pytest
+
+from harness.gprof import flat_profile
+from harness.ocdprof import Server, run
+from harness.sampling import errors, gather, sample, standard_errors, wait_until
+
+CORES = {"rp2040": ["rp2040.core0", "rp2040.core1"], "rp2350": ["rp2350.cm0", "rp2350.cm1"]}
+METHODS = {"pcsr": "-method pcsr", "halt": "-method halt -budget 100"}
+
+
+def start(start_sim, board, **options):
+    sim = start_sim("dual", board=board, **options)
+    sim.run(0.001)
+    return sim
+
+
+def serve(sim, board, driver="cmsis-dap"):
+    return Server(*sim.adapter_commands(driver), f"source [find target/{board}.cfg]",
+                  "adapter speed 4000")
+
+
+def by_core(server):
+    """The rows of `--by core` for the cores that have samples, by name."""
+    server.rpc("profile save cores.pb.gz")
+    rows = json.loads(run("report", "cores.pb.gz", "--by", "core", "--json").stdout)["rows"]
+    return {row["name"]: row for row in rows if row["samples"]}
+
+
+def debug_states(sim):
+    return [(core["state"], core["registers"]["dhcsr"] & 0xFFFF, core["registers"]["demcr"])
+            for core in sim.truth()["cores"]]
+
+
+@pytest.mark.parametrize("board, method, driver", [
+    ("rp2040", "pcsr", "cmsis-dap"), ("rp2040", "halt", "cmsis-dap"),
+    ("rp2040", "pcsr", "remote_bitbang"), ("rp2350", "pcsr", "cmsis-dap"),
+    ("rp2350", "halt", "cmsis-dap")])
+def test_each_core_gets_its_own_shares_and_seconds(start_sim, board, method, driver):
+    sim = start(start_sim, board)
+    found = debug_states(sim)
+    with serve(sim, board, driver) as server:
+        sim.clear()
+        status = sample(server, 30_000 if method == "pcsr" else 3000,
+                        f"-targets all {METHODS[method]}")
+        truths = [sim.shares(core) for core in (0, 1)]
+        rows = by_core(server)
+        server.rpc("profile save gmon.out")
+
+    assert sorted(rows) == CORES[board] and not Path("gmon.out").exists()
+    assert (status["invalid"], status["lost"]) == (0, 0)
+    for name, truth in zip(CORES[board], truths):
+        profile, row = flat_profile(sim.elf, f"gmon.out.{name}"), rows[name]
+        assert max(standard_errors(profile.percents, truth, row["samples"]).values()) <= 5
+        assert profile.total == pytest.approx(row["seconds"], rel=0.01, abs=0.02)
+        # A core runs on while the other has the link, and that time is its own too.
+        assert row["seconds"] <= status["elapsed"]
+        assert method == "halt" or row["seconds"] >= 0.75 * status["elapsed"]
+    assert status["halts"] == sum(core["halts"] for core in sim.truth()["cores"])
+    assert debug_states(sim) == found
+
+
+@pytest.mark.parametrize("board, options, chosen", [
+    ("rp2350", "", [0, 1]), ("rp2350", "-targets rp2350.cm1", [1]), ("rp2040", "", [0]),
+    ("rp2040", "-targets {rp2040.core1 rp2040.core0}", [0, 1])])
+def test_the_default_is_the_current_target_or_its_smp_group(start_sim, board, options, chosen):
+    sim = start(start_sim, board)
+    with serve(sim, board) as server:
+        server.rpc(f"profile start {options}")
+        wait_until(lambda: all(sim.truth(core)["pc_samples"] > 1000 for core in chosen))
+        server.rpc("profile stop")
+        assert sorted(by_core(server)) == [CORES[board][core] for core in chosen]
+
+
+@pytest.mark.parametrize("board, fault, method", [
+    ("rp2040", "last-core-off", "pcsr"), ("rp2350", "last-core-off", "halt"),
+    ("rp2040", "last-core-held", "halt"), ("rp2350", "last-core-held", "pcsr")])
+def test_a_core_that_is_not_up_is_skipped_and_joins_later(start_sim, board, fault, method):
+    sim = start(start_sim, board)
+    sim.fault(fault)
+    first, second = CORES[board]
+    with serve(sim, board) as server:
+        server.rpc(f"profile start -targets all {METHODS[method]}")
+        server.wait_for_log(f"{second} is skipped")
+        gather(server, 500)
+        assert list(by_core(server)) == [first]
+
+        sim.fault(fault, 0)
+        sim.run(0.001)
+        wait_until(lambda: by_core(server).get(second, {"samples": 0})["samples"] > 1000)
+        server.rpc("profile stop; profile save gmon.out")
+        rows, status = by_core(server), server.status()
+    profile = flat_profile(sim.elf, f"gmon.out.{second}")
+    assert max(errors(profile.percents, sim.shares(1)).values()) < 8
+    assert status["invalid"] == 0 and rows[second]["seconds"] < status["elapsed"]
+    assert [core["state"] for core in sim.truth()["cores"]] == ["running", "running"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_time_in_reset_is_left_out(start_sim, method):
+    sim = start(start_sim, "rp2350")
+    second = CORES["rp2350"][1]
+    with serve(sim, "rp2350") as server:
+        server.rpc(f"profile start {METHODS[method]}")
+        wait_until(lambda: server.status()["samples"] and len(by_core(server)) == 2)
+        sim.fault("last-core-held")
+        wait_until(lambda: server.rpc(f"{second} curstate") == "reset")
+        before = by_core(server)[second]
+        gather(server, 500)
+        after = by_core(server)[second]
+        assert (after["samples"], after["seconds"]) == (before["samples"], before["seconds"])
+        sim.fault("last-core-held", 0)
+        wait_until(lambda: by_core(server)[second]["samples"] > before["samples"])
+    assert [core["state"] for core in sim.truth()["cores"]] == ["running", "running"]
+
+
+@pytest.mark.parametrize("board, method, returns", [
+    ("rp2040", "pcsr", True), ("rp2350", "halt", True), ("rp2350", "pcsr", False),
+    ("rp2040", "halt", False)])
+def test_a_core_that_powers_down_does_not_end_the_capture(start_sim, board, method, returns):
+    sim = start(start_sim, board)
+    first, second = CORES[board]
+    with serve(sim, board) as server:
+        server.rpc(f"profile start -targets all {METHODS[method]}")
+        wait_until(lambda: server.status()["samples"] and len(by_core(server)) == 2)
+        sim.fault("last-core-off")
+        server.wait_for_log(rf"\[{second}\] sampling is interrupted")
+        before = by_core(server)
+        gather(server, 500)
+        after = by_core(server)
+        assert after[first]["samples"] > before[first]["samples"]
+        assert after[second]["seconds"] == before[second]["seconds"]
+
+        if returns:
+            sim.fault("last-core-off", 0)
+            wait_until(lambda: by_core(server)[second]["samples"] > before[second]["samples"])
+        server.rpc("profile stop")
+        assert returns or server.wait_for_log(f"lost contact with {second}")
+    assert [core["state"] for core in sim.truth()["cores"]] == [
+        "running", "running" if returns else "off"]
+
+
+def test_switching_between_multidrop_ports_is_cheap(start_sim):
+    sim = start(start_sim, "rp2040")
+    with serve(sim, "rp2040") as server:
+        def wire_clocks(*cores):
+            sim.clear()
+            server.rpc("; ".join(f"rp2040.core{core} read_memory 0x20000000 32 1" for core in cores))
+            return sim.truth()["wire_clocks"]
+
+        server.rpc("poll off")
+        wire_clocks(1, 0)
+        assert wire_clocks(1, 0) - wire_clocks(0, 0) <= 2 * 300

@@ -1,6 +1,7 @@
 libocdprof_a_SOURCES += \
 	src/link/gdb_client.c src/link/gdb_client.h \
 	src/link/gdb_packet.c src/link/gdb_packet.h \
+	src/link/gdb_reply.c src/link/gdb_reply.h \
 	src/link/lock.c src/link/lock.h \
 	src/link/packet.h \
 	src/link/stream.c src/link/stream.h \

@@ -32,7 +32,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/trailer.c \
 	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
 	src/target/gdb_remote/architectures.c \
-	src/target/gdb_remote/description.c \
+	src/target/gdb_remote/description.c src/target/gdb_remote/description.h \
 	src/target/gdb_remote/driver.c src/target/gdb_remote/driver.h \
 	src/target/gdb_remote/exchange.c \
 	src/target/gdb_remote/memory.c \

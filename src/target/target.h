@@ -85,6 +85,7 @@ struct Target {
     uint64_t debug_base;
     unsigned core_id;
     Endian endian;
+    bool endian_given; /* else a driver may know better */
     SoftReset soft_reset;
 
     /* Set by target_examine(). */

@@ -87,8 +87,10 @@ static bool set_endian(void *object, const OptionValue *value, GError **error)
     if (!parse_choice(value->text, "-endian", spellings, &choice, error))
         return false;
     target->endian = choice % 2 ? ENDIAN_BIG : ENDIAN_LITTLE;
-    if (target->target)
+    if (target->target) {
         target->target->endian = target->endian;
+        target->target->endian_given = true;
+    }
     return true;
 }
 

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a target description leaves out: the byte order, and at worst the registers too. */
+/* What kind of core the server has: by its description, by the ELF file, or by convention. */
 #include "target/gdb_remote/remote.h"
+
+#define FEATURE_PREFIX "org.gnu.gdb."
+#define ALIAS_FEATURE "ocdprof.aliases"
 
 typedef struct {
     const char *prefix; /* of GDB's name for it, or of its features' */
@@ -27,16 +30,55 @@ static const Architecture architectures[] = {
     {"xtensa", "xtensa", ENDIAN_LITTLE, "xtensa.core", "pc"},
 };
 
-void remote_name_architecture(Remote *remote, const char *name)
+static void assume_endian(Remote *remote, Endian endian)
+{
+    if (!remote->target.endian_given)
+        remote->target.endian = endian;
+    remote_forget_registers(remote);
+}
+
+static void name_architecture(Remote *remote, const char *name)
 {
     Target *target = &remote->target;
     for (size_t i = 0; i < G_N_ELEMENTS(architectures) && !target->architecture; i++) {
-        if (!g_str_has_prefix(name, architectures[i].prefix))
-            continue;
-        target->architecture = architectures[i].name;
-        if (architectures[i].endian == ENDIAN_BIG) /* else `-endian big` stands */
-            target->endian = ENDIAN_BIG;
+        if (g_str_has_prefix(name, architectures[i].prefix)) {
+            target->architecture = architectures[i].name;
+            assume_endian(remote, architectures[i].endian);
+        }
     }
+}
+
+/* Everything else knows the program counter as "pc". */
+static void settle_pc(Target *target)
+{
+    static const char *const names[] = {"pc", "rip", "eip", "pswa"};
+    const Register *pc = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && !pc; i++)
+        pc = target_find_register(target, names[i]);
+    if (!pc)
+        return;
+    target->address_size = pc->bits > 32 ? 8 : 4;
+    Register alias = {"pc", pc->bits, ALIAS_FEATURE, "code_ptr", pc->id};
+    if (!target_find_register(target, "pc"))
+        g_array_append_val(target->registers, alias);
+}
+
+void remote_learn_from_description(Remote *remote, const Description *description)
+{
+    Target *target = &remote->target;
+    target->architecture = NULL;
+    target->gdb_architecture = description->machine;
+    g_array_set_size(target->registers, 0);
+    g_array_set_size(remote->slots, 0);
+    if (description->machine)
+        name_architecture(remote, description->machine);
+    for (unsigned i = 0; i < description->registers->len; i++) {
+        DescribedRegister described = g_array_index(description->registers, DescribedRegister, i);
+        if (g_str_has_prefix(described.reg.feature, FEATURE_PREFIX))
+            name_architecture(remote, described.reg.feature + strlen(FEATURE_PREFIX));
+        remote_add_register(remote, described.reg, described.slot);
+    }
+    settle_pc(target);
 }
 
 static void add_plain_register(Remote *remote, const char *feature, const char *name)
@@ -48,7 +90,7 @@ static void add_plain_register(Remote *remote, const char *feature, const char *
 
 static void add_usual_registers(Remote *remote, const Architecture *architecture)
 {
-    g_autofree char *full_name = g_strconcat("org.gnu.gdb.", architecture->feature, NULL);
+    g_autofree char *full_name = g_strconcat(FEATURE_PREFIX, architecture->feature, NULL);
     const char *feature = g_intern_string(full_name);
     g_auto(GStrv) words = g_strsplit(architecture->registers, " ", -1);
     for (char **word = words; *word; word++) {
@@ -73,8 +115,7 @@ void remote_learn_from_program(Target *target, const char *architecture, unsigne
         target->architecture = architecture;
     if (!g_str_equal(target->architecture, architecture))
         return;
-    target->endian = endian;
-    remote->has_pc = false;
+    assume_endian(remote, endian);
     for (size_t i = 0; i < G_N_ELEMENTS(architectures) && target->registers->len == 0; i++) {
         if (g_str_equal(architectures[i].name, architecture) && architectures[i].registers) {
             target->address_size = address_size;

@@ -1,26 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The server's target description: XML, in files that may include others. */
-#include "target/gdb_remote/remote.h"
+#include "target/gdb_remote/description.h"
 
-#define FEATURE_PREFIX "org.gnu.gdb."
-#define ALIAS_FEATURE "ocdprof.aliases"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:-"
 
 enum {
     MOST_FILES = 64,
-    LARGEST_FILE = 4 << 20,
     WIDEST_REGISTER = 64, /* bits, that a Register can have */
     LARGEST_NUMBER = 1 << 20,
 };
 
 typedef struct {
-    Register reg;
-    unsigned number;
-} Described;
-
-typedef struct {
-    Remote *remote;
-    GArray *described;
+    DescriptionFetch fetch;
+    void *context;
+    Description *description;
     const char *feature;
     unsigned next_number, files;
 } Reader;
@@ -64,17 +56,17 @@ static const char *plain_type(const char *type)
 static void add_described(Reader *reader, const char **names, const char **values, GError **error)
 {
     const char *number = attribute(names, values, "regnum");
-    Described described = {
+    DescribedRegister described = {
         .reg = {.name = take_name(attribute(names, values, "name"), "register", error),
                 .feature = reader->feature,
                 .type = plain_type(attribute(names, values, "type"))},
-        .number = reader->next_number};
+        .slot.number = reader->next_number};
     if (!described.reg.name ||
         !take_number(attribute(names, values, "bitsize"), 1, &described.reg.bits, error) ||
-        (number && !take_number(number, 0, &described.number, error)))
+        (number && !take_number(number, 0, &described.slot.number, error)))
         return;
-    reader->next_number = described.number + 1;
-    g_array_append_val(reader->described, described);
+    reader->next_number = described.slot.number + 1;
+    g_array_append_val(reader->description->registers, described);
 }
 
 static void on_element(G_GNUC_UNUSED GMarkupParseContext *context, const char *element,
@@ -83,8 +75,6 @@ static void on_element(G_GNUC_UNUSED GMarkupParseContext *context, const char *e
     Reader *reader = pointer;
     if (g_str_equal(element, "feature")) {
         reader->feature = take_name(attribute(names, values, "name"), "feature", error);
-        if (reader->feature && g_str_has_prefix(reader->feature, FEATURE_PREFIX))
-            remote_name_architecture(reader->remote, reader->feature + strlen(FEATURE_PREFIX));
     } else if (g_str_equal(element, "reg") && reader->feature) {
         add_described(reader, names, values, error);
     } else if (g_str_equal(element, "xi:include")) {
@@ -96,28 +86,10 @@ static void on_element(G_GNUC_UNUSED GMarkupParseContext *context, const char *e
 static void on_text(GMarkupParseContext *context, const char *text, size_t size, void *pointer,
                     G_GNUC_UNUSED GError **error)
 {
-    g_autofree char *name = g_strstrip(g_strndup(text, size));
-    Remote *remote = ((Reader *)pointer)->remote;
     if (g_strcmp0(g_markup_parse_context_get_element(context), "architecture") != 0)
         return;
-    remote->target.gdb_architecture = take_name(name, "machine", NULL);
-    remote_name_architecture(remote, name);
-}
-
-static bool fetch(Remote *remote, const char *name, GString *xml, GError **error)
-{
-    for (;;) {
-        const GString *reply = remote_ask(remote, error, "qXfer:features:read:%s:%zx,%zx", name,
-                                          xml->len, remote->packet_size / 2);
-        if (!reply)
-            return false;
-        bool last = reply->str[0] == 'l';
-        if ((!last && (reply->str[0] != 'm' || reply->len == 1)) || xml->len > LARGEST_FILE)
-            return remote_fail_nonsense(remote, reply, error);
-        g_string_append_len(xml, reply->str + 1, (gssize)reply->len - 1);
-        if (last)
-            return true;
-    }
+    g_autofree char *name = g_strstrip(g_strndup(text, size));
+    ((Reader *)pointer)->description->machine = take_name(name, "machine", NULL);
 }
 
 static bool read_file(Reader *reader, const char *name, GError **error)
@@ -127,59 +99,53 @@ static bool read_file(Reader *reader, const char *name, GError **error)
         return fail(error, ERROR_INVALID, "it has more than %d files", MOST_FILES);
     g_autoptr(GString) xml = g_string_new(NULL);
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, reader, NULL);
-    return fetch(reader->remote, name, xml, error) &&
+    return reader->fetch(reader->context, name, xml, error) &&
            g_markup_parse_context_parse(context, xml->str, (gssize)strlen(xml->str), error) &&
            g_markup_parse_context_end_parse(context, error);
 }
 
 static int by_number(const void *left, const void *right)
 {
-    const Described *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    const DescribedRegister *a = left, *b = right;
+    return (a->slot.number > b->slot.number) - (a->slot.number < b->slot.number);
 }
 
 /* GDB rejects a feature that lacks a register. So one too wide takes its feature with it. */
-static void list_registers(Remote *remote, GArray *all)
+static void lay_out(GArray *registers)
 {
-    g_array_sort(all, by_number);
-    const Described *described = (const Described *)all->data;
+    g_array_sort(registers, by_number);
+    DescribedRegister *all = (DescribedRegister *)registers->data;
     g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < all->len; i++) {
-        if (described[i].reg.bits > WIDEST_REGISTER &&
-            described[i].reg.feature != described[0].reg.feature)
-            g_hash_table_add(dropped, (void *)described[i].reg.feature);
-    }
     size_t offset = 0;
-    for (unsigned i = 0; i < all->len; i++) {
-        Slot slot = {described[i].number, offset, (described[i].reg.bits + 7) / 8};
-        offset += slot.size;
-        if (described[i].reg.bits <= WIDEST_REGISTER &&
-            !g_hash_table_contains(dropped, described[i].reg.feature))
-            remote_add_register(remote, described[i].reg, slot);
+    for (unsigned i = 0; i < registers->len; i++) {
+        all[i].slot.offset = offset;
+        all[i].slot.size = (all[i].reg.bits + 7) / 8;
+        offset += all[i].slot.size;
+        if (all[i].reg.bits > WIDEST_REGISTER && all[i].reg.feature != all[0].reg.feature)
+            g_hash_table_add(dropped, (void *)all[i].reg.feature);
     }
+    unsigned kept = 0;
+    for (unsigned i = 0; i < registers->len; i++) {
+        if (all[i].reg.bits <= WIDEST_REGISTER &&
+            !g_hash_table_contains(dropped, all[i].reg.feature))
+            all[kept++] = all[i];
+    }
+    g_array_set_size(registers, kept);
 }
 
-/* Everything else knows the program counter as "pc". */
-static void settle_pc(Target *target)
+Description *description_read(DescriptionFetch fetch, void *context, GError **error)
 {
-    static const char *const names[] = {"pc", "rip", "eip", "pswa"};
-    const Register *pc = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(names) && !pc; i++)
-        pc = target_find_register(target, names[i]);
-    if (!pc)
-        return;
-    target->address_size = pc->bits > 32 ? 8 : 4;
-    Register alias = {"pc", pc->bits, ALIAS_FEATURE, "code_ptr", pc->id};
-    if (!target_find_register(target, "pc"))
-        g_array_append_val(target->registers, alias);
+    g_autoptr(Description) description = g_new0(Description, 1);
+    description->registers = g_array_new(false, false, sizeof(DescribedRegister));
+    Reader reader = {.fetch = fetch, .context = context, .description = description};
+    if (!read_file(&reader, "target.xml", error))
+        return NULL;
+    lay_out(description->registers);
+    return g_steal_pointer(&description);
 }
 
-bool remote_read_description(Remote *remote, GError **error)
+void description_free(Description *description)
 {
-    g_autoptr(GArray) described = g_array_new(false, false, sizeof(Described));
-    if (!read_file(&(Reader){.remote = remote, .described = described}, "target.xml", error))
-        return fail_within(error, "reading the GDB server's target description: ");
-    list_registers(remote, described);
-    settle_pc(&remote->target);
-    return true;
+    g_array_unref(description->registers);
+    g_free(description);
 }

@@ -9,27 +9,38 @@
 /* Without the last, a server for x86 gives no description. */
 #define OUR_FEATURES "swbreak+;hwbreak+;xmlRegisters=i386"
 
-enum {
-    SMALLEST_PACKET = 64,
-    DEFAULT_PACKET = 256,
-    LARGEST_PACKET = 16384,
-};
-
 static bool ask_features(Remote *remote, bool *has_description, GError **error)
 {
     const GString *reply;
     if (!remote_send(remote, "qSupported:" OUR_FEATURES, error) ||
         !remote_receive(remote, true, &reply, error))
         return false;
-    uint64_t size = DEFAULT_PACKET;
-    g_auto(GStrv) features = g_strsplit(reply->str, ";", -1);
-    for (char **feature = features; *feature; feature++) {
-        GdbFields fields = {*feature, *feature + strlen(*feature)};
-        if (gdb_take_text(&fields, "PacketSize="))
-            gdb_take_number(&fields, &size);
+    GdbFeatures features = gdb_parse_features(reply);
+    remote->packet_size = features.packet_size;
+    *has_description = features.has_description;
+    return true;
+}
+
+static bool fetch_file(void *context, const char *name, GString *xml, GError **error)
+{
+    Remote *remote = context;
+    for (bool last = false; !last;) {
+        const GString *reply = remote_ask(remote, error, "qXfer:features:read:%s:%zx,%zx", name,
+                                          xml->len, remote->packet_size / 2);
+        if (!reply)
+            return false;
+        if (!gdb_parse_file_part(reply, xml, &last) || xml->len > LARGEST_DESCRIPTION_FILE)
+            return remote_fail_nonsense(remote, reply, error);
     }
-    remote->packet_size = CLAMP(size, SMALLEST_PACKET, LARGEST_PACKET);
-    *has_description = g_strv_contains((const char *const *)features, "qXfer:features:read+");
+    return true;
+}
+
+static bool read_description(Remote *remote, GError **error)
+{
+    g_autoptr(Description) description = description_read(fetch_file, remote, error);
+    if (!description)
+        return fail_within(error, "reading the GDB server's target description: ");
+    remote_learn_from_description(remote, description);
     return true;
 }
 
@@ -79,17 +90,16 @@ static bool examine(Target *target, GError **error)
     if (!greet(remote, &has_description, error))
         return false;
     /* Some servers keep to an old numbering of registers until the description has been read. */
-    g_array_set_size(remote->slots, has_description ? 0 : remote->slots->len);
-    g_array_set_size(target->registers, has_description ? 0 : target->registers->len);
-    if ((has_description && !remote_read_description(remote, &failure)) ||
+    if ((has_description && !read_description(remote, &failure)) ||
         !remote_place_all(remote, false, true, &failure) ||
         !remote_place_all(remote, true, true, &failure)) {
         remote_unpause(target, NULL);
         return remote_lose(remote, failure, error);
     }
     if (target->registers->len > 0)
-        g_message("[%s] the GDB server has a %u-bit %s core", target->name,
-                  8 * target->address_size, target->architecture ?: "unknown");
+        g_message("[%s] the GDB server has a %u-bit %s core, taken to be %s-endian", target->name,
+                  8 * target->address_size, target->architecture ?: "unknown",
+                  target->endian == ENDIAN_BIG ? "big" : "little");
     return remote_unpause(target, error);
 }
 
@@ -129,7 +139,7 @@ static char *describe_halt(Target *target, GError **error)
     if (!target_read_pc(target, &pc, error))
         return NULL;
     return g_strdup_printf("halted due to %s, signal %u\npc: 0x%0*" PRIx64, reason,
-                           remote_of(target)->stop.signal, 2 * (int)target->address_size, pc);
+                           remote_of(target)->stop.number, 2 * (int)target->address_size, pc);
 }
 
 static Source *open_halting(Target *target, GError **error)

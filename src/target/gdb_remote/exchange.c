@@ -43,12 +43,8 @@ bool remote_send(Remote *remote, const char *packet, GError **error)
 /* Returns false for any other packet. */
 static bool log_console_output(const Remote *remote, const GString *packet)
 {
-    GdbFields fields = gdb_fields(packet);
-    if (!gdb_take_text(&fields, "O") || gdb_fields_left(&fields) % 2)
-        return false;
-    size_t size = gdb_fields_left(&fields) / 2;
-    g_autofree char *output = g_malloc0(size + 1);
-    if (!gdb_take_hex(&fields, output, size))
+    g_autofree char *output = gdb_parse_console_output(packet);
+    if (!output)
         return false;
     g_autofree char *text = text_for_terminal(g_strchomp(output));
     if (*text)
@@ -76,12 +72,6 @@ bool remote_receive(Remote *remote, bool wait, const GString **packet, GError **
     return remote_lose(remote, failure, error);
 }
 
-/* "Enn" or "E.text". Data in hexadecimal has an even length, and no dot. */
-static bool is_error(const GString *reply)
-{
-    return reply->str[0] == 'E' && (reply->len == 3 || reply->str[1] == '.');
-}
-
 const GString *remote_ask(Remote *remote, GError **error, const char *format, ...)
 {
     va_list arguments;
@@ -94,7 +84,7 @@ const GString *remote_ask(Remote *remote, GError **error, const char *format, ..
         return NULL;
     if (reply->len == 0) {
         error_set(error, ERROR_UNSUPPORTED, "the GDB server does not support that");
-    } else if (is_error(reply)) {
+    } else if (gdb_is_error(reply)) {
         g_autofree char *quoted = g_strescape(reply->str, NULL);
         error_set(error, ERROR_FAULT, "the GDB server refuses (%.80s)", quoted);
     } else {

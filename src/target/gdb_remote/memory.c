@@ -22,9 +22,8 @@ static bool read_chunks(Remote *remote, uint64_t address, uint8_t *bytes, size_t
             remote_ask(remote, error, "m%" PRIx64 ",%zx", address + done, wanted);
         if (!reply)
             return false;
-        GdbFields fields = gdb_fields(reply);
-        size_t got = reply->len / 2; /* a server may give less */
-        if (reply->len % 2 || got > wanted || !gdb_take_hex(&fields, bytes + done, got))
+        size_t got = gdb_parse_memory(reply, bytes + done, wanted);
+        if (got == 0)
             return remote_fail_nonsense(remote, reply, error);
         done += got;
     }

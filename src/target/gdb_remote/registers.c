@@ -9,6 +9,12 @@ void remote_add_register(Remote *remote, Register reg, Slot slot)
     g_array_append_val(remote->target.registers, reg);
 }
 
+void remote_forget_registers(Remote *remote)
+{
+    remote->has_pc = false;
+    g_string_truncate(remote->general, 0);
+}
+
 static const Slot *slot_of(const Remote *remote, const Register *reg)
 {
     return &g_array_index(remote->slots, Slot, reg->id);
@@ -21,7 +27,7 @@ static bool fetch_general(Remote *remote, GError **error)
     const GString *reply = remote_ask(remote, error, "g");
     if (!reply)
         return false;
-    if (reply->len % 2 || strspn(reply->str, "0123456789abcdefABCDEFx") != reply->len)
+    if (!gdb_is_register_block(reply))
         return remote_fail_nonsense(remote, reply, error);
     g_string_assign(remote->general, reply->str);
     return true;
@@ -112,7 +118,6 @@ bool remote_write_register(Target *target, const Register *reg, uint64_t value, 
         reply = write_all(remote, reg, hex, error);
     else if (cause)
         g_propagate_prefixed_error(error, g_steal_pointer(&cause), "writing %s: ", reg->name);
-    remote->has_pc = false;
-    g_string_truncate(remote->general, 0);
+    remote_forget_registers(remote);
     return remote_expect_ok(remote, reply, error);
 }

@@ -3,20 +3,9 @@
 #pragma once
 
 #include "adapter/gdb_remote.h"
+#include "link/gdb_reply.h"
+#include "target/gdb_remote/description.h"
 #include "target/type.h"
-
-/* A Register's id is its place in Remote.slots. */
-typedef struct {
-    unsigned number;     /* the server's */
-    size_t offset, size; /* bytes, in the reply to `g` */
-} Slot;
-
-/* Why the core stands still, by the server's stop reply. */
-typedef struct {
-    unsigned signal;
-    bool at_breakpoint, at_watchpoint;
-    uint64_t watch_address;
-} Stop;
 
 typedef struct {
     Target target;
@@ -25,13 +14,13 @@ typedef struct {
 
     /* What the server is like. */
     size_t packet_size;
-    GArray *slots;
+    GArray *slots; /* Slot, by a Register's id */
     bool lacks_p;
     bool interrupts_with_sigint;
 
     bool stopped;
     bool should_run; /* so any stop is this driver's own, and it has to end it */
-    Stop stop;
+    GdbStop stop;
     GString *general; /* the reply to `g` during this stop; empty until it is needed */
     bool has_pc;      /* likewise */
     uint64_t pc;
@@ -55,8 +44,7 @@ bool remote_fail_nonsense(Remote *remote, const GString *reply, GError **error);
 
 bool remote_send(Remote *remote, const char *packet, GError **error);
 
-/* The next packet but console output. Sets it to NULL if there is none yet, unless it must `wait`.
- */
+/* The next packet but console output. Without `wait` it is NULL if there is none yet. */
 bool remote_receive(Remote *remote, bool wait, const GString **packet, GError **error);
 
 /*
@@ -89,21 +77,19 @@ bool remote_prepare_reset(Target *target, bool halt, GError **error);
 bool remote_soft_reset(Target *target, GError **error);
 bool remote_finish_reset(Target *target, GError **error);
 
-/* description.c */
-
-/* Learns the architecture and the registers from the server's target description. */
-bool remote_read_description(Remote *remote, GError **error);
-
 /* architectures.c */
 
-/* Sets the target's architecture, if `name` (GDB's, or a feature's) tells it. */
-void remote_name_architecture(Remote *remote, const char *name);
+/* Takes the architecture and the registers from it. */
+void remote_learn_from_description(Remote *remote, const Description *description);
 void remote_learn_from_program(Target *target, const char *architecture, unsigned address_size,
                                Endian endian);
 
 /* registers.c */
 
 void remote_add_register(Remote *remote, Register reg, Slot slot);
+/* Drops what was read during this stop. */
+void remote_forget_registers(Remote *remote);
+
 bool remote_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
 bool remote_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
 

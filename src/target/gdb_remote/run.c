@@ -12,39 +12,21 @@ enum {
 
 #define FILE_IO_REFUSAL "F-1,270f" /* EUNKNOWN */
 
-static void parse_stop_details(const char *details, Stop *stop)
+static bool note_stop(Remote *remote, const GString *packet, GError **error)
 {
-    g_auto(GStrv) pairs = g_strsplit(details, ";", -1);
-    for (char **pair = pairs; *pair; pair++) {
-        GdbFields fields = {*pair, *pair + strlen(*pair)};
-        if (gdb_take_text(&fields, "watch:") || gdb_take_text(&fields, "rwatch:") ||
-            gdb_take_text(&fields, "awatch:"))
-            stop->at_watchpoint = gdb_take_number(&fields, &stop->watch_address);
-        else if (gdb_take_text(&fields, "swbreak:") || gdb_take_text(&fields, "hwbreak:"))
-            stop->at_breakpoint = true;
-    }
-}
-
-static bool parse_stop(Remote *remote, const GString *packet, GError **error)
-{
-    char kind = packet->str[0];
-    GdbFields fields = gdb_fields(packet);
-    uint8_t number;
-    if (!kind || !strchr("STWX", kind) || !gdb_take_text(&fields, (char[]){kind, '\0'}) ||
-        !gdb_take_hex(&fields, &number, 1))
+    GdbStop stop;
+    if (!gdb_parse_stop(packet, &stop))
         return remote_fail_nonsense(remote, packet, error);
-    if (kind == 'W' || kind == 'X') {
+    if (stop.kind != GDB_STOPPED) {
         GError *failure = NULL;
         error_set(&failure, ERROR_LINK, "the program behind the GDB server has ended (%s %u)",
-                  kind == 'W' ? "status" : "signal", number);
+                  stop.kind == GDB_EXITED ? "status" : "signal", stop.number);
         remote->should_run = false;
         return remote_lose(remote, failure, error);
     }
-    remote->stop = (Stop){.signal = number};
-    parse_stop_details(fields.next, &remote->stop);
+    remote->stop = stop;
     remote->stopped = true;
-    remote->has_pc = false;
-    g_string_truncate(remote->general, 0);
+    remote_forget_registers(remote);
     return true;
 }
 
@@ -69,7 +51,7 @@ bool remote_take_stop(Remote *remote, bool wait, GError **error)
         return false;
     if (packet && packet->str[0] == 'F' && !wait)
         return refuse_file_io(remote, false, error);
-    return !packet || parse_stop(remote, packet, error);
+    return !packet || note_stop(remote, packet, error);
 }
 
 bool remote_continue(Remote *remote, GError **error)
@@ -91,7 +73,7 @@ static void note_halt(Remote *remote, HaltReason otherwise)
 
 static void note_foreign_halt(Remote *remote)
 {
-    unsigned signal = remote->stop.signal;
+    unsigned signal = remote->stop.number;
     note_halt(remote, signal == SIGNAL_TRAP  ? HALT_BREAKPOINT
                       : signal == SIGNAL_INT ? HALT_REQUEST
                                              : HALT_UNKNOWN);
@@ -115,13 +97,13 @@ bool remote_refresh(Target *target, GError **error)
 static bool came_of_interrupt(Remote *remote, bool *ours, GError **error)
 {
     Target *target = &remote->target;
-    const Stop *stop = &remote->stop;
+    const GdbStop *stop = &remote->stop;
     /* Some servers answer an interrupt with SIGTRAP, but then they always do. */
-    remote->interrupts_with_sigint |= stop->signal == SIGNAL_INT;
+    remote->interrupts_with_sigint |= stop->number == SIGNAL_INT;
     *ours =
         !stop->at_breakpoint && !stop->at_watchpoint &&
-        (stop->signal == SIGNAL_INT || stop->signal == SIGNAL_STOP || stop->signal == SIGNAL_NONE ||
-         (stop->signal == SIGNAL_TRAP && !remote->interrupts_with_sigint));
+        (stop->number == SIGNAL_INT || stop->number == SIGNAL_STOP || stop->number == SIGNAL_NONE ||
+         (stop->number == SIGNAL_TRAP && !remote->interrupts_with_sigint));
 
     const Register *pc_register = target_find_register(target, "pc");
     uint64_t pc;
@@ -130,7 +112,7 @@ static bool came_of_interrupt(Remote *remote, bool *ours, GError **error)
     if (!remote_read_register(target, pc_register, &pc, error))
         return false;
     if (target_find_breakpoint(target, false, pc)) {
-        remote->stop.signal = SIGNAL_TRAP;
+        remote->stop.number = SIGNAL_TRAP;
         *ours = false;
     }
     return true;
@@ -237,9 +219,8 @@ bool remote_soft_reset(Target *target, GError **error)
     const char *command = remote->server->reset_command;
     g_autoptr(GString) hex = g_string_new(NULL);
     gdb_append_hex(hex, command, strlen(command));
-    remote->stop = (Stop){.signal = SIGNAL_INT};
-    remote->has_pc = false;
-    g_string_truncate(remote->general, 0);
+    remote->stop = (GdbStop){.number = SIGNAL_INT};
+    remote_forget_registers(remote);
     /* The reply is "OK", or the command's output. */
     return remote_ask(remote, error, "qRcmd,%s", hex->str) != NULL;
 }

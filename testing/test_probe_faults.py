@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from harness.ocdprof import batch
-from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, serve, wait_until
+from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, serve
+from harness.sampling import wait_until
 from harness.sim import FOREVER
 
 MODELS = ["cmsis-dap", "cmsis-dap-hid", "stlink-v2", "ft2232h", "jlink"]

@@ -4,7 +4,8 @@ import math
 import pytest
 
 from harness.ocdprof import Server, batch
-from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, sample, serve
+from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, serve
+from harness.sampling import sample
 
 WRAP = 0x20011000  # where TAR's increment wraps
 UNMAPPED = 0x60000000
@@ -38,6 +39,7 @@ def check_memory(server, probe):
 
 
 def check_sampling(server, probe, count, options):
+    server.rpc("profile reset")
     status = sample(server, count, options)
     assert (status["invalid"], status["lost"]) == (0, 0)
     # One capture in 16,000 misses four standard errors by chance, and there are many here.
@@ -76,7 +78,7 @@ def test_multidrop_reaches_both_cores(usb, model):
                 flags=["-s", STOCK_SCRIPTS]) as server:
         for core, name in enumerate(server.rpc("target names").split()):
             assert probe.sim.truth(core)["pc_samples"] == 0
-            server.rpc(f"targets {name}")
+            server.rpc(f"targets {name}; profile reset")
             status = sample(server, 1000, "-method pcsr")
             assert probe.sim.truth(core)["pc_samples"] >= status["samples"]
         assert core == 1

@@ -2,8 +2,9 @@
 
 
 class Scoreboard:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, *, only_misses: bool = False) -> None:
         self.misses = 0
+        self._only_misses = only_misses
         print(f"\n== {title}")
 
     def heading(self, text: str) -> None:
@@ -22,7 +23,8 @@ class Scoreboard:
 
     def _judge(self, name: str, value: float, unit: str, target: str, met: bool) -> None:
         self.misses += not met
-        self.show(name, value, unit, f"{target}: {'met' if met else 'MISSED'}")
+        if not (met and self._only_misses):
+            self.show(name, value, unit, f"{target}: {'met' if met else 'MISSED'}")
 
     def exit_status(self) -> int:
         print(f"\n{self.misses} missed")

@@ -75,9 +75,9 @@ class Process:
     """ocdprof in the background. Options are subprocess.Popen()'s."""
 
     def __init__(self, *arguments: Word, env: Optional[Mapping[str, str]] = None,
-                 **options: Any) -> None:
+                 program: Word = OCDPROF, **options: Any) -> None:
         options.setdefault("stdin", subprocess.DEVNULL)
-        self.process = subprocess.Popen([OCDPROF, *arguments], stderr=subprocess.PIPE,
+        self.process = subprocess.Popen([program, *arguments], stderr=subprocess.PIPE,
                                         env=environment(env), **options)
         self.log = ""
         self._log_ended = False

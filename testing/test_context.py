@@ -9,8 +9,8 @@ from harness.ocdprof import Server, run
 from harness.reports import report
 from harness.sampling import debug_state, errors, gather, sample, serve, standard_errors
 from harness.tasks import (DEMO_KERNEL, EXCEPTIONS, HANDLER_HOMES, TASK_HOMES, asleep_percent,
-                           by_exception, by_task, capture, follow_tasks, misplaced_percent,
-                           shares_by, true_shares, with_kernel)
+                           by_exception, by_task, capture, follow_tasks, load_percent,
+                           misplaced_percent, shares_by, true_shares, with_kernel)
 
 OWN_KERNEL = "profile kernel own -current scheduler.running -name about.label -idle laz."
 
@@ -25,7 +25,7 @@ def test_tasks_interrupts_and_sleep_without_a_halt(start_sim):
     assert (status["method"], sim.truth()["halts"], debug_state(sim)) == ("pcsr", 0, before)
     assert max(errors(shares_by("task"), true_shares(sim, by_task)).values()) < 1
     assert 100 * status["asleep"] / status["samples"] == pytest.approx(asleep_percent(sim), abs=1)
-    assert report("run.pb.gz")["load"]["percent"] == pytest.approx(100 - asleep_percent(sim), abs=1)
+    assert report("run.pb.gz")["load"]["percent"] == pytest.approx(load_percent(sim), abs=1)
 
     # Two of the handlers are over long before the probe can make its next access.
     assert shares_by("exception") == pytest.approx(true_shares(sim, by_exception), rel=0.3, abs=0.5)
@@ -34,10 +34,12 @@ def test_tasks_interrupts_and_sleep_without_a_halt(start_sim):
         assert all(frame in Path(name).read_text() for frame in ("[task left]", EXCEPTIONS[16]))
 
 
-@pytest.mark.parametrize("options, count", [("", 2000), ("-stacks on", 600)])
-def test_halting_gives_each_sample_its_exact_context(start_sim, options, count):
+@pytest.mark.parametrize("options, count, halt_microseconds", [
+    ("", 1500, 0), ("-stacks on", 400, 0), ("-stacks on", 150, 200)])
+def test_halting_gives_each_sample_its_exact_context(start_sim, options, count, halt_microseconds):
     sim = start_sim(with_kernel(flags=["-DSPIN"]), packet_size=512)
     follow_tasks(sim)
+    sim.fault("slow-halt", halt_microseconds)
     with serve(sim, DEMO_KERNEL) as server:
         status = capture(sim, server, count, f"-tasks on -method halt -budget 100 {options}")
     # In mid-switch a stack still leads into the old task.
@@ -49,6 +51,34 @@ def test_halting_gives_each_sample_its_exact_context(start_sim, options, count):
     assert "wakes it from sleep" in server.log
     if options:
         assert "[task left];run_task;left;left_work" in Path("run.folded").read_text()
+
+
+def test_a_core_that_wakes_just_before_its_halt_counts_as_load(start_sim):
+    sim = start_sim(with_kernel(), packet_size=512)
+    with serve(sim, DEMO_KERNEL, khz=500) as server:  # so slow that many do
+        capture(sim, server, 1000, "-tasks on -method halt -budget 100")
+    load = report("run.pb.gz")["load"]["percent"]
+    assert load == pytest.approx(100 - shares_by("task")["idle"], abs=0.5)
+
+
+def test_memory_that_reads_as_zeros_in_sleep_makes_up_no_tasks(start_sim):
+    sim = start_sim(with_kernel(), packet_size=512)
+    follow_tasks(sim)
+    sim.fault("memory-sleeps")
+    with serve(sim, DEMO_KERNEL) as server:
+        capture(sim, server, 4000)
+    shares = shares_by("task")
+    shares["idle"] = shares.get("idle", 0) + shares.pop("(none)")
+    assert shares.pop("(unknown)", 0) < 2
+    assert shares == pytest.approx(true_shares(sim, by_task), abs=3)
+
+
+def test_an_interrupt_is_named_through_zephyrs_dispatcher(start_sim):
+    sim = start_sim("dispatcher")
+    with serve(sim) as server:
+        capture(sim, server, 300, "-exceptions on")
+    assert shares_by("exception") == pytest.approx(
+        {"Thread": 50, "IRQ 0 (receive)": 30, "IRQ 1 (transmit)": 20}, abs=12)
 
 
 def test_exceptions_need_no_elf_until_the_report(start_sim):
@@ -107,7 +137,7 @@ def test_a_wild_pointer_is_not_followed(start_sim, options):
         capture(sim, server, 400, f"-tasks on -budget 100 {options}")
     assert shares_by("task") == pytest.approx(
         {"first": 25, "second": 15, "IDLE": 10, "(unknown)": 25, "(none)": 25}, abs=12)
-    assert debug_state(sim) == before
+    assert (debug_state(sim), sim.truth()["peripheral_reads"]) == (before, 0)
 
 
 @pytest.mark.parametrize("fault", ["bus-error", "parity", "reset"])

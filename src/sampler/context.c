@@ -4,10 +4,11 @@
 #include "sampler/attribution.h"
 #include "sampler/tasks.h"
 #include "sampler/vectors.h"
+#include "symbol/instruction_set.h"
 #include "target/type.h"
 
 struct Context {
-    Inspector inspector; /* for a source that halts, and cannot watch or has one already */
+    Inspector inspector; /* for a source that halts, and cannot watch */
     Inspector *inner;
 
     Target *target;
@@ -18,6 +19,7 @@ struct Context {
 
     GArray *words; /* uint64_t: the exception's, if any, and then those of the tasks */
     Attribution *of_exceptions, *of_tasks;
+    uint64_t sleepers, woken; /* said to be asleep, and then found in the idle task or at work */
 };
 
 /* What one reading of those words says. */
@@ -35,8 +37,30 @@ static void list_words(Context *context)
         tasks_list_words(context->tasks, context->words);
 }
 
+static bool waits(const Context *context, uint64_t pc)
+{
+    const Image *image = symbols_image(context->symbols, pc);
+    return image && instruction_set(image) && instruction_set(image)->waits(image, pc);
+}
+
+/*
+ * A core is asked whether it sleeps just before its halt, and may wake or fall asleep in between.
+ * The two cancel out, but not beside an idle task: that is no load either way, so those that woke
+ * must count as load. If most seem to have woken, the core sleeps elsewhere, as on exit.
+ */
+static bool has_woken(Context *context, const Sample *sample, Owners owners)
+{
+    if (!sample->asleep || !owners.task)
+        return false;
+    bool at_work = (owners.exception > 0 || !owners.task->idle) && !waits(context, sample->pc);
+    context->sleepers += !at_work && owners.task->idle;
+    context->woken += at_work;
+    return at_work && context->woken <= context->sleepers;
+}
+
 static void describe(Context *context, Sample *sample, Owners owners)
 {
+    sample->asleep &= !has_woken(context, sample, owners);
     if (context->exceptions) {
         sample->has_exception = true;
         sample->exception = owners.exception;
@@ -68,16 +92,15 @@ static bool inspect(Inspector *inspector, const uint64_t *likely_values, Sample 
     return true;
 }
 
-/* Of the reading that starts at `index`. */
-static Owners interpret(Context *context, const Burst *burst, unsigned index, bool follows_another)
+/* The arguments are as for tasks_interpret(). */
+static Owners interpret(Context *context, const uint32_t *reading, const uint32_t *previous)
 {
-    const uint32_t *reading = &g_array_index(burst->readings, uint32_t, index);
     Owners owners = {0};
     if (context->exceptions) {
         owners.exception = *reading++ & context->exceptions->active_mask;
         vectors_handler(context->vectors, owners.exception); /* so that its code is known */
+        previous = previous ? previous + 1 : NULL;
     }
-    const uint32_t *previous = follows_another ? reading - context->words->len : NULL;
     if (context->tasks)
         owners.task = tasks_interpret(context->tasks, reading, previous);
     return owners;
@@ -110,11 +133,12 @@ void context_complete(Context *context, Burst *burst, bool failed, const SleepWa
     }
     for (unsigned i = 0; i < burst->samples->len; i++) {
         Sample *sample = &g_array_index(burst->samples, Sample, i);
-        Owners owners = interpret(context, burst, sample->before, false);
-        if (sample->after != sample->before) {
-            Owners after = interpret(context, burst, sample->after, true);
+        const uint32_t *before = &g_array_index(burst->readings, uint32_t, sample->before);
+        const uint32_t *after = &g_array_index(burst->readings, uint32_t, sample->after);
+        Owners owners = interpret(context, before, before == after ? before : NULL);
+        if (before != after) {
             bool asleep = sleep_watch_says_asleep(sleep, sample->has_pc, sample->pc);
-            owners = attribute(context, sample, owners, after, asleep);
+            owners = attribute(context, sample, owners, interpret(context, after, before), asleep);
         }
         describe(context, sample, owners);
     }
@@ -148,7 +172,7 @@ Context *context_open(Source *source, const Symbols *symbols, const Kernel *kern
         .of_exceptions = attribution_new(),
         .of_tasks = attribution_new(),
     };
-    if (source->can_watch && !source->inspector) {
+    if (source->can_watch) {
         list_words(context);
         source->watched = context->words;
     } else {

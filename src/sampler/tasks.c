@@ -33,9 +33,10 @@ typedef struct {
 typedef struct {
     uint64_t address; /* first, for g_int64_hash() */
     Nanoseconds last_seen;
-    bool readable, reused;
+    Nanoseconds watch_until;
+    bool readable;
     Identity identity;
-    const Task *owner; /* that the identity stands for */
+    const Task *owner; /* that the identity stands for; NULL until one has been read */
 
     /* For the present burst. */
     bool checked, changed;
@@ -50,6 +51,7 @@ struct Tasks {
     GHashTable *blocks;  /* a set of Block */
     GHashTable *by_name; /* Task */
     unsigned blocks_checked;
+    bool fades; /* the pointer has read as 0, so the chip's RAM may do that in sleep */
 };
 
 static Span span_of(const Datum *datum, unsigned longest)
@@ -156,14 +158,26 @@ static bool read_identity(const Tasks *tasks, uint64_t address, Identity *identi
            read_span(tasks, address, &tasks->serial, identity->words + tasks->name.words);
 }
 
-/* Returns whether the block has changed hands. */
-static bool update(Tasks *tasks, Block *block, const Identity *identity)
+static bool is_news(const Tasks *tasks, const Block *block, const Identity *identity)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(identity->words); i++) {
+        if (identity->words[i] != block->identity.words[i] && (identity->words[i] || !tasks->fades))
+            return true;
+    }
+    return false;
+}
+
+/* `awake` if the core is known not to have slept during the read. Returns whether the block has
+ * changed hands. */
+static bool update(Tasks *tasks, Block *block, const Identity *identity, bool awake)
 {
     bool known = block->owner;
-    if (known && memcmp(identity, &block->identity, sizeof *identity) == 0)
+    if (!is_news(tasks, block, identity) && (known || !awake))
         return false;
     block->identity = *identity;
     block->owner = identify(tasks, block->address, identity);
+    if (known)
+        block->watch_until = clock_now() + FORGET_AFTER;
     return known;
 }
 
@@ -184,8 +198,8 @@ static Block *check_block(Tasks *tasks, uint64_t address)
     if (!block->position) {
         Identity identity = {0};
         block->readable = read_identity(tasks, address, &identity);
-        block->changed = block->readable && update(tasks, block, &identity);
-        block->reused |= block->changed;
+        bool awake = !tasks->fades || tasks->name.words == 0;
+        block->changed = block->readable && update(tasks, block, &identity, awake);
     }
     return block;
 }
@@ -193,6 +207,7 @@ static Block *check_block(Tasks *tasks, uint64_t address)
 const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_t *previous)
 {
     uint64_t address = unpack_pointer(tasks, &tasks->current, reading);
+    tasks->fades |= address == 0;
     if (address == 0)
         return task_named(tasks, NO_TASK);
     Block *block = check_block(tasks, address);
@@ -205,9 +220,9 @@ const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_
         Identity identity = {0};
         memcpy(identity.words, (ran_before ? previous : reading) + block->position,
                (size_t)(tasks->name.words + tasks->serial.words) * WORD);
-        update(tasks, block, &identity);
+        update(tasks, block, &identity, ran_before);
     }
-    return block->owner;
+    return block->owner ? block->owner : task_named(tasks, UNKNOWN_TASK);
 }
 
 const Task *tasks_read_current(Tasks *tasks)
@@ -242,7 +257,7 @@ void tasks_list_words(Tasks *tasks, GArray *addresses)
         block->position = 0;
         if (!block->readable || now - block->last_seen > FORGET_AFTER) {
             g_hash_table_iter_remove(&blocks);
-        } else if (block->reused && watched++ < MOST_BLOCKS_WATCHED) {
+        } else if ((!block->owner || now < block->watch_until) && watched++ < MOST_BLOCKS_WATCHED) {
             block->position = addresses->len - first;
             list_span(addresses, block->address, &tasks->name);
             list_span(addresses, block->address, &tasks->serial);

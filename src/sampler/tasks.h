@@ -3,7 +3,8 @@
  * Tells which task a core was running, from the words that were read along with its samples.
  *
  * A batch cannot follow a pointer, so names are read after each burst. By then a control block may
- * have gone to another task. A block that is caught at that is read with every sample from then on.
+ * have gone to another task. A block that is caught at that is read with every sample, for as long
+ * as it goes on changing hands.
  */
 #pragma once
 
@@ -26,7 +27,8 @@ void tasks_list_words(Tasks *tasks, GArray *addresses);
 
 /*
  * The task behind one reading of those words. `previous` is the reading that came just before it,
- * or NULL. This reads the target, so no burst may be in flight.
+ * the same one if the core stood still, or NULL. This reads the target, so no burst may be in
+ * flight.
  */
 const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_t *previous);
 

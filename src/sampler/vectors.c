@@ -2,6 +2,7 @@
 #include "sampler/vectors.h"
 
 #include "symbol/thumb_calls.h"
+#include "symbol/variables.h"
 #include "target/type.h"
 
 #define ENTRY_SIZE 4
@@ -9,6 +10,14 @@
 
 /* Firmware can move its table, or change an entry. */
 #define READ_AGAIN_AFTER SECOND
+
+/* Some chips give a debugger zeros while they sleep, and those are no valid entry. */
+#define TRIES 32
+
+/* Zephyr leads its interrupts through one function, which finds their handlers in a table. */
+#define FIRST_IRQ 16
+#define ZEPHYR_DISPATCHER "_isr_wrapper"
+#define ZEPHYR_ENTRY "_sw_isr_table[%u].isr"
 
 typedef struct {
     uint64_t handler;
@@ -44,20 +53,44 @@ void vectors_free(Vectors *vectors)
     g_free(vectors);
 }
 
-static bool read_entry(Target *target, unsigned exception, uint64_t *handler)
+static bool read_entry(Target *target, uint64_t entry, uint64_t *handler)
 {
-    uint8_t bytes[ENTRY_SIZE];
-    if (!target_read_memory(target, target->type->exceptions->table_register, ENTRY_SIZE, bytes,
-                            sizeof bytes, NULL))
-        return false;
-    uint64_t entry = load_le(bytes, sizeof bytes) + (uint64_t)exception * ENTRY_SIZE;
-    if (target_may_be_device(target, entry) ||
-        !target_read_memory(target, entry, ENTRY_SIZE, bytes, sizeof bytes, NULL))
-        return false;
-    /* Some chips give a debugger zeros while they sleep, and those are no valid entry. */
-    uint64_t value = load_uint(bytes, sizeof bytes, target->endian);
+    uint64_t value = 0;
+    for (unsigned i = 0; i < TRIES && value == 0; i++) {
+        uint8_t bytes[ENTRY_SIZE];
+        if (target_may_be_device(target, entry) ||
+            !target_read_memory(target, entry, ENTRY_SIZE, bytes, sizeof bytes, NULL))
+            return false;
+        value = load_uint(bytes, sizeof bytes, target->endian);
+    }
     *handler = value & ~(uint64_t)THUMB_BIT;
     return value & THUMB_BIT;
+}
+
+/* Where the function at `handler` finds the real one; 0 if it is that itself. */
+static uint64_t dispatchers_entry(const Vectors *vectors, unsigned exception, uint64_t handler)
+{
+    const Function *function = symbols_function(vectors->symbols, handler);
+    if (exception < FIRST_IRQ || !function || !g_str_equal(function->symbol, ZEPHYR_DISPATCHER))
+        return 0;
+    g_autofree char *path = g_strdup_printf(ZEPHYR_ENTRY, exception - FIRST_IRQ);
+    Datum entry;
+    return image_find_datum(symbols_image(vectors->symbols, handler), path, &entry, NULL)
+               ? entry.address
+               : 0;
+}
+
+static bool read_handler(const Vectors *vectors, unsigned exception, uint64_t *handler)
+{
+    Target *target = vectors->target;
+    uint8_t table[ENTRY_SIZE];
+    if (!target_read_memory(target, target->type->exceptions->table_register, ENTRY_SIZE, table,
+                            sizeof table, NULL) ||
+        !read_entry(target, load_le(table, sizeof table) + (uint64_t)exception * ENTRY_SIZE,
+                    handler))
+        return false;
+    uint64_t entry = dispatchers_entry(vectors, exception, *handler);
+    return !entry || read_entry(target, entry, handler);
 }
 
 static void claim_code(Vectors *vectors, unsigned exception, uint64_t handler)
@@ -88,7 +121,7 @@ uint64_t vectors_handler(Vectors *vectors, unsigned exception)
         return vector->handler;
 
     uint64_t handler;
-    if (read_entry(vectors->target, exception, &handler) && handler != vector->handler) {
+    if (read_handler(vectors, exception, &handler) && handler != vector->handler) {
         vector->handler = handler;
         claim_code(vectors, exception, handler);
     }

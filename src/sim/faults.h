@@ -10,7 +10,8 @@ typedef struct {
 
     SimTime bus_delay, halt_delay, register_delay;
     bool locked;
-    uint32_t unavailable_harts; /* a bit for each */
+    bool memory_sleeps;                                   /* with the first core */
+    uint32_t unavailable_harts;                           /* a bit for each */
     bool core_off, halting_forbidden, sampling_forbidden; /* of the first core */
 } Faults;
 

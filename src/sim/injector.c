@@ -14,6 +14,7 @@ typedef enum {
     FAULT_LOST_LINK,
     FAULT_NO_POWER,
     FAULT_LOCKED,
+    FAULT_MEMORY_SLEEPS,
     FAULT_UNAVAILABLE,
     FAULT_POWER_DOWN,
     FAULT_NO_HALT,
@@ -36,6 +37,7 @@ static const char *const names[FAULT_KINDS + 1] = {
     [FAULT_LOST_LINK] = "lost-link",
     [FAULT_NO_POWER] = "no-power",
     [FAULT_LOCKED] = "locked",
+    [FAULT_MEMORY_SLEEPS] = "memory-sleeps",
     [FAULT_UNAVAILABLE] = "unavailable",
     [FAULT_POWER_DOWN] = "power-down",
     [FAULT_NO_HALT] = "no-halt",
@@ -133,6 +135,9 @@ static void strike(Injector *injector, FaultKind kind, uint32_t amount)
         break;
     case FAULT_LOCKED:
         faults->locked = amount;
+        break;
+    case FAULT_MEMORY_SLEEPS:
+        faults->memory_sleeps = amount;
         break;
     case FAULT_UNAVAILABLE:
         board_catch_up(board);

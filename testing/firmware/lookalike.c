@@ -86,10 +86,7 @@ static void run(uintptr_t block, uint32_t microseconds)
 #ifdef WILD
 static void stray(void)
 {
-    /* The simulated peripherals keep what is written, so a read of them would show as a name. */
     static const uintptr_t peripheral = 0x40000000, nothing = 0x30000000;
-    for (unsigned i = 0; i < sizeof(Block); i += 4)
-        REGISTER(peripheral + i) = 0x58585858;
     run(peripheral, 500);
     run(peripheral - 4, 500);
     run(nothing, 500);

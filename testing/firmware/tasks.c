@@ -9,6 +9,10 @@
 
 #define MILLISECOND (CORE_HERTZ / 1000)
 
+#ifndef BRIEF_CYCLES
+#define BRIEF_CYCLES 28
+#endif
+
 static Task urgent_task, left_task, right_task;
 volatile uint32_t rounds;
 
@@ -22,7 +26,7 @@ WORK(urgent_work, MILLISECOND / 2)
 WORK(left_work, 3 * MILLISECOND)
 WORK(right_work, 2 * MILLISECOND)
 WORK(tick_work, 160)
-WORK(brief_work, 28)
+WORK(brief_work, BRIEF_CYCLES)
 
 void irq0_handler(void)
 {

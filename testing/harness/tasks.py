@@ -52,6 +52,11 @@ def asleep_percent(sim: Simulator) -> float:
     return float(100 * truth["sleep_cycles"] / truth["cycles"])
 
 
+def load_percent(sim: Simulator) -> float:
+    """Under the demo's kernel, which sleeps only in its idle task."""
+    return float(100 - true_shares(sim, by_task)["idle"])
+
+
 def capture(sim: Simulator, server: Server, count: int, options: str = "-tasks on") -> Status:
     """Leaves so many samples in run.pb.gz, and the truth about the same time in the simulator."""
     server.rpc(f"profile reset; profile start -elf {sim.elf} {options}")

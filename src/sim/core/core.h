@@ -24,6 +24,9 @@ typedef struct {
 
     /* Adds the run state and debug registers to the core's ground truth. */
     void (*describe)(Core *core, json_t *truth);
+
+    /* NULL where memory is never clocked along with the core. */
+    bool (*sleeps)(const Core *core);
 } CoreKind;
 
 /* The first member of each architecture's own structure. */

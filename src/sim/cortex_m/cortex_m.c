@@ -279,8 +279,13 @@ static void describe(Core *core, json_t *truth)
     json_object_set_new(truth, "watchpoints", json_integer(dwt_watchpoints_in_use(cpu)));
 }
 
+static bool sleeps(const Core *core)
+{
+    return ((const CortexM *)core)->state == CORE_SLEEPING;
+}
+
 static const CoreKind cortex_m_kind = {
-    advance, hold_in_reset, request_halt, start_halted, raise_interrupt, describe,
+    advance, hold_in_reset, request_halt, start_halted, raise_interrupt, describe, sleeps,
 };
 
 static void power_on(void *part)

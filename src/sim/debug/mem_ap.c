@@ -52,6 +52,13 @@ static bool is_enabled(const MemAp *ap)
     return !ap->board->faults.locked && !(ap->model.core && ap->model.core->switched_off);
 }
 
+static bool reads_as_zero(const MemAp *ap, uint32_t address)
+{
+    const Core *core = ap->board->cores->pdata[0];
+    return ap->board->faults.memory_sleeps && core->kind->sleeps && core->kind->sleeps(core) &&
+           bus_bytes(ap->bus, address, 1);
+}
+
 static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool write,
                               uint32_t *data)
 {
@@ -69,6 +76,8 @@ static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool w
     if (!is_enabled(ap) || fault_strikes(&board->faults.bus_errors) ||
         !bus_access(ap->bus, &access))
         return AP_ERROR;
+    if (reads_as_zero(ap, address))
+        access.value = 0;
     if (!write)
         *data = merge(POISON, access.value << shift, access_lanes(&access));
     return AP_MEMORY;

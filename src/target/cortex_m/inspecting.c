@@ -20,6 +20,7 @@ typedef struct {
     bool ours;
     unsigned count;                             /* of the values that came with it */
     uint64_t values[1 + MOST_LIKELY_REGISTERS]; /* the PC, then the inspector's */
+    unsigned reading;                           /* of the watched words, in the burst */
     Nanoseconds since; /* by the host's clock, less the way there and back */
 } Stop;
 
@@ -47,8 +48,16 @@ static void distrust(Halting *halting)
     halting->prompt_samples = 0;
 }
 
+/* What made the core halt, and then the watched words. */
+static size_t ask_for_events(const Source *source, Batch *batch)
+{
+    size_t index = batch_read(batch, DFSR);
+    source_read_watched(source, batch);
+    return index;
+}
+
 /* Adds to `batch`, and runs it. A core that has proved prompt is asked for its registers too. */
-static bool halt(Halting *halting, Batch *batch, Stop *stop, GError **error)
+static bool halt(Halting *halting, Burst *burst, Batch *batch, Stop *stop, GError **error)
 {
     CortexM *core = cortex_m(halting->source.target);
     const Inspector *inspector = halting->source.inspector;
@@ -59,13 +68,14 @@ static bool halt(Halting *halting, Batch *batch, Stop *stop, GError **error)
     size_t after = batch_read(batch, DHCSR);
     for (unsigned i = 0; i < count; i++)
         ask_for_register(batch, i == 0 ? SELECT_PC : inspector->likely[i - 1]->id);
-    size_t last = batch_read(batch, DFSR);
+    size_t events = ask_for_events(&halting->source, batch);
     halting->may_have_left_halted = true;
     if (!mem_ap_run(core->ap, batch, error))
         return false;
 
-    stop->since = clock_now() - halting->round_trip -
-                  (Nanoseconds)(count + 1) * TRANSFERS_PER_REGISTER * halting->transfer_time;
+    unsigned transfers = (count + 1) * TRANSFERS_PER_REGISTER +
+                         source_watched_words(&halting->source) * TRANSFERS_PER_WATCHED_WORD;
+    stop->since = clock_now() - halting->round_trip - transfers * halting->transfer_time;
     stop->status_before = batch_word(batch, before);
     cortex_m_note_status(core, stop->status_before | batch_word(batch, after));
     bool halted = batch_word(batch, after) & S_HALT, prompt = halted;
@@ -73,14 +83,19 @@ static bool halt(Halting *halting, Batch *batch, Stop *stop, GError **error)
         prompt &= take_register(core, batch, after + 1 + 2 * (size_t)i, &stop->values[i]);
     stop->count = prompt ? count : 0;
     halting->prompt_samples += count == 0;
-    if (!prompt)
-        distrust(halting);
 
-    uint32_t events = batch_word(batch, last);
-    if (!prompt && !(cortex_m_await(core, S_HALT | S_REGRDY, "halt", error) &&
-                     mem_ap_read_word(core->ap, DFSR, &events, error)))
-        return false;
-    stop->ours = !(stop->status_before & S_HALT) && !(events & DFSR_NOT_REQUESTED);
+    g_autoptr(Batch) again = NULL;
+    if (!prompt) {
+        distrust(halting);
+        batch = again = batch_new();
+        events = ask_for_events(&halting->source, batch);
+        if (!cortex_m_await(core, S_HALT | S_REGRDY, "halt", error) ||
+            !mem_ap_run(core->ap, batch, error))
+            return false;
+    }
+    stop->ours =
+        !(stop->status_before & S_HALT) && !(batch_word(batch, events) & DFSR_NOT_REQUESTED);
+    stop->reading = source_keep_reading(&halting->source, burst, batch, events + 1);
     return true;
 }
 
@@ -112,7 +127,7 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds pause, bool 
     burst->batch = batch_new();
     batch_pause(batch, pause);
     Stop stop = {0};
-    if (!halt(halting, batch, &stop, error))
+    if (!halt(halting, burst, batch, &stop, error))
         return false;
     *ours = halting->may_have_left_halted = stop.ours;
     if (!stop.ours)
@@ -121,7 +136,8 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds pause, bool 
     burst->halts++;
     if (stop.count == 0 && !read_pc(halting, &stop.values[0], error))
         return false;
-    Sample sample = {stop.values[0] & ~1u, .has_pc = true, .asleep = stop.status_before & S_SLEEP};
+    Sample sample = {stop.values[0] & ~1u, .has_pc = true, .asleep = stop.status_before & S_SLEEP,
+                     .before = stop.reading, .after = stop.reading};
     if (!source->inspector->inspect(source->inspector, stop.count ? stop.values + 1 : NULL, &sample,
                                     error))
         return false;

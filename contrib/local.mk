@@ -6,6 +6,12 @@ dist_completion_DATA = contrib/completion/ocdprof
 EXTRA_DIST += contrib/build contrib/build-deb contrib/debian contrib/install-packages \
 	contrib/packages.txt contrib/try-demo
 
+runtimedir = $(pkgdatadir)/runtime
+dist_runtime_DATA = contrib/runtime/LICENSE contrib/runtime/ocdprof.h \
+	contrib/runtime/ocdprof_calls.c contrib/runtime/ocdprof_gmon.c \
+	contrib/runtime/ocdprof_private.h contrib/runtime/ocdprof_semihosting.c \
+	contrib/runtime/ocdprof_timing.c
+
 demo_sources = contrib/demo/demo.c contrib/demo/startup.c contrib/demo/board.h \
 	contrib/demo/kernel.c contrib/demo/kernel.h \
 	contrib/demo/sections.ld contrib/demo/stm32f4.ld

@@ -49,7 +49,8 @@ def test_json_has_the_same_figures(eventful):
     assert {key: ranking[key] for key in ranking if key not in ("rows", "load")} == {
         "method": "halt", "seconds": 2, "samples": 1600, "rate": 800, "elapsed": 2.5,
         "cycles": 8_000_000, "sleep": "measured", "busy": 960, "idle": None, "asleep": 576,
-        "invalid": 64, "lost": 7, "halts": 1600, "stopped_percent": 20, "view": "function"}
+        "invalid": 64, "lost": 7, "cut": 0, "halts": 1600, "stopped_percent": 20,
+        "view": "function"}
     assert ranking["rows"][0] == pytest.approx({"name": "work", "samples": 960, "seconds": 1.2,
                                                 "percent": 60, "error": 0, "cycles": 4_800_000})
 

@@ -112,6 +112,15 @@ static void add_arc(Writer *writer, const ProfileArc *arc)
     call_between(writer, &site, &g_array_index(steps, Step, 0))->exact_calls += arc->count;
 }
 
+/* The third event, which only these lines have. */
+static void put_timing(Writer *writer, const ProfileTiming *timing)
+{
+    const Step *step = &g_array_index(namer_address(writer->namer, timing->function), Step, 0);
+    put_place(writer, "fl", "fn", step);
+    g_string_append_printf(writer->out, "0x%" PRIx64 " %u 0 0 %" PRIu64 "\n", step->address,
+                           step->line, timing->self);
+}
+
 static void put_call(Writer *writer, const Call *call)
 {
     /* Without exact counts, samples stand in. Readers take the cost of 0 calls as the caller's. */
@@ -134,9 +143,16 @@ static void put_head(GString *out, const Profile *profile, const Symbols *symbol
     append_printable(out, elf ? elf : "firmware");
     g_string_append_printf(out,
                            "\npositions: instr line\n"
-                           "events: Nanoseconds Samples\n"
-                           "summary: %" PRId64 " %" PRIu64 "\n\n",
-                           profile_time(profile), profile_samples(profile));
+                           "events: Nanoseconds Samples%s\n"
+                           "summary: %" PRId64 " %" PRIu64,
+                           profile->timings->len ? " TimedCycles" : "", profile_time(profile),
+                           profile_samples(profile));
+    uint64_t timed = 0;
+    for (unsigned i = 0; i < profile->timings->len; i++)
+        timed += g_array_index(profile->timings, ProfileTiming, i).self;
+    if (profile->timings->len > 0)
+        g_string_append_printf(out, " %" PRIu64, timed);
+    g_string_append(out, "\n\n");
 }
 
 GBytes *callgrind_encode(const Profile *profile, const SaveOptions *options,
@@ -154,6 +170,8 @@ GBytes *callgrind_encode(const Profile *profile, const SaveOptions *options,
         add_entry(&writer, profile_entry_at(profile, i));
     for (unsigned i = 0; i < profile->arcs->len; i++)
         add_arc(&writer, &g_array_index(profile->arcs, ProfileArc, i));
+    for (unsigned i = 0; i < profile->timings->len; i++)
+        put_timing(&writer, &g_array_index(profile->timings, ProfileTiming, i));
     for (unsigned i = 0; i < calls->len; i++)
         put_call(&writer, g_ptr_array_index(calls, i));
     return g_string_free_to_bytes(writer.out);

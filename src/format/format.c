@@ -114,6 +114,20 @@ static void select_entries(Profile *part, const Profile *profile, unsigned core,
     }
 }
 
+static void select_timings(Profile *part, const Profile *profile, unsigned core,
+                           const SaveOptions *options)
+{
+    part->call_gaps = profile->call_gaps;
+    for (unsigned i = 0; i < profile->timings->len; i++) {
+        ProfileTiming timing = g_array_index(profile->timings, ProfileTiming, i);
+        if ((core != ALL_CORES && timing.core != core) || !in_range(options, timing.function))
+            continue;
+        if (core != ALL_CORES)
+            timing.core = 0;
+        g_array_append_val(part->timings, timing);
+    }
+}
+
 /* What goes into one file. */
 static Profile *select_part(const Profile *profile, unsigned core, const SaveOptions *options)
 {
@@ -126,6 +140,7 @@ static Profile *select_part(const Profile *profile, unsigned core, const SaveOpt
         if (core == ALL_CORES || i == core)
             profile_add_core(part, profile_core(profile, i));
     select_entries(part, profile, core, options);
+    select_timings(part, profile, core, options);
 
     for (unsigned i = 0; i < profile->arcs->len; i++) {
         ProfileArc arc = g_array_index(profile->arcs, ProfileArc, i);

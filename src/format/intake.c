@@ -55,6 +55,25 @@ static bool check_core(const ProfileCore *core, GError **error)
            check_amounts(MAX(core->halts, core->lost), core->stopped, error);
 }
 
+static bool check_timings(const Profile *profile, GError **error)
+{
+    const CallGaps *gaps = &profile->call_gaps;
+    if ((gaps->uncounted | gaps->untimed | gaps->too_deep | gaps->abandoned) >= MAX_CALLS)
+        return fail(error, ERROR_INVALID, "a call count is negative or above 2^48");
+
+    uint64_t calls = 0, ticks = 0;
+    for (unsigned i = 0; i < profile->timings->len; i++) {
+        const ProfileTiming *timing = &g_array_index(profile->timings, ProfileTiming, i);
+        uint64_t most = MAX(MAX(timing->self, timing->total), timing->longest);
+        if (timing->calls > MAX_CALLS - calls || most > MAX_CYCLES - ticks ||
+            timing->outermost > timing->calls || timing->shortest > timing->longest)
+            return fail(error, ERROR_INVALID, "the timing of a function is out of range");
+        calls += timing->calls;
+        ticks += most;
+    }
+    return true;
+}
+
 bool intake_check(const Profile *profile, GError **error)
 {
     if (profile->cores->len > MAX_CORES)
@@ -70,5 +89,5 @@ bool intake_check(const Profile *profile, GError **error)
             return fail(error, ERROR_INVALID, "a call count is negative or above 2^48");
         calls += count;
     }
-    return check_amounts(0, profile->elapsed, error);
+    return check_timings(profile, error) && check_amounts(0, profile->elapsed, error);
 }

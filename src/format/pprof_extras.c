@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "format/intake.h"
+#include "report/calls.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -63,6 +64,20 @@ static json_t *encode_arcs(const Profile *profile)
     return arcs;
 }
 
+static json_t *encode_timings(const Profile *profile)
+{
+    json_t *timings = json_array();
+    for (unsigned i = 0; i < profile->timings->len; i++) {
+        const ProfileTiming *timing = &g_array_index(profile->timings, ProfileTiming, i);
+        json_array_append_new(
+            timings, json_pack("[i o I I I I I I]", timing->core, encode_address(timing->function),
+                               (json_int_t)timing->calls, (json_int_t)timing->self,
+                               (json_int_t)timing->outermost, (json_int_t)timing->total,
+                               (json_int_t)timing->shortest, (json_int_t)timing->longest));
+    }
+    return timings;
+}
+
 static json_t *encode_witnesses(const Profile *profile)
 {
     json_t *witnesses = json_array();
@@ -102,6 +117,8 @@ char *extras_encode(const Profile *profile)
         "{si sI ss? so so so so}", "version", EXTRAS_VERSION, "checksum", checksum_entries(profile),
         "method", profile->method, "cores", encode_cores(profile), "arcs", encode_arcs(profile),
         "witnesses", encode_witnesses(profile), "groups", encode_groups(profile));
+    json_object_set_new(extras, "timings", encode_timings(profile));
+    json_object_set_new(extras, "call_gaps", json_call_gaps(&profile->call_gaps));
     g_autofree char *text = json_dumps(extras, JSON_COMPACT);
     return g_strconcat(EXTRAS_PREFIX, text, NULL);
 }
@@ -203,6 +220,32 @@ static bool decode_arcs(json_t *arcs, Profile *profile)
     return true;
 }
 
+static bool decode_timings(json_t *timings, Profile *profile)
+{
+    for (size_t i = 0; i < json_array_size(timings); i++) {
+        json_int_t core, calls, self, outermost, total, shortest, longest;
+        const char *text;
+        uint64_t function;
+        if (json_unpack(json_array_get(timings, i), "[I s I I I I I I]", &core, &text, &calls,
+                        &self, &outermost, &total, &shortest, &longest) != 0 ||
+            core < 0 || core >= profile->cores->len || !decode_address(text, &function))
+            return false;
+        ProfileTiming timing = {core, function, calls, self, outermost, total, shortest, longest};
+        g_array_append_val(profile->timings, timing);
+    }
+    return true;
+}
+
+static bool decode_call_gaps(json_t *json, CallGaps *gaps)
+{
+    json_int_t uncounted = 0, untimed = 0, too_deep = 0, abandoned = 0;
+    if (json && json_unpack(json, "{sI sI sI sI}", "uncounted", &uncounted, "untimed", &untimed,
+                            "too_deep", &too_deep, "abandoned", &abandoned) != 0)
+        return false;
+    *gaps = (CallGaps){uncounted, untimed, too_deep, abandoned};
+    return true;
+}
+
 static bool decode_witnesses(json_t *witnesses, Profile *profile)
 {
     for (size_t i = 0; i < json_array_size(witnesses); i++) {
@@ -252,6 +295,10 @@ bool extras_apply(Extras *extras, Profile *profile, GError **error)
         return fail_damaged(error, "cores");
     if (!decode_arcs(json_object_get(extras, "arcs"), profile))
         return fail_damaged(error, "arcs");
+    if (!decode_timings(json_object_get(extras, "timings"), profile))
+        return fail_damaged(error, "timings");
+    if (!decode_call_gaps(json_object_get(extras, "call_gaps"), &profile->call_gaps))
+        return fail_damaged(error, "call_gaps");
     if (!decode_witnesses(json_object_get(extras, "witnesses"), profile))
         return fail_damaged(error, "witnesses");
     if (!decode_groups(json_string_value(json_object_get(extras, "groups")), profile))

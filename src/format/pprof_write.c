@@ -276,10 +276,12 @@ GBytes *pprof_encode(const Profile *profile, const SaveOptions *options, GError 
     for (unsigned i = 0; i < profile->entries->len; i++)
         put_sample(&writer, profile, profile_entry_at(profile, i));
 
-    /* The ends of arcs need their names too. */
+    /* The ends of arcs and the timed functions need their names too. */
     for (unsigned i = 0; i < profile->arcs->len; i++) {
         location_id(&writer, g_array_index(profile->arcs, ProfileArc, i).from);
         location_id(&writer, g_array_index(profile->arcs, ProfileArc, i).to);
     }
+    for (unsigned i = 0; i < profile->timings->len; i++)
+        location_id(&writer, g_array_index(profile->timings, ProfileTiming, i).function);
     return gzip(bytes, error);
 }

@@ -81,6 +81,7 @@ Profile *profile_new(void)
     profile->entries = g_ptr_array_new();
     profile->slabs = g_ptr_array_new_with_free_func(g_free);
     profile->arcs = g_array_new(false, false, sizeof(ProfileArc));
+    profile->timings = g_array_new(false, false, sizeof(ProfileTiming));
     profile->witnesses = g_array_new(false, false, sizeof(CodeWitness));
     profile->entry_by_key = g_hash_table_new(key_hash, key_equal);
     return profile;
@@ -92,6 +93,7 @@ void profile_free(Profile *profile)
         return;
     g_hash_table_unref(profile->entry_by_key);
     g_array_unref(profile->witnesses);
+    g_array_unref(profile->timings);
     g_array_unref(profile->arcs);
     g_ptr_array_unref(profile->entries);
     g_ptr_array_unref(profile->slabs);
@@ -265,16 +267,6 @@ static void merge_entries(Profile *profile, const Profile *other, const unsigned
     }
 }
 
-static void merge_arcs(Profile *profile, const Profile *other, const unsigned *core_indexes)
-{
-    for (unsigned i = 0; i < other->arcs->len; i++) {
-        ProfileArc arc = g_array_index(other->arcs, ProfileArc, i);
-        arc.core = core_indexes[arc.core];
-        g_array_append_val(profile->arcs, arc);
-    }
-    arcs_coalesce(profile->arcs);
-}
-
 static void merge_witnesses(Profile *profile, const Profile *other)
 {
     g_autoptr(GHashTable) known =
@@ -303,7 +295,7 @@ void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, c
     merge_method(profile, other->method);
     profile->elapsed += other->elapsed;
     merge_entries(profile, other, core_indexes, judge, context);
-    merge_arcs(profile, other, core_indexes);
+    profile_merge_calls(profile, other);
     merge_witnesses(profile, other);
 }
 

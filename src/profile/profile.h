@@ -64,6 +64,21 @@ typedef struct {
     uint64_t count;
 } ProfileArc;
 
+/* The calls of one function that have ended, in ticks of the firmware's clock. */
+typedef struct {
+    unsigned core;
+    uint64_t function;
+    uint64_t calls, self;
+    uint64_t outermost, total, shortest, longest; /* without the calls within a recursion */
+} ProfileTiming;
+
+/* Calls that the firmware could not follow in full. */
+typedef struct {
+    uint64_t uncounted, untimed; /* a table was full */
+    uint64_t too_deep;           /* for the shadow stack */
+    uint64_t abandoned;          /* they never returned, and were timed until that was noticed */
+} CallGaps;
+
 /* Code as the target held it, to tell later whether an ELF is the one that ran. */
 typedef struct {
     uint64_t address;
@@ -76,7 +91,9 @@ typedef struct {
     GPtrArray *cores;   /* ProfileCore */
     GPtrArray *entries; /* ProfileEntry, in order of first appearance */
     GArray *arcs;       /* ProfileArc: exact call counts */
+    GArray *timings;    /* ProfileTiming */
     GArray *witnesses;  /* CodeWitness */
+    CallGaps call_gaps;
 
     /* Private. */
     GHashTable *entry_by_key;
@@ -121,6 +138,14 @@ void profile_add_entry(Profile *profile, const SampleKey *key, const ProfileEntr
 
 /* Sorts ProfileArcs, and sums those with the same core, `from` and `to`. */
 void arcs_coalesce(GArray *arcs);
+
+/* Adds the arcs, timings and call gaps of `other` alone. */
+void profile_merge_calls(Profile *profile, const Profile *other);
+
+void timing_add(ProfileTiming *sum, const ProfileTiming *other);
+
+/* A sentence for each kind that there is. Free with g_strfreev(). */
+GStrv describe_call_gaps(const CallGaps *gaps);
 
 /* Whether every sample is in a group, as error bars need. Merging with one that is not ends it. */
 bool profile_has_groups(const Profile *profile);

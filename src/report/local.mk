@@ -2,6 +2,7 @@ libocdprof_a_SOURCES += \
 	src/report/annotate.c src/report/annotate.h \
 	src/report/block_view.c \
 	src/report/call_graph.c src/report/call_graph.h \
+	src/report/calls.c src/report/calls.h \
 	src/report/diff.c src/report/diff.h \
 	src/report/exception_name.c src/report/exception_name.h \
 	src/report/match.c src/report/match.h \

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/calls.h"
 #include "report/printable.h"
 #include "report/render.h"
 #include "report/view.h"
@@ -96,6 +97,10 @@ static json_t *json_row(const Report *report, const ReportRow *row)
         json_object_set_new(object, "cycles", json_integer(llround(row->cycles)));
     if (row->asleep)
         json_object_set_new(object, "asleep", json_count(row->asleep, true));
+    if (row->calls)
+        json_object_set_new(object, "calls", json_count(row->calls, true));
+    if (row->timing)
+        json_object_set_new(object, "timing", json_timing(row->timing));
     set_place(object, &row->place);
     if (report->view->has_calls) {
         json_object_set_new(object, "callers", json_neighbours(row->callers));
@@ -132,6 +137,8 @@ json_t *json_summary(const Summary *summary)
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
+    if (summary->has_calls)
+        json_object_set_new(object, "call_gaps", json_call_gaps(&summary->call_gaps));
     return object;
 }
 

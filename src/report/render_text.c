@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/calls.h"
 #include "report/render.h"
 #include "report/table.h"
 #include "report/view.h"
@@ -67,6 +68,7 @@ void render_summary(GString *out, const Summary *summary, const TextStyle *style
     render_load(out, summary, style);
     render_capture(out, summary, style);
     render_account(out, summary, style);
+    render_call_gaps(out, &summary->call_gaps, style);
     if (summary->cut > 0)
         append_line(out, style, INK_DIM,
                     "%s stacks are cut (%.2f%%), and missing from their outer callers' totals",
@@ -82,6 +84,7 @@ static void add_columns(Table *table, const Report *report)
     table_column(table, "Error", ALIGN_RIGHT);
     table_column(table, "Seconds", ALIGN_RIGHT);
     table_column(table, "Cycles", ALIGN_RIGHT);
+    table_column(table, "Calls", ALIGN_RIGHT);
     table_column(table, "", ALIGN_LEFT);
     table_column(table, report->view->heading, ALIGN_LEFT);
     table_column(table, "Function", ALIGN_LEFT);
@@ -136,6 +139,7 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
         table_text(table, INK_PLAIN, grouped(llround(row->cycles)).text);
     else
         table_skip(table, 1);
+    table_text(table, INK_PLAIN, row->calls ? grouped(row->calls).text : "");
     table_bar(table, row_mostly_asleep(row) ? INK_CYAN : heat_ink(row->self.percent),
               row->self.percent / report_row(report, 0)->self.percent);
 
@@ -217,4 +221,5 @@ void render_text(GString *out, const Report *report, const TextStyle *style)
 {
     render_summary(out, &report->summary, style);
     render_rows(out, report, style);
+    render_timing(out, report, style);
 }

@@ -17,6 +17,8 @@ typedef struct {
     bool other_hosts;
     unsigned row; /* its index, once they are ranked */
     double cycles;
+    uint64_t calls;
+    ProfileTiming *timing;
     uint64_t hottest;            /* samples of the entry that `place` describes */
     const ProfileEntry *counted; /* the last in `total`, so that recursion counts once */
     Tally self;
@@ -128,6 +130,32 @@ static void add_entry(Sums *sums, Lookup *lookup, const ProfileEntry *entry)
     }
 }
 
+/* A function's first address may be inlined code, whose host is the last of its places. */
+static Sum *sum_for_function(Sums *sums, Lookup *lookup, uint64_t address)
+{
+    g_array_set_size(lookup->places, 0);
+    sums->report->view->locate_address(lookup, address);
+    return sum_for(sums, &g_array_index(lookup->places, Place, lookup->places->len - 1));
+}
+
+/* A function that was called gets its row even without a sample. */
+static void add_calls(Sums *sums, Lookup *lookup)
+{
+    const Profile *profile = lookup->profile;
+    for (unsigned i = 0; i < profile->arcs->len; i++) {
+        const ProfileArc *arc = &g_array_index(profile->arcs, ProfileArc, i);
+        if (arc->count > 0)
+            sum_for_function(sums, lookup, arc->to)->calls += arc->count;
+    }
+    for (unsigned i = 0; i < profile->timings->len; i++) {
+        const ProfileTiming *timing = &g_array_index(profile->timings, ProfileTiming, i);
+        Sum *sum = sum_for_function(sums, lookup, timing->function);
+        if (!sum->timing)
+            g_ptr_array_add(sums->report->timings, sum->timing = g_new0(ProfileTiming, 1));
+        timing_add(sum->timing, timing);
+    }
+}
+
 /* What the order goes by, side by side: sorting the Sums themselves would miss the cache. */
 typedef struct {
     Nanoseconds self, total;
@@ -180,6 +208,8 @@ static void rank(Report *report, const Sums *sums)
             .self = self,
             .total = report->has_totals ? share_of(sum->total, &sums->whole) : self,
             .asleep = sum->asleep,
+            .calls = sum->calls || !sum->timing ? sum->calls : sum->timing->calls,
+            .timing = sum->timing,
             .other_hosts = sum->other_hosts,
             .cycles = report->summary.cycles == NOT_MEASURED ? NAN : sum->cycles,
         };
@@ -228,6 +258,8 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
         if (entry->samples > 0)
             add_entry(&sums, &lookup, entry);
     }
+    if (report->view->shows_calls)
+        add_calls(&sums, &lookup);
     rank(report, &sums);
     if (calls)
         call_graph_attach(calls, report);
@@ -242,6 +274,7 @@ Report *report_new(const Profile *profile, Symbols *symbols, const char *view, G
     g_autoptr(Report) report = g_new0(Report, 1);
     report->rows = g_array_new(FALSE, FALSE, sizeof(ReportRow));
     report->strings = g_string_chunk_new(BUFSIZ);
+    report->timings = g_ptr_array_new_with_free_func(g_free);
     report->view = view_find(view, error);
     if (!report->view || !fill(report, profile, symbols, error))
         return NULL;
@@ -261,5 +294,6 @@ void report_free(Report *report)
         return;
     g_array_unref(report->rows);
     g_string_chunk_free(report->strings);
+    g_ptr_array_unref(report->timings);
     g_free(report);
 }

@@ -15,6 +15,9 @@
 /* Stands above a stack that is cut. */
 #define ROW_UNKNOWN_CALLERS "[unknown callers]"
 
+/* The row for samples in the hooks of instrumented firmware. */
+#define ROW_OVERHEAD "[profiling overhead]"
+
 const char *name_without_address(SampleKind kind);
 
 /* A part of the profile. */
@@ -45,11 +48,13 @@ typedef struct {
 typedef struct {
     Place place;
     Share self;
-    Share total;               /* with callees; the same as `self` unless Report.has_totals */
-    uint64_t asleep;           /* of self.samples */
-    bool other_hosts;          /* than place.inlined_in, which is that of its hottest address */
-    double cycles;             /* its part of Summary.cycles, or NAN */
-    GArray *callers, *callees; /* Neighbour, largest first, if the view has calls; may be NULL */
+    Share total;                 /* with callees; the same as `self` unless Report.has_totals */
+    uint64_t asleep;             /* of self.samples */
+    bool other_hosts;            /* than place.inlined_in, which is that of its hottest address */
+    double cycles;               /* its part of Summary.cycles, or NAN */
+    GArray *callers, *callees;   /* Neighbour, largest first, if the view has calls; may be NULL */
+    uint64_t calls;              /* exact; 0 if none was counted */
+    const ProfileTiming *timing; /* of all cores; NULL if no call was timed */
 } ReportRow;
 
 typedef enum {
@@ -72,6 +77,8 @@ typedef struct {
     SleepKnowledge sleep;
     double stopped, stopped_percent;
     int64_t cycles; /* or NOT_MEASURED */
+    bool has_calls; /* counted or timed */
+    CallGaps call_gaps;
 } Summary;
 
 static inline bool summary_knows_load(const Summary *summary)
@@ -87,6 +94,7 @@ typedef struct {
     bool has_totals; /* the view follows stacks, and there are some */
     GArray *rows;    /* ReportRow, by falling self time; in a view with calls, by total time */
     GStringChunk *strings;
+    GPtrArray *timings; /* that the rows point to */
 } Report;
 
 /* Free with g_strfreev(). */

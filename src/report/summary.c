@@ -80,6 +80,8 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
     Summary summary = {
         .method = profile->method,
         .cores = profile->cores->len,
+        .has_calls = profile->arcs->len > 0 || profile->timings->len > 0,
+        .call_gaps = profile->call_gaps,
         .groups = whole->groups,
         .elapsed = to_seconds(profile->elapsed),
         .samples = whole->all.samples,

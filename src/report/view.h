@@ -22,6 +22,7 @@ struct View {
     bool has_totals;   /* callers and the hosts of inlined code count towards a total */
     bool has_calls;    /* rows have their callers and callees */
     bool shows_cycles; /* in text */
+    bool shows_calls;  /* its rows are functions */
 
     bool (*prepare)(Lookup *lookup, GError **error); /* optional */
 

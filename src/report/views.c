@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/view.h"
 
+#include "report/calls.h"
 #include "report/exception_name.h"
 
 #include <inttypes.h>
@@ -55,10 +56,18 @@ static Place describe_function(G_GNUC_UNUSED Lookup *lookup, const Frame *frame,
     return (Place){.name = frame->function, .file = frame->home, .inlined_in = inlined_in};
 }
 
+static bool in_profiling_hook(Frames frames)
+{
+    return frames.count > 0 && is_profiling_hook(frames.frame[frames.count - 1].function);
+}
+
 static void locate_function(Lookup *lookup, uint64_t address)
 {
-    locate_frames(lookup, address, symbols_frames_without_lines(lookup->symbols, address),
-                  describe_function);
+    Frames frames = symbols_frames_without_lines(lookup->symbols, address);
+    if (in_profiling_hook(frames))
+        add_place(lookup, (Place){.name = ROW_OVERHEAD});
+    else
+        locate_frames(lookup, address, frames, describe_function);
 }
 
 /* As the linker sees it: inlined code counts for its host. */
@@ -144,8 +153,9 @@ static bool need_names(Lookup *lookup, GError **error)
 }
 
 static const View views[] = {
-    {"function", "Function", .has_totals = true, .locate_address = locate_function},
-    {"symbol", "Symbol", .has_totals = true, .locate_address = locate_symbol},
+    {"function", "Function", .has_totals = true, .shows_calls = true,
+     .locate_address = locate_function},
+    {"symbol", "Symbol", .has_totals = true, .shows_calls = true, .locate_address = locate_symbol},
     {"line", "Line", .has_totals = true, .prepare = need_names, .locate_address = locate_line},
     {"address", "Address", .locate_address = locate_address},
     {"block", "Block", .shows_cycles = true, .prepare = prepare_blocks,

@@ -114,10 +114,19 @@ class Ranking {
     { key: "seconds", title: "Time", format: duration },
     { key: "samples", title: "Samples", format: count },
     { key: "cycles", title: "Cycles", format: count, only: "block" },
+    { key: "calls", title: "Calls", format: count },
+    { key: "timedSelf", title: "Self cycles", format: count },
+    { key: "timedTotal", title: "Total cycles", format: count },
+    { key: "shortest", title: "Shortest", format: count },
+    { key: "mean", title: "Mean", format: count },
+    { key: "longest", title: "Longest", format: count },
   ];
 
   constructor(views, onChoose) {
-    for (const row of views.flatMap((view) => view.rows)) row.total = row.total?.percent;
+    for (const row of views.flatMap((view) => view.rows)) {
+      const { self: timedSelf, total: timedTotal, shortest, mean, longest } = row.timing ?? {};
+      Object.assign(row, { total: row.total?.percent, timedSelf, timedTotal, shortest, mean, longest });
+    }
     Object.assign(this, { views, onChoose, view: views[0], key: "percent", falling: true });
     fill(byId("views"), views.map((view) => {
       const button = element("button", "", view.view);
@@ -150,7 +159,8 @@ class Ranking {
   }
 
   drawRow(row, columns, longest) {
-    const cells = columns.map(({ key, format = String }) => element("td", key, format(row[key] ?? 0)));
+    const cells = columns.map(({ key, format = String }) =>
+      element("td", key, row[key] == null ? "" : format(row[key])));
     cells[0].title = row.name;
     if (row.function !== undefined && row.function !== row.name) {
       cells[0].append(element("span", "", row.function));

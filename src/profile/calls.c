@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The part of a profile that is counted, not sampled. */
+#include "profile/profile.h"
+
+#include <inttypes.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+void timing_add(ProfileTiming *sum, const ProfileTiming *other)
+{
+    if (other->outermost > 0) {
+        sum->shortest = sum->outermost ? MIN(sum->shortest, other->shortest) : other->shortest;
+        sum->longest = MAX(sum->longest, other->longest);
+    }
+    sum->calls += other->calls;
+    sum->outermost += other->outermost;
+    sum->self += other->self;
+    sum->total += other->total;
+}
+
+static int compare_timings(const void *left, const void *right)
+{
+    const ProfileTiming *a = left, *b = right;
+    return a->core != b->core ? COMPARE(a->core, b->core) : COMPARE(a->function, b->function);
+}
+
+static void timings_coalesce(GArray *timings)
+{
+    g_array_sort(timings, compare_timings);
+
+    ProfileTiming *all = (ProfileTiming *)timings->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < timings->len; i++) {
+        if (kept > 0 && compare_timings(&all[kept - 1], &all[i]) == 0)
+            timing_add(&all[kept - 1], &all[i]);
+        else
+            all[kept++] = all[i];
+    }
+    g_array_set_size(timings, kept);
+}
+
+void profile_merge_calls(Profile *profile, const Profile *other)
+{
+    g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
+    for (unsigned i = 0; i < other->cores->len; i++)
+        core_indexes[i] = profile_core_index(profile, profile_core(other, i)->name);
+
+    for (unsigned i = 0; i < other->arcs->len; i++) {
+        ProfileArc arc = g_array_index(other->arcs, ProfileArc, i);
+        arc.core = core_indexes[arc.core];
+        g_array_append_val(profile->arcs, arc);
+    }
+    arcs_coalesce(profile->arcs);
+
+    for (unsigned i = 0; i < other->timings->len; i++) {
+        ProfileTiming timing = g_array_index(other->timings, ProfileTiming, i);
+        timing.core = core_indexes[timing.core];
+        g_array_append_val(profile->timings, timing);
+    }
+    timings_coalesce(profile->timings);
+
+    profile->call_gaps.uncounted += other->call_gaps.uncounted;
+    profile->call_gaps.untimed += other->call_gaps.untimed;
+    profile->call_gaps.too_deep += other->call_gaps.too_deep;
+    profile->call_gaps.abandoned += other->call_gaps.abandoned;
+}
+
+GStrv describe_call_gaps(const CallGaps *gaps)
+{
+    const struct {
+        uint64_t calls;
+        const char *fate;
+    } kinds[] = {
+        {gaps->uncounted, "not counted for want of room: raise OCDPROF_ARCS"},
+        {gaps->untimed, "not timed for want of room: raise OCDPROF_FUNCTIONS"},
+        {gaps->too_deep, "timed as part of their callers: raise OCDPROF_DEPTH"},
+        {gaps->abandoned, "left without a return, as by longjmp"},
+    };
+    GPtrArray *lines = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i].calls > 0)
+            g_ptr_array_add(lines,
+                            g_strdup_printf("%" PRIu64 " %s %s", kinds[i].calls,
+                                            kinds[i].calls == 1 ? "call" : "calls", kinds[i].fate));
+    g_ptr_array_add(lines, NULL);
+    return (GStrv)g_ptr_array_free(lines, false);
+}

@@ -194,6 +194,18 @@ void engine_arrive(Engine *engine, uint64_t address)
         shadow_stack_return(&engine->calls, sp);
 }
 
+void engine_enter(Engine *engine)
+{
+    unsigned depth = engine->calls.links->len;
+    const Account *account = &engine->account;
+    engine_arrive(engine, account->start);
+
+    /* A tail call comes from outside, and a recursion makes a link. A loop does neither. */
+    if (engine->last_address < account->start || engine->last_address >= account->end ||
+        engine->calls.links->len > depth)
+        ++*account->calls;
+}
+
 void engine_book_halt(Engine *engine, uint64_t pc)
 {
     engine_arrive(engine, pc);

@@ -72,13 +72,18 @@ static inline const uint8_t *engine_code(Engine *engine, uint64_t address)
  */
 void engine_arrive(Engine *engine, uint64_t address);
 
+/* The same for the first instruction of `account`, which also counts the call. */
+void engine_enter(Engine *engine);
+
 /* Books a halt before the instruction at `pc` to the call stack there. */
 void engine_book_halt(Engine *engine, uint64_t pc);
 
 /* Books one cycle to the instruction last given to engine_code(). */
 static inline void engine_book(Engine *engine, uint64_t address)
 {
-    if (G_UNLIKELY(address == engine->account.start || address == engine->calls.next_return))
+    if (G_UNLIKELY(address == engine->account.start))
+        engine_enter(engine);
+    else if (G_UNLIKELY(address == engine->calls.next_return))
         engine_arrive(engine, address);
     ++*engine->account.cycles;
     engine->cycles++;

@@ -6,6 +6,7 @@ Ledger *ledger_new(GArray *functions)
     Ledger *ledger = g_new0(Ledger, 1);
     ledger->functions = g_array_ref(functions);
     ledger->cycles = g_new0(uint64_t, functions->len + 1);
+    ledger->calls = g_new0(uint64_t, functions->len + 1);
     ledger->timesheet = timesheet_new();
     ledger->stacks = json_object();
     return ledger;
@@ -16,6 +17,7 @@ void ledger_free(Ledger *ledger)
     g_array_unref(ledger->functions);
     timesheet_free(ledger->timesheet);
     g_free(ledger->cycles);
+    g_free(ledger->calls);
     json_decref(ledger->stacks);
     g_free(ledger);
 }
@@ -35,9 +37,11 @@ Account ledger_account(Ledger *ledger, uint64_t address)
     }
 
     if (next < count && functions[next].start <= address)
-        return (Account){functions[next].start, functions[next].end, &ledger->cycles[next]};
+        return (Account){functions[next].start, functions[next].end, &ledger->cycles[next],
+                         &ledger->calls[next]};
     return (Account){next > 0 ? functions[next - 1].end : 0,
-                     next < count ? functions[next].start : UINT64_MAX, &ledger->cycles[count]};
+                     next < count ? functions[next].start : UINT64_MAX, &ledger->cycles[count],
+                     &ledger->calls[count]};
 }
 
 void ledger_stop(Ledger *ledger, SimTime now)
@@ -69,34 +73,39 @@ void ledger_resume(Ledger *ledger, SimTime now)
 void ledger_clear(Ledger *ledger, SimTime now)
 {
     memset(ledger->cycles, 0, (ledger->functions->len + 1) * sizeof *ledger->cycles);
+    memset(ledger->calls, 0, (ledger->functions->len + 1) * sizeof *ledger->calls);
     timesheet_clear(ledger->timesheet);
     json_object_clear(ledger->stacks);
-    *ledger = (Ledger){ledger->functions,
-                       ledger->cycles,
-                       ledger->timesheet,
-                       ledger->stacks,
-                       .is_stopped = ledger->is_stopped,
+    *ledger = (Ledger){ledger->functions,   ledger->cycles, ledger->timesheet,
+                       ledger->stacks,      ledger->calls,  .is_stopped = ledger->is_stopped,
                        .stopped_since = now};
 }
 
-json_t *ledger_to_json(const Ledger *ledger, SimTime now)
+static json_t *by_function(const Ledger *ledger, const uint64_t *counts)
 {
     json_t *functions = json_object();
-    json_int_t total = 0;
     for (unsigned i = 0; i <= ledger->functions->len; i++) {
-        if (ledger->cycles[i] == 0)
+        if (counts[i] == 0)
             continue;
         const char *name = i < ledger->functions->len
                                ? g_array_index(ledger->functions, Function, i).name
                                : "(unknown)";
         json_int_t namesakes = json_integer_value(json_object_get(functions, name));
-        json_object_set_new(functions, name, json_integer(namesakes + ledger->cycles[i]));
-        total += ledger->cycles[i];
+        json_object_set_new(functions, name, json_integer(namesakes + counts[i]));
     }
+    return functions;
+}
+
+json_t *ledger_to_json(const Ledger *ledger, SimTime now)
+{
+    json_int_t total = 0;
+    for (unsigned i = 0; i <= ledger->functions->len; i++)
+        total += ledger->cycles[i];
 
     SimTime stop = current_stop(ledger, now);
     json_t *truth = json_object();
-    json_object_set_new(truth, "functions", functions);
+    json_object_set_new(truth, "functions", by_function(ledger, ledger->cycles));
+    json_object_set_new(truth, "calls", by_function(ledger, ledger->calls));
     json_object_set_new(truth, "contexts", timesheet_to_json(ledger->timesheet));
     json_object_set(truth, "stacks", ledger->stacks);
     json_object_set_new(truth, "cycles", json_integer(total));

@@ -12,7 +12,8 @@ typedef struct {
     GArray *functions;
     uint64_t *cycles; /* for each function, and last for code outside all of them */
     Timesheet *timesheet;
-    json_t *stacks; /* halts, by the call stack that the core was in */
+    json_t *stacks;  /* halts, by the call stack that the core was in */
+    uint64_t *calls; /* like `cycles` */
     uint64_t sleep_cycles;
     uint64_t halts, resets, pc_samples;
     bool is_stopped;
@@ -22,7 +23,7 @@ typedef struct {
 /* Addresses whose cycles all go to one counter. */
 typedef struct {
     uint64_t start, end;
-    uint64_t *cycles;
+    uint64_t *cycles, *calls;
 } Account;
 
 Ledger *ledger_new(GArray *functions);

@@ -60,7 +60,8 @@ void shadow_stack_call(ShadowStack *stack, uint64_t site, uint64_t return_addres
 
 void shadow_stack_return(ShadowStack *stack, uint64_t sp)
 {
-    if (sp == innermost(stack->links)->sp)
+    /* The hook of -pg pops a word that its caller has pushed. */
+    if (sp >= innermost(stack->links)->sp)
         keep(stack, stack->links->len - 1);
 }
 

@@ -22,7 +22,7 @@ void shadow_stack_reset(ShadowStack *stack);
 /* The instruction at `site` has called a function. Telling of the same call twice does no harm. */
 void shadow_stack_call(ShadowStack *stack, uint64_t site, uint64_t return_address, uint64_t sp);
 
-/* The core has come to `next_return`. That is a return only with the stack pointer of the call. */
+/* The core has come to `next_return`. That is no return from deeper in the stack than the call. */
 void shadow_stack_return(ShadowStack *stack, uint64_t sp);
 
 /* An exception comes before the instruction at `pc`. `context` is where it saves the registers. */

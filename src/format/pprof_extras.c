@@ -117,8 +117,10 @@ char *extras_encode(const Profile *profile)
         "{si sI ss? so so so so}", "version", EXTRAS_VERSION, "checksum", checksum_entries(profile),
         "method", profile->method, "cores", encode_cores(profile), "arcs", encode_arcs(profile),
         "witnesses", encode_witnesses(profile), "groups", encode_groups(profile));
-    json_object_set_new(extras, "timings", encode_timings(profile));
-    json_object_set_new(extras, "call_gaps", json_call_gaps(&profile->call_gaps));
+    if (profile->timings->len > 0)
+        json_object_set_new(extras, "timings", encode_timings(profile));
+    if (memcmp(&profile->call_gaps, &(CallGaps){0}, sizeof(CallGaps)) != 0)
+        json_object_set_new(extras, "call_gaps", json_call_gaps(&profile->call_gaps));
     g_autofree char *text = json_dumps(extras, JSON_COMPACT);
     return g_strconcat(EXTRAS_PREFIX, text, NULL);
 }

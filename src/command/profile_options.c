@@ -138,6 +138,13 @@ const Option capture_options[] = {
      offsetof(CaptureOptions, tasks)},
     {"-exceptions", "on|off", set_switch, get_switch,
      "note the interrupt or other exception of each sample", offsetof(CaptureOptions, exceptions)},
+    {"-calls", "on|off", set_switch, get_switch,
+     "read exact call counts from firmware built with -pg and the runtime; needs -elf",
+     offsetof(CaptureOptions, calls)},
+    {"-timing", "on|off", set_switch, get_switch,
+     "read the cycles of each call from firmware built with -finstrument-functions and the "
+     "runtime; needs -elf",
+     offsetof(CaptureOptions, timing)},
     {"-from", "WHERE", option_set_text, get_text,
      "count only after this address or function; uses a breakpoint",
      offsetof(CaptureOptions, from)},

@@ -3,6 +3,7 @@
 
 #include "sampler/lane.h"
 #include "sampler/method.h"
+#include "sampler/runtime/runtime.h"
 #include "sampler/stacks.h"
 #include "target/type.h"
 
@@ -31,6 +32,7 @@ struct Capture {
     unsigned count;
 
     Results *results;
+    Runtime *runtime; /* NULL without -calls and -timing */
     char *trouble;
 
     GThread *thread;
@@ -100,22 +102,23 @@ static void *sample(void *context)
     results_start_clock(capture->results);
     Nanoseconds end = capture->options.duration ? clock_now() + capture->options.duration : NEVER;
     while (!capture->stop && clock_now() < end) {
-        Nanoseconds next_turn = LANE_DONE;
+        Nanoseconds next_turn = LANE_DONE, pause = MIN(end, runtime_keep_up(capture->runtime));
         for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
             if (seat->lane || clock_now() >= seat->next_turn)
-                seat->next_turn = take_turn(capture, seat, end);
+                seat->next_turn = take_turn(capture, seat, pause);
             next_turn = MIN(next_turn, seat->next_turn);
         }
         if (next_turn == LANE_DONE)
             break;
         if (next_turn > clock_now())
-            wakeup_sleep_until(capture->wakeup, MIN(next_turn, end));
+            wakeup_sleep_until(capture->wakeup, MIN(next_turn, pause));
     }
     for (unsigned i = 0; i < capture->count; i++) {
         if (capture->seats[i].lane)
             lane_finish(capture->seats[i].lane);
     }
     results_stop_clock(capture->results);
+    runtime_finish(capture->runtime);
     capture->ended = true;
     g_main_context_wakeup(NULL);
     return NULL;
@@ -188,47 +191,6 @@ static bool find_kernels(Capture *capture, const GArray *described, GError **err
     return true;
 }
 
-static bool needs_symbols(const CaptureOptions *options)
-{
-    return options->stacks || context_wanted(options) || region_wanted(options);
-}
-
-Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options, GError **error)
-{
-    if (region_wanted(options) && subject->targets->len > 1) {
-        error_set(error, ERROR_INVALID, "-from and -until follow one core; name it with -targets");
-        return NULL;
-    }
-    Symbols *symbols = symbols_open(needs_symbols(options) ? subject->elves : NULL, error);
-    if (!symbols)
-        return NULL;
-    Capture *capture = g_new(Capture, 1);
-    *capture = (Capture){.options = *options,
-                         .symbols = symbols,
-                         .seats = g_new0(Seat, subject->targets->len),
-                         .count = subject->targets->len,
-                         .results = results_new(),
-                         .wakeup = wakeup_new()};
-    for (unsigned i = 0; i < capture->count; i++)
-        capture->seats[i].target = subject->targets->pdata[i];
-
-    if ((!options->tasks || find_kernels(capture, subject->kernels, error)) &&
-        open_lanes(capture, error)) {
-        capture->thread = g_thread_new("capture", sample, capture);
-        /* Last, so that the first thing that a core does is sampled too. */
-        if (!options->run_halted_core || resume_halted_cores(capture, error))
-            return capture;
-        capture_stop(capture, NULL);
-    }
-    capture_free(capture);
-    return NULL;
-}
-
-bool capture_ended(const Capture *capture)
-{
-    return capture->ended;
-}
-
 /* A core that has gone off is no failure of the capture; a lost probe or chip is. */
 static bool close_lanes(Capture *capture, GError **error)
 {
@@ -251,6 +213,63 @@ static bool close_lanes(Capture *capture, GError **error)
     return chip_answers;
 }
 
+/* After the lanes, so that its interval starts with theirs. Closes them if it fails. */
+static bool open_runtime(Capture *capture, GError **error)
+{
+    if (!runtime_wanted(&capture->options))
+        return true;
+    const Seat *seat = capture->seats;
+    while (!seat->lane)
+        seat++;
+    capture->runtime =
+        runtime_open(seat->target, capture->symbols, &capture->options, capture->results, error);
+    if (!capture->runtime)
+        close_lanes(capture, NULL);
+    return capture->runtime;
+}
+
+static bool needs_symbols(const CaptureOptions *options)
+{
+    return options->stacks || context_wanted(options) || region_wanted(options) ||
+           runtime_wanted(options);
+}
+
+Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options, GError **error)
+{
+    if (region_wanted(options) && subject->targets->len > 1) {
+        error_set(error, ERROR_INVALID, "-from and -until follow one core; name it with -targets");
+        return NULL;
+    }
+    Symbols *symbols = symbols_open(needs_symbols(options) ? subject->elves : NULL, error);
+    if (!symbols)
+        return NULL;
+    Capture *capture = g_new(Capture, 1);
+    *capture = (Capture){.options = *options,
+                         .symbols = symbols,
+                         .seats = g_new0(Seat, subject->targets->len),
+                         .count = subject->targets->len,
+                         .results = results_new(),
+                         .wakeup = wakeup_new()};
+    for (unsigned i = 0; i < capture->count; i++)
+        capture->seats[i].target = subject->targets->pdata[i];
+
+    if ((!options->tasks || find_kernels(capture, subject->kernels, error)) &&
+        open_lanes(capture, error) && open_runtime(capture, error)) {
+        capture->thread = g_thread_new("capture", sample, capture);
+        /* Last, so that the first thing that a core does is sampled too. */
+        if (!options->run_halted_core || resume_halted_cores(capture, error))
+            return capture;
+        capture_stop(capture, NULL);
+    }
+    capture_free(capture);
+    return NULL;
+}
+
+bool capture_ended(const Capture *capture)
+{
+    return capture->ended;
+}
+
 bool capture_stop(Capture *capture, GError **error)
 {
     capture->stop = true;
@@ -262,7 +281,12 @@ bool capture_stop(Capture *capture, GError **error)
         if (seat->resumed && seat->target->state != TARGET_HALTED)
             clean &= target_halt_and_wait(seat->target, clean ? error : NULL);
     }
-    return clean;
+    return clean && runtime_check(capture->runtime, error);
+}
+
+void capture_collect_calls(Capture *capture)
+{
+    runtime_harvest(capture->runtime);
 }
 
 void capture_collect_witnesses(Capture *capture)
@@ -285,6 +309,7 @@ const char *capture_trouble(const Capture *capture)
 
 void capture_free(Capture *capture)
 {
+    runtime_free(capture->runtime);
     wakeup_free(capture->wakeup);
     results_free(capture->results);
     for (unsigned i = 0; i < capture->count; i++) {

@@ -24,5 +24,8 @@ const char *capture_trouble(const Capture *capture);
 /* Adds code witnesses to the results now; stopping does so anyway. */
 void capture_collect_witnesses(Capture *capture);
 
+/* The same for the calls that the firmware has counted or timed. */
+void capture_collect_calls(Capture *capture);
+
 /* Stop it first. */
 void capture_free(Capture *capture);

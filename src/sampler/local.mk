@@ -10,6 +10,11 @@ libocdprof_a_SOURCES += \
 	src/sampler/profiler.c src/sampler/profiler.h \
 	src/sampler/region.c src/sampler/region.h \
 	src/sampler/results.c src/sampler/results.h \
+	src/sampler/runtime/calls.c \
+	src/sampler/runtime/decoder.c src/sampler/runtime/decoder.h \
+	src/sampler/runtime/runtime.c src/sampler/runtime/runtime.h \
+	src/sampler/runtime/table.c src/sampler/runtime/table.h \
+	src/sampler/runtime/timing.c \
 	src/sampler/sleep.c src/sampler/sleep.h \
 	src/sampler/stacks.c src/sampler/stacks.h \
 	src/sampler/tasks.c src/sampler/tasks.h \

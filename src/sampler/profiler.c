@@ -48,6 +48,14 @@ bool profiler_ended(Profiler *profiler)
     return profiler->capture && capture_ended(profiler->capture);
 }
 
+/* A gmon file has no place for this. */
+static void warn_of_call_gaps(const Profile *profile)
+{
+    g_auto(GStrv) lines = describe_call_gaps(&profile->call_gaps);
+    for (char **line = lines; *line; line++)
+        g_warning("%s", *line);
+}
+
 bool profiler_stop(Profiler *profiler, GError **error)
 {
     /* Stopping may halt the core, whose listeners may run a script that comes back here. */
@@ -57,13 +65,14 @@ bool profiler_stop(Profiler *profiler, GError **error)
     bool clean = capture_stop(capture, error);
     results_merge_into(capture_results(capture), profiler->profile);
     results_sum_status(capture_results(capture), &profiler->status);
+    warn_of_call_gaps(profiler->profile);
     g_free(profiler->trouble);
     profiler->trouble = g_strdup(capture_trouble(capture));
     capture_free(capture);
     return clean;
 }
 
-void profiler_reset(Profiler *profiler)
+static void forget(Profiler *profiler)
 {
     g_clear_pointer(&profiler->profile, profile_free);
     g_clear_pointer(&profiler->trouble, g_free);
@@ -71,6 +80,13 @@ void profiler_reset(Profiler *profiler)
     profiler->status = (ProfilerStatus){.asleep = NOT_MEASURED};
     if (profiler->capture)
         results_reset(capture_results(profiler->capture));
+}
+
+void profiler_reset(Profiler *profiler)
+{
+    if (profiler->capture)
+        capture_collect_calls(profiler->capture);
+    forget(profiler);
 }
 
 ProfilerStatus profiler_status(Profiler *profiler)
@@ -87,8 +103,10 @@ Profile *profiler_snapshot(Profiler *profiler)
 {
     Profile *snapshot = profile_new();
     profile_merge(snapshot, profiler->profile);
-    if (profiler->capture)
+    if (profiler->capture) {
+        capture_collect_calls(profiler->capture);
         results_merge_into(capture_results(profiler->capture), snapshot);
+    }
     return snapshot;
 }
 
@@ -97,7 +115,7 @@ Profile *profiler_take(Profiler *profiler)
     if (profiler->capture)
         capture_collect_witnesses(profiler->capture);
     Profile *taken = profiler_snapshot(profiler);
-    profiler_reset(profiler);
+    forget(profiler);
     return taken;
 }
 

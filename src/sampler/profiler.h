@@ -17,6 +17,7 @@ typedef struct {
     Nanoseconds duration;  /* 0: until stopped */
     bool stacks;           /* of each sample, for which the core must halt */
     bool tasks, exceptions;
+    bool calls, timing;   /* from the tables of the firmware runtime */
     bool run_halted_core; /* and halt it again afterwards; else sample whenever it runs */
 
     const char *from, *until; /* addresses or functions, between which to count; each may be NULL */

@@ -265,3 +265,9 @@ void results_add_witness(Results *results, const CodeWitness *witness)
     RESULTS_LOCKED(results);
     g_array_append_vals(results->profile->witnesses, witness, 1);
 }
+
+void results_add_calls(Results *results, const Profile *calls)
+{
+    RESULTS_LOCKED(results);
+    profile_merge_calls(results->profile, calls);
+}

@@ -38,3 +38,6 @@ void results_merge_into(Results *results, Profile *profile);
 GArray *results_hottest(Results *results, unsigned core, unsigned limit);
 
 void results_add_witness(Results *results, const CodeWitness *witness);
+
+/* Adds the arcs, timings and call gaps of `calls`, whose cores must have been added. */
+void results_add_calls(Results *results, const Profile *calls);

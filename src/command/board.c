@@ -35,13 +35,13 @@ static const char *const target_events[] = {
 /* clang-format on */
 
 static void (*const command_groups[])(Board *board) = {
-    adapter_commands_register,    breakpoint_commands_register, component_commands_register,
-    core_commands_register,       dap_commands_register,        flash_commands_register,
-    image_commands_register,      init_commands_register,       memory_commands_register,
-    polling_commands_register,    register_commands_register,   reset_commands_register,
-    reset_line_commands_register, run_commands_register,        scan_commands_register,
-    stand_in_commands_register,   tap_commands_register,        target_commands_register,
-    transport_commands_register,
+    adapter_commands_register, breakpoint_commands_register, component_commands_register,
+    core_commands_register,    riscv_commands_register,      dap_commands_register,
+    flash_commands_register,   image_commands_register,      init_commands_register,
+    memory_commands_register,  polling_commands_register,    register_commands_register,
+    reset_commands_register,   reset_line_commands_register, run_commands_register,
+    scan_commands_register,    stand_in_commands_register,   tap_commands_register,
+    target_commands_register,  transport_commands_register,
 };
 
 static GHashTable *text_table_new(void)

@@ -35,6 +35,7 @@ libocdprof_a_SOURCES += \
 	src/command/hardware/registers.c \
 	src/command/hardware/reset.c \
 	src/command/hardware/reset_lines.c \
+	src/command/hardware/riscv.c \
 	src/command/hardware/run.c \
 	src/command/hardware/scan.c \
 	src/command/hardware/stand_ins.c \

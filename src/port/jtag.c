@@ -248,3 +248,21 @@ bool jtag_chain_discover(JtagChain *chain, GError **error)
         stranger->ir_length = CLAMP(ir_left, 1, LONGEST_DISCOVERED_IR);
     return true;
 }
+
+bool jtag_chain_complete(JtagChain *chain, GError **error)
+{
+    unsigned declared = chain->taps->len, ir_left;
+    if (!jtag_chain_reset(chain, error))
+        return false;
+    g_autoptr(GArray) idcodes = read_idcodes(chain, declared + 2, error);
+    if (!idcodes || idcodes->len != declared + 1)
+        return idcodes != NULL;
+    if (!measure_ir(chain, idcodes->len, &ir_left, error))
+        return false;
+    for (unsigned i = 0; i < declared; i++)
+        ir_left -= MIN(ir_left, ((const JtagTap *)chain->taps->pdata[i])->ir_length);
+    JtagTap *tap = jtag_chain_add(chain, "auto0.tap");
+    tap->ir_length = CLAMP(ir_left, 1, LONGEST_DISCOVERED_IR);
+    g_message("JTAG tap: %s is not in the config; its IR has %u bits", tap->name, tap->ir_length);
+    return true;
+}

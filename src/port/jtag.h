@@ -39,6 +39,9 @@ bool jtag_chain_examine(JtagChain *chain, GError **error);
 /* Adds a TAP for each one on the wire. Needs an empty chain, and IR lengths that can be told. */
 bool jtag_chain_discover(JtagChain *chain, GError **error);
 
+/* If the wire has one more TAP than the chain, adds that at the TDI end. Resets the chain. */
+bool jtag_chain_complete(JtagChain *chain, GError **error);
+
 /* Whether the ID that was found is that of an Arm JTAG-DP. */
 bool jtag_tap_is_arm_dp(const JtagTap *tap);
 

@@ -47,3 +47,5 @@ libocdprof_a_SOURCES += \
 	src/target/source.c src/target/source.h \
 	src/target/target.c src/target/target.h \
 	src/target/type.h
+
+include src/target/riscv/local.mk

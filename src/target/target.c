@@ -4,6 +4,7 @@
 #include "target/cortex_a/driver.h"
 #include "target/cortex_m/driver.h"
 #include "target/gdb_remote/driver.h"
+#include "target/riscv/driver.h"
 #include "target/type.h"
 
 static const TargetType *const types[] = {
@@ -13,6 +14,7 @@ static const TargetType *const types[] = {
     &cortex_r4_type,
     &aarch64_type,
     &gdb_remote_type,
+    &riscv_type,
 };
 
 const TargetType *target_type_find(const char *name)

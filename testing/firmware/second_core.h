@@ -2,6 +2,11 @@
 /* Starts core 1 of a two-core board in second_main(). */
 #pragma once
 
+#ifdef __riscv
+/* There the start-up code does it. */
+#define second_main other_hart_main
+#define launch_second_core()
+#else
 #include "demo/board.h"
 
 #define BOOT_ROM_MAILBOX REGISTER(0x20041FFC)
@@ -16,3 +21,4 @@ static inline void launch_second_core(void)
     BOOT_ROM_MAILBOX = (uint32_t)vectors;
     __asm__ volatile("sev");
 }
+#endif

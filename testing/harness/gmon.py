@@ -20,7 +20,8 @@ class Machine:
 
     @property
     def tools(self) -> str:
-        return {"arm": "arm-none-eabi-", "aarch64": "aarch64-linux-gnu-"}[self.architecture]
+        return {"arm": "arm-none-eabi-", "aarch64": "aarch64-linux-gnu-",
+                "riscv": "riscv64-linux-gnu-"}[self.architecture]
 
     def __str__(self) -> str:
         return self.architecture + ("-big" if self.big_endian else "")

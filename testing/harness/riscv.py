@@ -1,4 +1,7 @@
 """The simulated RISC-V boards, as a debugger's config describes them."""
+from typing import Any
+
+from harness.ocdprof import Server
 from harness.sim import Simulator
 
 FLASH = {"rv32": 0x08000000, "rv64": 0x1020000000}
@@ -25,3 +28,16 @@ def attach_commands(sim: Simulator, board: str, *, harts: int = 1, driver: str =
                     khz: int = 4000) -> list[str]:
     return [*sim.adapter_commands(driver, "jtag"), f"adapter speed {khz}",
             *board_commands(board, harts)]
+
+
+def serve(sim: Simulator, board: str, *commands: str, harts: int = 1, driver: str = "cmsis-dap",
+          **options: Any) -> Server:
+    """The commands come before `init`. Options are Server's."""
+    return Server(*attach_commands(sim, board, harts=harts, driver=driver), *commands, **options)
+
+
+def debug_state(sim: Simulator, hart: int = 0) -> dict[str, Any]:
+    """What a debugger must leave as it found it."""
+    truth = sim.truth(hart)
+    return {**truth["registers"], "halted": truth["state"] == "halted",
+            "triggers": truth["breakpoints"] + truth["watchpoints"]}

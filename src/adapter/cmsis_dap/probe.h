@@ -36,6 +36,10 @@ void probe_configure_transfers(Probe *probe, uint16_t match_retries);
 /* Adds DAP_SWJ_Clock to it, unless the wire has that clock already. */
 void probe_use_clock(Probe *probe, unsigned hz);
 
+/* Adds DAP_Delay to it, as often as the duration needs. */
+#define DAP_DELAY_SIZE 3
+void probe_add_delay(Probe *probe, Nanoseconds duration);
+
 /* Waits for the oldest job. */
 bool probe_collect(Probe *probe, GError **error);
 

@@ -14,7 +14,7 @@ enum {
 /* The flags that must stay the same throughout a run of each command. */
 static uint8_t run_mask(uint8_t id)
 {
-    return id == DAP_JTAG_SEQUENCE ? CLOCK_TMS | CLOCK_CAPTURE : CLOCK_RELEASE;
+    return id == DAP_JTAG_SEQUENCE ? CLOCK_TMS | CLOCK_CAPTURE | CLOCK_PAUSE : CLOCK_RELEASE;
 }
 
 static bool run_captures(uint8_t id, uint8_t cycle)
@@ -39,10 +39,35 @@ static bool decode_runs(const Command *command, void *owner, const uint8_t *repl
     return true;
 }
 
-static void add_runs(Channel *channel, uint8_t id, const Clocks *clocks)
+/*
+ * A delay takes a few bytes, where idle cycles would fill packet after packet. A core may stand
+ * halted between two pauses, so those cycles share the delay's packet if they fit. Returns how many
+ * cycles the pause has.
+ */
+static size_t add_pause(Probe *probe, const Clocks *clocks, size_t start)
 {
+    size_t cycles = clocks_run_length(clocks, start, CLOCK_PAUSE, SIZE_MAX);
+    size_t size = DAP_DELAY_SIZE + HEADER_SIZE;
+    for (size_t at = start + cycles, length;
+         at < clocks->cycles->len && !(clocks->cycles->data[at] & CLOCK_PAUSE); at += length) {
+        length = clocks_run_length(clocks, at, run_mask(DAP_JTAG_SEQUENCE), LONGEST_RUN);
+        size += 1 + (length + 7) / 8;
+    }
+    channel_make_room(probe->channel, size, size);
+    probe_add_delay(probe, (Nanoseconds)cycles * SECOND / probe->adapter.clock_hz);
+    return cycles;
+}
+
+static void add_runs(Probe *probe, uint8_t id, const Clocks *clocks)
+{
+    Channel *channel = probe->channel;
     Command *open = NULL;
     for (size_t at = 0, length; at < clocks->cycles->len; at += length) {
+        if (clocks->cycles->data[at] & CLOCK_PAUSE) {
+            length = add_pause(probe, clocks, at);
+            open = NULL;
+            continue;
+        }
         length = clocks_run_length(clocks, at, run_mask(id), LONGEST_RUN);
         uint8_t cycle = clocks->cycles->data[at];
         bool captures = run_captures(id, cycle);
@@ -83,9 +108,9 @@ static void submit(Adapter *adapter, Clocks *clocks)
     channel_begin(channel, clocks);
     probe_use_clock((Probe *)adapter, adapter->clock_hz);
     if (adapter->transport == TRANSPORT_JTAG)
-        add_runs(channel, DAP_JTAG_SEQUENCE, clocks);
+        add_runs((Probe *)adapter, DAP_JTAG_SEQUENCE, clocks);
     else if (clocks_run_length(clocks, 0, CLOCK_RELEASE, SIZE_MAX) < clocks->cycles->len)
-        add_runs(channel, DAP_SWD_SEQUENCE, clocks);
+        add_runs((Probe *)adapter, DAP_SWD_SEQUENCE, clocks);
     else
         add_swj_sequences(channel, clocks);
     channel_submit(channel);

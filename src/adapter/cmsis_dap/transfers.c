@@ -21,7 +21,6 @@ enum {
 
     HEADER_SIZE = 3, /* request: ID, TAP, count; reply: ID, count, acknowledgement */
     COUNT_AT = 2,
-    DELAY_SIZE = 3,
     DELAY_REPLY_SIZE = 2,
     WORD = 4,
 };
@@ -89,20 +88,25 @@ static void add_transfer(Encoder *encoder, const uint8_t *item, size_t size, siz
     encoder->open->count = 1;
 }
 
+void probe_add_delay(Probe *probe, Nanoseconds duration)
+{
+    for (int64_t left = duration / MICROSECOND; left > 0; left -= UINT16_MAX) {
+        uint8_t request[DAP_DELAY_SIZE] = {DAP_DELAY};
+        store_le(request + 1, 2, MIN(left, UINT16_MAX));
+        channel_add_simple(probe->channel, request, sizeof request);
+    }
+}
+
 static void add_delay(Encoder *encoder, Nanoseconds duration)
 {
     encoder->open = NULL;
-    for (int64_t left = duration / MICROSECOND; left > 0; left -= UINT16_MAX) {
-        uint8_t request[DELAY_SIZE] = {DAP_DELAY};
-        store_le(request + 1, 2, MIN(left, UINT16_MAX));
-        channel_add_simple(encoder->probe->channel, request, sizeof request);
-    }
+    probe_add_delay(encoder->probe, duration);
 }
 
 /* Keeps the pause at `index` in one packet with all up to the next pause. */
 static void add_pause(Encoder *encoder, const Batch *batch, size_t index)
 {
-    size_t request_size = DELAY_SIZE + HEADER_SIZE, reply_size = DELAY_REPLY_SIZE + HEADER_SIZE;
+    size_t request_size = DAP_DELAY_SIZE + HEADER_SIZE, reply_size = DELAY_REPLY_SIZE + HEADER_SIZE;
     for (size_t i = index + 1; i < batch->accesses->len; i++) {
         const Access *access = batch_access(batch, i);
         if (access->kind == ACCESS_PAUSE)

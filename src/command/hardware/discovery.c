@@ -85,8 +85,11 @@ static JtagTap *discover_port(Board *board, GError **error)
 void board_discover_neighbours(Board *board)
 {
     JtagChain *chain = board->chain;
-    if (!board->adapter->driver->clocks || chain->taps->len != 1 || board->daps->len == 0 ||
-        board->state->routed_taps->len > 0)
+    if (!board->adapter->driver->clocks || board->state->routed_taps->len > 0)
+        return;
+    if (board->daps->len == 0 && board->targets->len > 0)
+        jtag_chain_complete(chain, NULL);
+    if (board->daps->len == 0 || chain->taps->len != 1)
         return;
     JtagChain *found = jtag_chain_new();
     found->adapter = board->adapter;

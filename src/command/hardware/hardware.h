@@ -6,6 +6,7 @@
 #include "command/arguments.h"
 #include "command/hardware/handlers.h"
 #include "port/jtag_raw.h"
+#include "target/riscv/driver.h"
 
 #include <inttypes.h>
 
@@ -58,6 +59,8 @@ struct BoardState {
     GHashTable *daps;       /* a name to its BoardDap */
     GPtrArray *components;  /* Component */
     unsigned smp_groups, flash_banks; /* how many */
+
+    RiscvSettings riscv;
 
     unsigned poll_source, fast_holds;
     Nanoseconds next_retry;
@@ -218,6 +221,7 @@ void adapter_commands_register(Board *board);
 void breakpoint_commands_register(Board *board);
 void component_commands_register(Board *board);
 void core_commands_register(Board *board);
+void riscv_commands_register(Board *board);
 void dap_commands_register(Board *board);
 void flash_commands_register(Board *board);
 void image_commands_register(Board *board);

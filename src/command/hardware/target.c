@@ -264,6 +264,8 @@ static bool handle_create(Call *call, GError **error)
     g_autoptr(BoardTarget) target = board_target_new(board, call->argv[0], type_name, type);
     if (g_str_equal(type_name, "mem_ap")) /* it must not take the port of the core after it */
         target->gdb_port = g_strdup("disabled");
+    if (type == &riscv_type)
+        riscv_use_settings(target->target, &board->state->riscv);
     if (!call_set_options(call, 2, options, target, error))
         return false;
     if (!target->tap && g_str_equal(type_name, "gdb_remote")) /* it only leads to the adapter */

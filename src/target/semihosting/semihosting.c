@@ -13,10 +13,14 @@ typedef struct {
     unsigned trap_size;
     const char *operation_register; /* gets the result too */
     const char *parameter_register;
+    uint8_t marker[4]; /* the instruction before, where the trap has other uses too */
+    unsigned marker_size;
 } Convention;
 
 static const Convention conventions[] = {
-    {"arm", {0xAB, 0xBE}, 2, "r0", "r1"}, /* BKPT 0xAB */
+    {"arm", {0xAB, 0xBE}, 2, "r0", "r1", {0}, 0}, /* BKPT 0xAB */
+    /* EBREAK after SLLI zero, zero, 31 */
+    {"riscv", {0x73, 0x00, 0x10, 0x00}, 4, "a0", "a1", {0x13, 0x10, 0xF0, 0x01}, 4},
 };
 
 static bool has_convention(const Target *target)
@@ -28,16 +32,23 @@ static bool has_convention(const Target *target)
     return false;
 }
 
+static bool has_code(Target *target, uint64_t address, const uint8_t *wanted, unsigned size)
+{
+    uint8_t code[sizeof conventions->trap];
+    if (!target_read_memory(target, address, CODE_WIDTH, code, size, NULL))
+        return false;
+    target_hide_breakpoints(target, address, code, size);
+    return memcmp(code, wanted, size) == 0;
+}
+
 static const Convention *find_trap(Target *target, uint64_t pc)
 {
     for (const Convention *row = conventions; row < conventions + G_N_ELEMENTS(conventions);
          row++) {
-        uint8_t code[sizeof row->trap];
-        if (!g_str_equal(row->architecture, target->architecture) ||
-            !target_read_memory(target, pc, CODE_WIDTH, code, row->trap_size, NULL))
-            continue;
-        target_hide_breakpoints(target, pc, code, row->trap_size);
-        if (memcmp(code, row->trap, row->trap_size) == 0)
+        if (g_str_equal(row->architecture, target->architecture) &&
+            has_code(target, pc, row->trap, row->trap_size) &&
+            (!row->marker_size ||
+             has_code(target, pc - row->marker_size, row->marker, row->marker_size)))
             return row;
     }
     return NULL;

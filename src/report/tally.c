@@ -10,6 +10,11 @@
 /* With fewer samples than this in each group, their spread says too little by itself. */
 #define FEW_PER_GROUP 5
 
+static double time_in_group(const ProfileEntry *entry, unsigned group)
+{
+    return entry->groups[group] * ((double)entry->time / entry->samples);
+}
+
 void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
 {
     if (entry->samples == 0)
@@ -18,42 +23,69 @@ void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
     tally->time += entry->time;
     if (whole->groups == 0)
         return;
-    double time_per_sample = (double)entry->time / entry->samples;
+    const Stratum *stratum = &whole->strata[entry->key.core % MOST_STRATA];
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
-        tally->groups[i] += entry->groups[i] * time_per_sample;
+        tally->residuals[i] +=
+            stratum->gains[i] * (time_in_group(entry, i) - stratum->weights[i] * entry->time);
 }
 
-Whole whole_of(const Profile *profile)
+/* Takes each group's time from `weights`. */
+static void weigh(Stratum *stratum)
 {
-    Whole whole = {.groups = profile_has_groups(profile) ? PROFILE_GROUPS : 0};
-    for (unsigned i = 0; i < profile->entries->len; i++)
-        tally_add(&whole.all, profile_entry_at(profile, i), &whole);
+    double time = 0;
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
+        time += stratum->weights[i];
+    for (unsigned i = 0; i < PROFILE_GROUPS && time > 0; i++) {
+        stratum->weights[i] /= time;
+        /* A group pulls the mean towards itself by its weight, which shrinks its residual. */
+        stratum->gains[i] = stratum->weights[i] < 1 ? 1 / sqrt(1 - stratum->weights[i]) : 0;
+    }
+}
+
+static void survey_groups(Whole *whole, const Profile *profile)
+{
+    double times[PROFILE_GROUPS] = {0};
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(profile, i);
+        for (unsigned group = 0; group < PROFILE_GROUPS && entry->samples > 0; group++) {
+            double time = time_in_group(entry, group);
+            times[group] += time;
+            whole->strata[entry->key.core % MOST_STRATA].weights[group] += time;
+        }
+    }
+    for (unsigned i = 0; i < MOST_STRATA; i++)
+        weigh(&whole->strata[i]);
 
     unsigned groups = 0;
     double squares = 0;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++) {
-        groups += whole.all.groups[i] > 0;
-        squares += whole.all.groups[i] * whole.all.groups[i];
+        groups += times[i] > 0;
+        squares += times[i] * times[i];
     }
-    whole.groups = groups >= 2 ? groups : 0;
-    if (whole.groups) {
-        /* Groups of unequal size know as much as fewer equal ones. */
-        long equal_groups = lround((double)whole.all.time * whole.all.time / squares);
-        whole.t_limit = student_limit(ERROR_BAR_TAIL, CLAMP(equal_groups, 2, groups) - 1);
-    }
+    if (groups < 2)
+        return;
+    /* Groups of unequal size know as much as fewer equal ones. */
+    long equal_groups = lround((double)whole->all.time * whole->all.time / squares);
+    whole->groups = groups;
+    whole->t_limit = student_limit(ERROR_BAR_TAIL, CLAMP(equal_groups, 2, groups) - 1);
+}
+
+Whole whole_of(const Profile *profile)
+{
+    Whole whole = {0};
+    for (unsigned i = 0; i < profile->entries->len; i++)
+        tally_add(&whole.all, profile_entry_at(profile, i), &whole);
+    if (profile_has_groups(profile))
+        survey_groups(&whole, profile);
     return whole;
 }
 
 /* Groups differ in size, so this is the standard error of a ratio estimator. */
-static double spread_error(const Tally *part, const Whole *whole, double fraction)
+static double spread_error(const Tally *part, const Whole *whole)
 {
     double squares = 0;
-    for (unsigned i = 0; i < PROFILE_GROUPS; i++) {
-        double residual = part->groups[i] - fraction * whole->all.groups[i];
-        /* A group pulls the mean towards itself by its weight, which shrinks its residual. */
-        double others = 1 - whole->all.groups[i] / whole->all.time;
-        squares += others > 0 ? residual * residual / others : 0;
-    }
+    for (unsigned i = 0; i < PROFILE_GROUPS; i++)
+        squares += part->residuals[i] * part->residuals[i];
     return sqrt(squares) / whole->all.time;
 }
 
@@ -67,7 +99,7 @@ static double binomial_bar(double fraction, double samples)
 
 static double error_bar(const Tally *part, const Whole *whole, double fraction)
 {
-    double bar = whole->t_limit * spread_error(part, whole, fraction);
+    double bar = whole->t_limit * spread_error(part, whole);
     uint64_t rarer_side = MIN(part->samples, whole->all.samples - part->samples);
     if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups)
         bar = fmax(bar, binomial_bar(fraction, whole->all.samples));

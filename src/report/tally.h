@@ -7,18 +7,27 @@
 /* The chance that an error bar misses the truth. */
 #define ERROR_BAR_TAIL 0.05
 
+/* Each core's time is known, so cores are strata. Beyond this many they share, at wider bars. */
+#define MOST_STRATA 16
+
 /* Starts as all zero. */
 typedef struct {
     uint64_t samples;
     Nanoseconds time;
-    double groups[PROFILE_GROUPS]; /* time, too */
+    double residuals[PROFILE_GROUPS]; /* its time in each group, less what its share predicts */
 } Tally;
+
+typedef struct {
+    double weights[PROFILE_GROUPS]; /* each group's part of the stratum's time */
+    double gains[PROFILE_GROUPS];   /* for their residuals */
+} Stratum;
 
 /* What shares are of. */
 typedef struct {
     Tally all;
     unsigned groups; /* that hold samples; 0 if there can be no error bars */
     double t_limit;  /* an error bar in standard errors */
+    Stratum strata[MOST_STRATA];
 } Whole;
 
 void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole);

@@ -38,8 +38,9 @@ static bool save_all(const Profile *profile, const Live *live, GPtrArray *output
     bool all_saved = true;
     for (unsigned i = 0; i < outputs->len; i++) {
         const char *path = outputs->pdata[i];
+        g_autofree char *saved = format_describe_saved(profile, path, &options);
         if (format_save(profile, path, &options, all_saved ? error : NULL))
-            g_message("Wrote %s", path);
+            g_message("Wrote %s", saved);
         else
             all_saved = false;
     }

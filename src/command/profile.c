@@ -142,17 +142,18 @@ Profile *profiling_result(const Profiling *profiling, Symbols *symbols, GError *
     return check_symbols_match(profile, symbols, error) ? g_steal_pointer(&profile) : NULL;
 }
 
-static bool save(const Profiling *profiling, const char *path, SaveOptions options,
-                 Symbols *symbols, GError **error)
+/* Returns the name of what it wrote. */
+static char *save(const Profiling *profiling, const char *path, SaveOptions options,
+                  Symbols *symbols, GError **error)
 {
     g_autoptr(Profile) profile = profiling_result(profiling, symbols, error);
     options.symbols = symbols;
     if (!profile)
-        return false;
+        return NULL;
     if (format_save(profile, path, &options, error))
-        return true;
+        return format_describe_saved(profile, path, &options);
     g_message("The samples stay in memory: 'profile save FILE' writes them.");
-    return false;
+    return NULL;
 }
 
 static void remember_elves(ElfList *memory, const ElfList *elves)
@@ -209,12 +210,13 @@ static bool handle_profile(Call *call, GError **error)
         return false;
     remember_elves(&profiling->elves, &settings.elves);
 
-    if (!save(profiling, path, settings.save, symbols, error))
+    g_autofree char *saved = save(profiling, path, settings.save, symbols, error);
+    if (!saved)
         return cut_short && fail_within(error, "%s; ", cut_short->message);
     if (cut_short)
         return fail(error, cut_short->code, "%s; %s holds what was sampled until then",
-                    cut_short->message, path);
-    call_print(call, "Wrote %s", path);
+                    cut_short->message, saved);
+    call_print(call, "Wrote %s", saved);
     return true;
 }
 
@@ -227,9 +229,11 @@ static bool handle_save(Call *call, GError **error)
     if (!take_destination(call, 0, sets, &options, error))
         return false;
     g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
-    if (!symbols || !save(profiling, call->argv[0], options, symbols, error))
+    g_autofree char *saved =
+        symbols ? save(profiling, call->argv[0], options, symbols, error) : NULL;
+    if (!saved)
         return false;
-    call_print(call, "Wrote %s", call->argv[0]);
+    call_print(call, "Wrote %s", saved);
     return true;
 }
 

@@ -209,6 +209,17 @@ static bool save_part(const Profile *part, const char *path, const Format *forma
     return true;
 }
 
+static bool splits_by_core(const Format *format, const Profile *profile)
+{
+    return format->for_gprof && profile->cores->len > 1;
+}
+
+char *format_describe_saved(const Profile *profile, const char *path, const SaveOptions *options)
+{
+    return g_strconcat(path, splits_by_core(choose_format(path, options), profile) ? ".*" : "",
+                       NULL);
+}
+
 static bool save_each_core(const Profile *profile, const char *path, const Format *format,
                            const SaveOptions *options, GError **error)
 {
@@ -251,7 +262,7 @@ bool format_save(const Profile *profile, const char *path, const SaveOptions *op
 
     const Format *format = choose_format(path, options);
     log_left_out(&census, format);
-    if (format->for_gprof && profile->cores->len > 1)
+    if (splits_by_core(format, profile))
         return save_each_core(profile, path, format, &complete, error);
 
     g_autoptr(Profile) part = select_part(profile, ALL_CORES, options);

@@ -37,6 +37,9 @@ bool format_check(const char *path, const SaveOptions *options, GError **error);
 bool format_save(const Profile *profile, const char *path, const SaveOptions *options,
                  GError **error);
 
+/* What format_save() writes, for a message: `path`, or PATH.* for several files. Use g_free(). */
+char *format_describe_saved(const Profile *profile, const char *path, const SaveOptions *options);
+
 /*
  * Reads pprof and gmon files, known by their content, and adds them up. `paths` ends with NULL.
  * Names embedded in the files are added to `symbols`. An error names the file and the cause.

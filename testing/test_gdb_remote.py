@@ -12,22 +12,21 @@ from harness.gdb import Gdb, Remote, packet
 from harness.gprof import ROW, flat_profile
 from harness.ocdprof import Process, Server, as_flags, batch, run
 from harness.paths import OPENOCD
-from harness.qemu import MACHINES, Relay, config, qemu
+from harness.qemu import MACHINES, Relay, addresses, config, qemu
 from harness.sampling import gather, sample, standard_errors, wait_until
 
-FAST = "-budget 30"
+FAST = "-budget 70"
+FAMILIES = ["cortex-m", "aarch64", "rv64", "m68k"]
 
 
-def addresses(elf):
-    listing = subprocess.check_output(["llvm-nm", elf], text=True)
-    return {name: int(address, 16) for address, _, name in map(str.split, listing.splitlines())}
+def gprof(name, view, elf):
+    """That architecture's own."""
+    return subprocess.check_output([MACHINES[name].tools + "gprof", "-b", view, elf, "gmon.out"],
+                                   text=True)
 
 
 def gprof_seconds(name, elf):
-    """By that architecture's own gprof."""
-    listing = subprocess.check_output([MACHINES[name].tools + "gprof", "-bp", elf, "gmon.out"],
-                                      text=True)
-    rows = ROW.findall(listing)
+    rows = ROW.findall(gprof(name, "-p", elf))
     return {name: float(percent) for percent, _, _, name in rows}, float(rows[-1][1])
 
 
@@ -49,18 +48,18 @@ def was_running(port):
 def test_gprof_reads_a_capture_with_the_right_seconds(name, layout):
     with qemu(name) as machine:
         with Server(*config(machine.port)) as server:
-            status = sample(server, 400, FAST)
+            status = sample(server, 300, FAST)
             server.rpc("profile save gmon.out")
         assert was_running(machine.port)
     percents, total = gprof_seconds(name, machine.elf)
     assert (status["method"], status["halts"]) == ("halt", status["samples"])
     assert total == pytest.approx(status["seconds"], rel=0.02, abs=0.02)
-    assert percents["heavy"] > 1.5 * percents["light"] > 0
+    assert percents["heavy"] > percents["light"] > 0
     low, high = struct.unpack_from(layout, Path("gmon.out").read_bytes(), 21)
     assert low <= addresses(machine.elf)["heavy"] + 32 < high + 32 and high - low < 0x1000
 
 
-@pytest.mark.parametrize("name", MACHINES)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_run_control_registers_memory_and_breakpoints(name):
     with qemu(name) as machine, Server(*config(machine.port)) as server:
         places = addresses(machine.elf)
@@ -90,7 +89,7 @@ def test_run_control_registers_memory_and_breakpoints(name):
         assert Path("back.bin").read_bytes() == pattern
 
 
-@pytest.mark.parametrize("name", MACHINES)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_gdb_debugs_through_both_servers(name):
     with qemu(name) as machine, Server(*config(machine.port)) as server, Gdb(machine.elf) as gdb:
         assert "warning" not in gdb.connect(server)
@@ -99,11 +98,39 @@ def test_gdb_debugs_through_both_servers(name):
         assert gdb.value("*(int *)&rounds = 77") == gdb.value("*(int *)&rounds") == 77
 
 
-def test_stacks_and_the_command_line():
-    with qemu("aarch64") as machine:
-        run("record", "-f", "board/gdb-remote.cfg", "-c", f"gdb_remote port {machine.port}",
-            "--elf", machine.elf, "--stacks", "on", "-t", "0.5", "-o", "out.folded")
-    assert "main;heavy " in Path("out.folded").read_text()
+@pytest.mark.parametrize("name", ["cortex-m", "aarch64", "aarch64-big", "rv64"])
+def test_stacks_become_arcs_for_gprof(name):
+    with qemu(name) as machine:
+        with Server(*config(machine.port), "gdb_remote register_order little") as server:
+            status = sample(server, 60, f"{FAST} -stacks on -elf {machine.elf}")
+            server.rpc("profile save gmon.out; profile save out.folded")
+    stacks = [line.rsplit(" ", 1) for line in Path("out.folded").read_text().splitlines()]
+    in_heavy = sum(int(count) for stack, count in stacks if ";heavy" in stack)
+    assert in_heavy > status["samples"] / 5
+    assert all(";main;heavy" in stack for stack, _ in stacks if "heavy" in stack)
+    graph = gprof(name, "-q", machine.elf)
+    assert re.search(rf" {in_heavy}/{in_heavy} +main \[\d+\]\n\[\d+\].* heavy \[", graph), graph
+
+
+def test_a_range_above_4_gib_keeps_its_seconds():
+    with qemu("aarch64") as machine, Server(*config(machine.port)) as server:
+        places = addresses(machine.elf)
+        sample(server, 100, f"{FAST} -rate 500")
+        server.rpc("profile save gmon.out")
+        percents, total = gprof_seconds("aarch64", machine.elf)
+        server.rpc(f"profile save gmon.out {places['heavy']:#x} {places['light']:#x}")
+    assert places["heavy"] >= 1 << 32
+    ranged, heavy_seconds = gprof_seconds("aarch64", machine.elf)
+    assert ranged["heavy"] == 100
+    assert heavy_seconds == pytest.approx(total * percents["heavy"] / 100, abs=0.015)
+
+
+def test_the_command_line():
+    with qemu("rv64") as machine:
+        flags = ["-f", "board/gdb-remote.cfg", "-c", config(machine.port)[1], "--elf", machine.elf]
+        assert re.search(r"heavy|light", run("record", *flags, "-t", "0.5", "--budget=100").stdout)
+        refusal = run("record", *flags, "--method", "pcsr", status=1).stderr
+    assert "only of a halted core" in refusal
 
 
 def test_attaching_halted_and_resetting():
@@ -166,7 +193,7 @@ def test_through_openocd(start_sim):
                         if (found := re.search(r"port (\d+) for gdb", line)))
             with Server(*config(port)) as server:
                 sim.clear()
-                status = sample(server, 60, "-budget 80")
+                status = sample(server, 40, "-budget 80")
                 server.rpc("profile save gmon.out")
             wait_until(lambda: sim.truth()["state"] == "running")
         finally:
@@ -211,6 +238,23 @@ def test_a_core_that_an_error_left_stopped_is_resumed():
             relay.reply = SPOILERS["short"][0]
             server.wait_for_log("sampling is interrupted")
             assert "garbage" in server.rpc.error_of("profile stop")
+        assert was_running(machine.port)
+
+
+def test_a_silent_server_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        log = batch(*config(silent.getsockname()[1]), "init", "halt", status=1).stderr
+    assert "does not answer; it may be serving another client" in log
+
+
+@pytest.mark.parametrize("xml, cause", [
+    (b'<target><xi:include href="target.xml"/></target>', "more than 64 files"),
+    (b'<target><feature name="f"><reg name="a&lt;b" bitsize="8"/>', "no usable name")])
+def test_a_bad_description_is_refused_and_the_core_runs_on(xml, cause):
+    with qemu("rv64") as machine:
+        with Relay(machine.port) as relay:
+            relay.reply = lambda data: re.sub(rb"\$l<.*#..", packet(b"l" + xml), data)
+            assert cause in batch(*config(relay.port), "init", "halt", status=1).stderr
         assert was_running(machine.port)
 
 

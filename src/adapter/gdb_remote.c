@@ -48,13 +48,22 @@ static bool set_port(Adapter *adapter, const char *const *words, GError **error)
     return parse_port(words[0], &((GdbAdapter *)adapter)->port, error);
 }
 
+static bool choose(const char *word, const char *no, const char *yes, bool *choice, GError **error)
+{
+    if (!g_str_equal(word, no) && !g_str_equal(word, yes))
+        return fail(error, ERROR_INVALID, "it must be %s or %s, not '%s'", no, yes, word);
+    *choice = g_str_equal(word, yes);
+    return true;
+}
+
 static bool set_attach(Adapter *adapter, const char *const *words, GError **error)
 {
-    bool halt = g_str_equal(words[0], "halt");
-    if (!halt && !g_str_equal(words[0], "run"))
-        return fail(error, ERROR_INVALID, "it must be run or halt, not '%s'", words[0]);
-    ((GdbAdapter *)adapter)->stays_halted = halt;
-    return true;
+    return choose(words[0], "run", "halt", &((GdbAdapter *)adapter)->stays_halted, error);
+}
+
+static bool set_register_order(Adapter *adapter, const char *const *words, GError **error)
+{
+    return choose(words[0], "native", "little", &((GdbAdapter *)adapter)->little_registers, error);
 }
 
 static bool set_reset_command(Adapter *adapter, const char *const *words,
@@ -73,6 +82,8 @@ const AdapterDriver gdb_remote_driver = {
              set_attach},
             {"host", "HOST", "The server's name, or with port 0 its Unix socket.", 1, 1, set_host},
             {"port", "PORT", "The server's TCP port.", 1, 1, set_port},
+            {"register_order", "native|little",
+             "The byte order in which the server sends registers.", 1, 1, set_register_order},
             {"reset_command", "COMMAND...", "The server's monitor command for a reset.", 1,
              UINT_MAX, set_reset_command},
             {0},

@@ -10,8 +10,9 @@ typedef struct {
 
     char *host;
     uint16_t port;
-    bool stays_halted;   /* servers stop the core when a client connects */
-    char *reset_command; /* for the server's monitor; or NULL */
+    bool stays_halted;     /* servers stop the core when a client connects */
+    bool little_registers; /* even where memory is big-endian */
+    char *reset_command;   /* for the server's monitor; or NULL */
 
     GdbClient *client; /* while the adapter is open */
     const void *user;  /* the one target that talks through it */

@@ -165,8 +165,13 @@ static void check_core(Doctor *doctor, BoardTarget *core)
         say(doctor, expected ? VERDICT_NOTE : VERDICT_BAD, "core", "%s", error->message);
         return;
     }
-    say(doctor, VERDICT_GOOD, "core", "%s (%s) is %s, and answers in %.0f us", core->name,
-        core->type_name, target_state_name(target->state), (double)round_trip / MICROSECOND);
+    /* A GDB server is not asked for the state, but tells it. */
+    g_autofree char *speed =
+        adapter_has_wire(core->board->adapter)
+            ? g_strdup_printf(", and answers in %.0f us", (double)round_trip / MICROSECOND)
+            : NULL;
+    say(doctor, VERDICT_GOOD, "core", "%s (%s) is %s%s", core->name, core->type_name,
+        target_state_name(target->state), speed ?: "");
     if (!target->architecture)
         return;
     if (target->state != TARGET_RUNNING) {

@@ -22,13 +22,18 @@ class Machine:
     tools: str
     compile: str = ""  # a command whose last word is a file in testing/firmware
     base: int = 0
+    as_kernel: bool = False  # loaded by -kernel, which also sets the byte order
 
 
 CLANG = "clang -O1 -g -ffreestanding -c"
+AARCH64 = "aarch64 -M virt -cpu cortex-a53 -m 3100M"
 MACHINES = {
-    "cortex-m": Machine("arm -M netduinoplus2", "arm-none-eabi-"),
-    "aarch64": Machine("aarch64 -M virt -cpu cortex-a53 -m 3100M", "aarch64-linux-gnu-",
+    "cortex-m": Machine("arm -M netduinoplus2", "arm-none-eabi-", as_kernel=True),
+    "aarch64": Machine(AARCH64, "aarch64-linux-gnu-",
                        f"{CLANG} --target=aarch64-none-elf portable.c", 0x1_0000_0000),
+    "aarch64-big": Machine(AARCH64, "aarch64-linux-gnu-",
+                           f"{CLANG} --target=aarch64_be-none-elf portable.c", 0x1_0000_0000,
+                           as_kernel=True),
     "rv64": Machine("riscv64 -M virt -bios none", "riscv64-linux-gnu-",
                     f"{CLANG} --target=riscv64-none-elf -mcmodel=medany -mno-relax portable.c",
                     0x8000_0000),
@@ -48,9 +53,15 @@ def program(name: str) -> Path:
     partial = elf.with_suffix(f".{os.getpid()}")  # tests run side by side
     *command, source = machine.compile.split()
     subprocess.run([*command, PROGRAMS / source, "-o", "portable.o"], check=True)
-    subprocess.run([machine.tools + "ld", f"-Ttext={machine.base:#x}", "portable.o", "-o", partial],
-                   check=True)
+    order = ["-EB"] if name.endswith("-big") else []
+    subprocess.run([machine.tools + "ld", *order, f"-Ttext={machine.base:#x}", "portable.o", "-o",
+                    partial], check=True)
     return partial.replace(elf)
+
+
+def addresses(elf: Path) -> dict[str, int]:
+    listing = subprocess.check_output(["llvm-nm", elf], text=True)
+    return {name: int(address, 16) for address, _, name in map(str.split, listing.splitlines())}
 
 
 @dataclass
@@ -63,7 +74,7 @@ class Qemu:
 @contextlib.contextmanager
 def qemu(name: str, *options: str) -> Iterator[Qemu]:
     elf = program(name)
-    load = ["-kernel", str(elf)] if name == "cortex-m" else [
+    load = ["-kernel", str(elf)] if MACHINES[name].as_kernel else [
         "-device", f"loader,file={elf},cpu-num=0"]
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port, descriptor = listener.getsockname()[1], listener.fileno()

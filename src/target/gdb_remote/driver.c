@@ -142,6 +142,12 @@ static char *describe_halt(Target *target, GError **error)
                            remote_of(target)->stop.number, 2 * (int)target->address_size, pc);
 }
 
+static Source *open_pc_register(G_GNUC_UNUSED Target *target, GError **error)
+{
+    error_set(error, ERROR_UNSUPPORTED, "a GDB server gives the PC only of a halted core");
+    return NULL;
+}
+
 static Source *open_halting(Target *target, GError **error)
 {
     if (target_find_register(target, "pc"))
@@ -176,5 +182,6 @@ const TargetType gdb_remote_type = {
     .clear_breakpoint = remote_clear_breakpoint,
     .pause = remote_pause,
     .unpause = remote_unpause,
+    .open_pc_register = open_pc_register,
     .open_halting = open_halting,
 };

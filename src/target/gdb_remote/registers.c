@@ -20,6 +20,11 @@ static const Slot *slot_of(const Remote *remote, const Register *reg)
     return &g_array_index(remote->slots, Slot, reg->id);
 }
 
+static Endian byte_order(const Remote *remote)
+{
+    return remote->server->little_registers ? ENDIAN_LITTLE : remote->target.endian;
+}
+
 static bool fetch_general(Remote *remote, GError **error)
 {
     if (remote->general->len > 0)
@@ -55,7 +60,7 @@ static bool decode(Remote *remote, const Register *reg, const GString *reply, si
     if (!gdb_take_hex(&fields, bytes, size) ||
         (reply != remote->general && gdb_fields_left(&fields)))
         return remote_fail_nonsense(remote, reply, error);
-    *value = load_uint(bytes, size, remote->target.endian);
+    *value = load_uint(bytes, size, byte_order(remote));
     return true;
 }
 
@@ -108,7 +113,7 @@ bool remote_write_register(Target *target, const Register *reg, uint64_t value, 
     Remote *remote = remote_of(target);
     const Slot *slot = slot_of(remote, reg);
     uint8_t bytes[sizeof value];
-    store_uint(bytes, slot->size, target->endian, value);
+    store_uint(bytes, slot->size, byte_order(remote), value);
     g_autoptr(GString) hex = g_string_new(NULL);
     gdb_append_hex(hex, bytes, slot->size);
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from harness import application
 from harness.gprof import flat_profile
 from harness.ocdprof import Server, run
+from harness.profile_files import SECOND, Capture, Sample
 from harness.sampling import errors, gather, sample, standard_errors, wait_until
 
 CORES = {"rp2040": ["rp2040.core0", "rp2040.core1"], "rp2350": ["rp2350.cm0", "rp2350.cm1"]}
@@ -48,7 +50,7 @@ def test_each_core_gets_its_own_shares_and_seconds(start_sim, board, method, dri
                         f"-targets all {METHODS[method]}")
         truths = [sim.shares(core) for core in (0, 1)]
         rows = by_core(server)
-        server.rpc("profile save gmon.out")
+        assert server.rpc("profile save gmon.out").strip() == "Wrote gmon.out.*"
 
     assert sorted(rows) == CORES[board] and not Path("gmon.out").exists()
     assert (status["invalid"], status["lost"]) == (0, 0)
@@ -61,6 +63,64 @@ def test_each_core_gets_its_own_shares_and_seconds(start_sim, board, method, dri
         assert method == "halt" or row["seconds"] >= 0.75 * status["elapsed"]
     assert status["halts"] == sum(core["halts"] for core in sim.truth()["cores"])
     assert debug_states(sim) == found
+
+
+def test_taking_turns_does_not_widen_the_error_bars():
+    def error_bars(*cores):
+        samples = [Sample([address], count, count * SECOND // 1000, core, groups=groups)
+                   for core, base, (a, b, c) in cores
+                   for address, count, groups in [(base, 600, f"{a}190{b}200{c}210"),
+                                                  (base + 2, 300, f"{a}110{b}100{c}90")]]
+        name = Capture(samples, {core: {} for core, _, _ in cores}).write()
+        rows = json.loads(run("report", name, "--by", "address", "--json").stdout)["rows"]
+        return [row["error"] for row in rows]
+
+    alone = error_bars(("cpu0", 0x100, "abc"))
+    both = error_bars(("cpu0", 0x100, "abc"), ("cpu1", 0x200, "def"))
+    assert 0 < min(both) and max(both) <= max(alone) / 2
+
+
+@pytest.mark.parametrize("multidrop", ["", "-dp-id 0x00040927 -instance-id 0"])
+def test_a_config_in_the_vendor_s_style(start_sim, multidrop):
+    sim = start(start_sim, "rp2350")
+    script = ["source [find target/swj-dp.tcl]; swj_newdap chip cpu -expected-id 0x00040927",
+              f"dap create chip.dap -adiv6 -chain-position chip.cpu {multidrop}"]
+    for core, port in ("chip.a", 0x2000), ("chip.b", 0x4000):
+        script += [f"target create {core} cortex_m -dap chip.dap -ap-num {port} -rtos hwthread",
+                   f"{core} cortex_m reset_config sysresetreq"]
+    script += ["target smp chip.a chip.b", "flash bank chip.flash rp2xxx 0x10000000 0 0 0 chip.a",
+               "chip.a configure -event reset-init {rp2xxx rom_api_call FC; set ::reached 1}",
+               "chip.b configure -event check-availability {return available}",
+               "targets chip.a"]
+    with Server(*sim.adapter_commands(), *script) as server:
+        assert server.rpc("reset init; set reached") == "1"
+        server.rpc("profile 0.5 cores.pb.gz")
+        assert sorted(by_core(server)) == ["chip.a", "chip.b"]
+    assert [core["state"] for core in sim.truth()["cores"]] == ["halted", "halted"]
+
+
+def test_each_core_has_its_own_stacks(start_sim):
+    sim = start(start_sim, "rp2350")
+    with serve(sim, "rp2350") as server:
+        sample(server, 200, f"-stacks on -budget 100 -elf {sim.elf}")
+        server.rpc("profile save out.folded")
+    roots = {tuple(line.split()[1].split(";")[:2])
+             for line in Path("out.folded").read_text().splitlines()}
+    assert roots == {("rp2350.cm0]", "reset_handler"), ("rp2350.cm1]", "second_main")}
+
+
+@pytest.mark.parametrize("board, method", [("cortex-a55", "pcsr"), ("cortex-a55", "halt"),
+                                           ("cortex-a9", "halt")])
+def test_an_smp_group_of_application_cores(start_sim, board, method):
+    sim = start_sim(application.application(board), board=board)
+    with application.serve(sim, board, "target smp chip.core0 chip.core1", cores=2) as server:
+        server.rpc(f"profile start {METHODS[method]}")
+        wait_until(lambda: server.status()["samples"] > 200 and len(by_core(server)) == 2)
+        server.rpc("profile stop")
+        halts = server.status()["halts"]
+    cores = sim.truth()["cores"]
+    assert [core["state"] for core in cores] == ["running", "running"]
+    assert halts == sum(core["halts"] for core in cores) and bool(halts) == (method == "halt")
 
 
 @pytest.mark.parametrize("board, options, chosen", [
@@ -148,7 +208,7 @@ def test_switching_between_multidrop_ports_is_cheap(start_sim):
     with serve(sim, "rp2040") as server:
         def wire_clocks(*cores):
             sim.clear()
-            server.rpc("; ".join(f"rp2040.core{core} read_memory 0x20000000 32 1" for core in cores))
+            server.rpc(";".join(f"rp2040.core{core} read_memory 0x20000000 32 1" for core in cores))
             return sim.truth()["wire_clocks"]
 
         server.rpc("poll off")

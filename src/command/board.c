@@ -26,7 +26,7 @@ static const char *const target_events[] = {
     "reset-deassert-pre", "reset-deassert-post", "reset-init", "reset-end",
     "gdb-attach", "gdb-detach", "gdb-start", "gdb-end", "gdb-halt",
     "gdb-flash-erase-start", "gdb-flash-erase-end", "gdb-flash-write-start", "gdb-flash-write-end",
-    "trace-config",
+    "trace-config", "check-availability", "become-available", "become-unavailable",
     "semihosting-user-cmd-0x100", "semihosting-user-cmd-0x101", "semihosting-user-cmd-0x102",
     "semihosting-user-cmd-0x103", "semihosting-user-cmd-0x104", "semihosting-user-cmd-0x105",
     "semihosting-user-cmd-0x106", "semihosting-user-cmd-0x107",

@@ -257,6 +257,8 @@ static bool is_skipped(const Walk *walk, const Code *code)
 static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
 {
     uint64_t address = walk->current.address;
+    if (!has_caller(walk->unwinder, code)) /* as in a naked handler, up to its first call */
+        return walk->unwinder->m_profile && trace_thumb_function(code, address, frame);
     bool described = unwind_table_find(code->table, address, frame) ||
                      trace_thumb_function(code, address, frame);
     if (!walk->current.interrupted)
@@ -371,7 +373,7 @@ static Step step_out(Walk *walk)
     if (!find_code(walk, &code))
         return STEP_STUCK;
     walk->past_root |= is_root(&code);
-    if (!has_caller(walk->unwinder, &code) || !find_rules(walk, &code, &frame))
+    if (!find_rules(walk, &code, &frame))
         return STEP_STUCK;
     if (frame.return_register == code.link && frame.rules[code.link].kind == RULE_UNDEFINED)
         return STEP_END;

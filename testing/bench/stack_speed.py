@@ -46,10 +46,10 @@ def score(board: Scoreboard, elf: Path, budget: int) -> float:
 
 
 def by_interrupt(gdb: Gdb) -> None:
-    gdb("continue &")
-    gdb.start("interrupt")
-    gdb.read_until("SIGINT")
-    gdb.finish()
+    gdb.start("continue")
+    gdb.read_until("Continuing.")
+    time.sleep(0.002)  # or the signal may come before GDB listens for it
+    gdb.interrupt()
 
 
 def by_monitor(gdb: Gdb) -> None:

@@ -3,9 +3,20 @@
  * Every kind of frame that a compiler makes, in functions so short that most samples fall in a
  * prologue or an epilogue. On a Cortex-M the same work also runs in two nested interrupts.
  */
+#ifdef __riscv
+#include "riscv/board.h"
+#else
 #include "demo/board.h"
+#endif
 
 #include <stdarg.h>
+
+/* Where there are two instruction sets, calls go back and forth between them. */
+#ifdef __ARM_ARCH_ISA_ARM
+#define ANOTHER_STATE __attribute__((target("thumb")))
+#else
+#define ANOTHER_STATE
+#endif
 
 #ifndef ON_PSP
 #define ON_PSP 0
@@ -24,13 +35,13 @@ DISTINCT unsigned tail_call(unsigned value)
     return leaf(leaf(value) + value);
 }
 
-DISTINCT unsigned many_registers(unsigned value)
+ANOTHER_STATE DISTINCT unsigned many_registers(unsigned value)
 {
     unsigned a = sink, b = sink, c = sink, d = sink, e = sink, f = sink, g = sink;
     return (((((tail_call(value) ^ a) + b) ^ c) + d) ^ e) + (f ^ leaf(g));
 }
 
-DISTINCT unsigned early_return(unsigned value)
+ANOTHER_STATE DISTINCT unsigned early_return(unsigned value)
 {
     if (value & 1)
         return value;
@@ -128,6 +139,15 @@ static void use_process_stack(void)
                      : "r"(handler_stack + 512)
                      : "r2", "cc", "memory");
 }
+#elif defined(__riscv)
+void systick_handler(void)
+{
+    sink = leaf(sink);
+}
+#elif defined(__aarch64__)
+__asm__(".section .start, \"ax\"\n .globl start\n start: adr x1, stack_top\n mov sp, x1\n b main");
+#else
+__asm__(".section .start, \"ax\"\n .globl start\n start: ldr sp, =stack_top\n b main");
 #endif
 
 int main(void)
@@ -136,6 +156,8 @@ int main(void)
     if (ON_PSP)
         use_process_stack();
     start_interrupts();
+#elif defined(__riscv)
+    systick_start(997);
 #endif
     while (length)
         work();

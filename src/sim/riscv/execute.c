@@ -161,6 +161,8 @@ static bool access_csr(Hart *hart, uint32_t instruction)
 void hart_take_trap(Hart *hart, uint64_t cause)
 {
     HartRegisters *registers = &hart->registers;
+    engine_arrive(hart->engine, hart->pc);
+    shadow_stack_interrupt(&hart->engine->calls, hart->pc, 0);
     registers->mepc = hart->pc;
     registers->mcause = cause;
     registers->mstatus =
@@ -189,6 +191,7 @@ static int execute_system(Hart *hart)
                   MSTATUS_MIE) |
             MSTATUS_MPIE;
         hart->pc = registers->mepc;
+        shadow_stack_resume(&hart->engine->calls, hart->pc, 0);
         return NO_EXCEPTION;
     case WFI:
         hart->state = HART_SLEEPING;

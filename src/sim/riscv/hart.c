@@ -20,6 +20,7 @@ void hart_halt(Hart *hart, HaltCause cause)
     hart->state = HART_HALTED;
     hart->halt_at = NEVER;
     hart->registers.dcsr = merge(hart->registers.dcsr, cause << 6, 7 << 6);
+    engine_book_halt(hart->engine, hart->pc);
     ledger_stop(hart->core.ledger, hart_clock(hart) * hart->period);
 }
 

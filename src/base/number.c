@@ -14,6 +14,20 @@ bool parse_unsigned(const char *text, const char *what, uint64_t min, uint64_t m
                 max, text);
 }
 
+bool parse_range(const char *text, const char *what, AddressRange *range, GError **error)
+{
+    g_auto(GStrv) bounds = g_strsplit(text, "-", 2);
+    AddressRange parsed;
+    if (g_strv_length(bounds) != 2 ||
+        !parse_unsigned(g_strstrip(bounds[0]), what, 0, UINT64_MAX, &parsed.start, NULL) ||
+        !parse_unsigned(g_strstrip(bounds[1]), what, 0, UINT64_MAX, &parsed.end, NULL) ||
+        parsed.end <= parsed.start)
+        return fail(error, ERROR_INVALID,
+                    "%s must be two rising addresses, as in 0x1000-0x2000, not '%s'", what, text);
+    *range = parsed;
+    return true;
+}
+
 bool parse_port(const char *text, uint16_t *port, GError **error)
 {
     uint64_t number;

@@ -10,6 +10,13 @@
 bool parse_unsigned(const char *text, const char *what, uint64_t min, uint64_t max,
                     uint64_t *number, GError **error);
 
+typedef struct {
+    uint64_t start, end; /* the end is not in it */
+} AddressRange;
+
+/* START-END. */
+bool parse_range(const char *text, const char *what, AddressRange *range, GError **error);
+
 /* A TCP port, or 0. */
 bool parse_port(const char *text, uint16_t *port, GError **error);
 

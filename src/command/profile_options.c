@@ -124,6 +124,21 @@ static char *get_passes(const void *object, G_GNUC_UNUSED const Option *option)
     return options->passes ? g_strdup_printf("%" PRIu64, options->passes) : g_strdup("all");
 }
 
+static bool set_stack_memory(void *object, const OptionValue *value, GError **error)
+{
+    CaptureOptions *options = object;
+    options->stack_memory = (AddressRange){0};
+    return !*value->text ||
+           parse_range(value->text, value->option->name, &options->stack_memory, error);
+}
+
+static char *get_stack_memory(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    AddressRange range = ((const CaptureOptions *)object)->stack_memory;
+    return range.end ? g_strdup_printf("0x%" PRIx64 "-0x%" PRIx64, range.start, range.end)
+                     : g_strdup("");
+}
+
 const Option capture_options[] = {
     {"-method", "METHOD", set_method, get_method,
      "how to sample; auto prefers a way that does not halt the core", 0},
@@ -133,6 +148,8 @@ const Option capture_options[] = {
     {"-stacks", "on|off", set_switch, get_switch,
      "take the call stack of each sample; halts the core, and needs -elf",
      offsetof(CaptureOptions, stacks)},
+    {"-stack-memory", "START-END", set_stack_memory, get_stack_memory,
+     "RAM that holds stacks, if neither the architecture nor the ELF tells of it", 0},
     {"-tasks", "on|off", set_switch, get_switch,
      "note the kernel's task, and the exception, of each sample; needs -elf",
      offsetof(CaptureOptions, tasks)},

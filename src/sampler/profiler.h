@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/number.h"
 #include "profile/profile.h"
 #include "target/target.h"
 
@@ -22,6 +23,8 @@ typedef struct {
 
     const char *from, *until; /* addresses or functions, between which to count; each may be NULL */
     uint64_t passes;          /* from one to the other, after which to end; 0 for no limit */
+
+    AddressRange stack_memory; /* which the user vouches for; may be empty */
 } CaptureOptions;
 
 /* What to sample. Borrowed only while the capture starts. */

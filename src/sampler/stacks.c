@@ -10,14 +10,13 @@
 #include "symbol/unwind.h"
 #include "target/type.h"
 
+#include <inttypes.h>
+
 /* About as many bytes as the link carries in the time of a round trip. */
 #define READ_AHEAD 128
 
 /* RAM ends at a multiple of this, so reading ahead within one cannot run off it. */
 #define PAGE 1024
-
-/* Where the architecture has no map, memory is what shares a block of this size with the ELF. */
-#define MEMORY_BLOCK (UINT64_C(1) << 28)
 
 /* A register comes with the halt if this share of the recent samples needed it. */
 #define WORTHWHILE_DEMAND 0.15
@@ -42,6 +41,8 @@ typedef struct {
     Inspector inspector;
     Target *target;
     const Symbols *symbols;
+    AddressRange named_memory;
+    bool told_of_unknown_memory;
     Unwinder *unwinder;
     const Register *registers[UNWIND_REGISTERS]; /* NULL where the core has none */
     double demand[UNWIND_REGISTERS];
@@ -78,15 +79,30 @@ static bool read_register(void *context, unsigned number, uint64_t *value)
     return true;
 }
 
-static bool may_hold_a_stack(const Stacks *stacks, uint64_t address)
+static bool is_known_memory(const Stacks *stacks, uint64_t address)
 {
+    uint64_t page = address - address % PAGE;
+    if (address >= stacks->named_memory.start && page < stacks->named_memory.end)
+        return true;
     if (stacks->target->type->is_memory)
         return !target_may_be_device(stacks->target, address);
     const GPtrArray *images = symbols_images(stacks->symbols);
     for (unsigned i = 0; i < images->len; i++) {
-        if (image_occupies(images->pdata[i], address - address % MEMORY_BLOCK, MEMORY_BLOCK))
+        if (image_has_ram(images->pdata[i], page, PAGE))
             return true;
     }
+    return false;
+}
+
+static bool may_hold_a_stack(Stacks *stacks, uint64_t address)
+{
+    if (is_known_memory(stacks, address))
+        return true;
+    if (!stacks->told_of_unknown_memory)
+        g_warning("[%s] a stack leads to 0x%08" PRIx64 ", which is not known to be memory, and is "
+                  "cut there; if it is memory, say so with -stack-memory",
+                  stacks->target->name, address);
+    stacks->told_of_unknown_memory = true;
     return false;
 }
 
@@ -177,7 +193,8 @@ static bool inspect(Inspector *inspector, const uint64_t *likely_values, Sample 
     return true;
 }
 
-Inspector *stack_inspector_new(Target *target, const Symbols *symbols, GError **error)
+Inspector *stack_inspector_new(Target *target, const Symbols *symbols, AddressRange memory,
+                               GError **error)
 {
     bool m_profile = target_find_register(target, "xpsr");
     Unwinder *unwinder = unwinder_new(symbols, target->architecture, m_profile, error);
@@ -190,6 +207,7 @@ Inspector *stack_inspector_new(Target *target, const Symbols *symbols, GError **
         .inspector = {.inspect = inspect},
         .target = target,
         .symbols = symbols,
+        .named_memory = memory,
         .unwinder = unwinder,
         .stretches = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };

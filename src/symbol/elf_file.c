@@ -2,6 +2,7 @@
 /* Opens and checks an ELF file, and fills an image from it. */
 #include "symbol/debug_info.h"
 #include "symbol/function_table.h"
+#include "symbol/ram_map.h"
 #include "symbol/image.h"
 #include "symbol/sorted.h"
 
@@ -140,10 +141,8 @@ static void read_sections(Image *image)
 {
     for (Elf_Scn *next = NULL; (next = elf_nextscn(image->elf, next));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(next, &header) || !(header.sh_flags & SHF_ALLOC))
-            continue;
-        g_array_append_vals(image->landmarks, &(uint64_t){header.sh_addr + image->offset}, 1);
-        if (!holds_code(image, &header))
+        if (!gelf_getshdr(next, &header) || !(header.sh_flags & SHF_ALLOC) ||
+            !holds_code(image, &header))
             continue;
         Section section = {
             .name = section_name(image->elf, &header),
@@ -164,6 +163,7 @@ static bool load(Image *image, GError **error)
         !check_sections(image, size, error) || !read_function_table(image, error))
         return false;
     read_sections(image);
+    read_ram_map(image);
     image->debug_info = debug_info_open(image);
     return true;
 }
@@ -175,7 +175,7 @@ Image *image_open(const char *path, uint64_t offset, GError **error)
     image->offset = offset;
     image->sections = g_array_new(FALSE, FALSE, sizeof(Section));
     image->functions = g_array_new(FALSE, FALSE, sizeof(Function));
-    image->landmarks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    image->ram = g_array_new(FALSE, FALSE, sizeof(RamStretch));
     image->demangler = demangler_new();
     if (!load(image, error)) {
         g_prefix_error(error, "%s: ", path);
@@ -193,7 +193,7 @@ void image_free(Image *image)
     elf_end(image->elf);
     g_array_unref(image->functions);
     g_array_unref(image->sections);
-    g_array_unref(image->landmarks);
+    g_array_unref(image->ram);
     g_free(image->contents);
     g_free(image->path);
     g_free(image);

@@ -34,10 +34,11 @@ const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size)
     return size <= section->size - offset ? section->bytes + offset : NULL;
 }
 
-bool image_occupies(const Image *image, uint64_t start, uint64_t size)
+bool image_has_ram(const Image *image, uint64_t start, uint64_t size)
 {
-    for (unsigned i = 0; i < image->landmarks->len; i++) {
-        if (g_array_index(image->landmarks, uint64_t, i) - start < size)
+    for (unsigned i = 0; i < image->ram->len; i++) {
+        const RamStretch *ram = &g_array_index(image->ram, RamStretch, i);
+        if (ram->address - start < size || start - ram->address < ram->size)
             return true;
     }
     return false;

@@ -17,6 +17,11 @@ typedef struct {
     const uint8_t *bytes; /* NULL where the file has none, as in a separate debug file */
 } Section;
 
+/* A writable section, and what lies between it and the end of a stack or a heap. */
+typedef struct {
+    uint64_t address, size;
+} RamStretch;
+
 typedef enum {
     FRAMES_WITH_LINES,
     FRAMES_WITHOUT_LINES, /* `file` and `line` may be left out */
@@ -32,7 +37,7 @@ struct Image {
     unsigned address_size;    /* bytes */
     Endian endian;
     uint64_t entry;
-    GArray *landmarks; /* uint64_t: where its sections lie, of code or data, empty or not */
+    GArray *ram;       /* RamStretch, by address */
     GArray *sections;  /* Section, by address */
     GArray *functions; /* Function, by address; none overlap, and aliases are left out */
 
@@ -56,8 +61,8 @@ const Section *image_section(const Image *image, uint64_t address);
 const Function *image_function(const Image *image, uint64_t address);
 const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size);
 
-/* Whether one of the file's sections starts in that range. */
-bool image_occupies(const Image *image, uint64_t start, uint64_t size);
+/* Whether the file shows that some of that range is RAM. */
+bool image_has_ram(const Image *image, uint64_t start, uint64_t size);
 
 /* Appends the Frames at `address`, innermost first. Their strings live as long as the image. */
 void image_frames(Image *image, uint64_t address, FrameDetail detail, GArray *frames);

@@ -20,6 +20,7 @@ libocdprof_a_SOURCES += \
 	src/symbol/debug_info.c src/symbol/debug_info.h \
 	src/symbol/elf_file.c \
 	src/symbol/function_table.c src/symbol/function_table.h \
+	src/symbol/ram_map.c src/symbol/ram_map.h \
 	src/symbol/scope_index.c src/symbol/scope_index.h \
 	src/symbol/variables.c \
 	src/symbol/unwind_table.c

@@ -8,11 +8,9 @@
 
 #ifdef __aarch64__
 #define PLACE(name, instruction_set) __attribute__((noinline, section(name)))
-#define START "adr x1, stack_top\n mov sp, x1\n b main"
 #define COUNT_DOWN "1: subs %w0, %w0, #1\n b.ne 1b"
 #else
 #define PLACE(name, instruction_set) __attribute__((noinline, target(instruction_set)))
-#define START "ldr sp, =stack_top\n b main"
 #define COUNT_DOWN "1: subs %0, #1\n bne 1b"
 #endif
 
@@ -69,9 +67,3 @@ int main(int core)
         rounds++;
     }
 }
-
-__asm__(".section .start, \"ax\"\n"
-        ".globl start\n"
-        ".type start, %function\n"
-        "start: " START "\n"
-        ".size start, . - start\n");

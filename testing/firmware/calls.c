@@ -144,10 +144,6 @@ void systick_handler(void)
 {
     sink = leaf(sink);
 }
-#elif defined(__aarch64__)
-__asm__(".section .start, \"ax\"\n .globl start\n start: adr x1, stack_top\n mov sp, x1\n b main");
-#else
-__asm__(".section .start, \"ax\"\n .globl start\n start: ldr sp, =stack_top\n b main");
 #endif
 
 int main(void)

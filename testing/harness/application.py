@@ -1,39 +1,28 @@
 """The simulated Cortex-A and Cortex-R boards: their firmware and their config commands."""
-import functools
-import hashlib
-import os
-import subprocess
 from pathlib import Path
 from typing import Any
 
-from harness.firmware import PROGRAMS
+from harness.firmware import FLAGS, PROGRAMS, linked
 from harness.ocdprof import Server
-from harness.paths import BUILD
 from harness.sim import Simulator
 
 ARMV7 = ["cortex-a7", "cortex-a8", "cortex-a9", "cortex-a15", "cortex-r5"]
 ARMV8 = ["cortex-a53", "cortex-a55", "cortex-a72"]
 
 
-@functools.cache
-def _build(triple: str) -> Path:
-    source, script = PROGRAMS / "application.c", PROGRAMS / "application.ld"
-    digest = hashlib.sha256(source.read_bytes() + script.read_bytes()).hexdigest()
-    elf = BUILD / "firmware" / f"{triple}-{digest[:16]}" / "application.elf"
-    if not elf.exists():
-        elf.parent.mkdir(parents=True, exist_ok=True)
-        # Tests run side by side, so the file has to appear whole.
-        partial = elf.with_suffix(f".{os.getpid()}")
-        subprocess.run(["clang", f"--target={triple}", "-O1", "-g", "-Wall", "-Werror", "-nostdlib",
-                        "-ffreestanding", "-fuse-ld=lld", f"-Wl,-T,{script}", source, "-o",
-                        partial], check=True)
-        partial.replace(elf)
-    return elf
-
-
-def application(board: str) -> Path:
-    """testing/firmware/application.c, built for the board."""
-    return _build("aarch64-none-elf" if board in ARMV8 else "armv7r-none-eabi")
+def application(board: str, program: str = "application", flags: str = "",
+                compiler: str = "clang") -> Path:
+    """testing/firmware/PROGRAM.c, built for the board. "gcc" is for ARMv7 only."""
+    if compiler == "gcc":
+        command = ["arm-none-eabi-gcc", "-march=armv7-a"]
+    elif board in ARMV8:
+        command = ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only", "-fuse-ld=lld"]
+    else:
+        command = ["clang", "--target=armv7r-none-eabi", "-mfloat-abi=soft", "-fuse-ld=lld"]
+    script = PROGRAMS / "application.ld"
+    sources = [PROGRAMS / f"{program}.c", PROGRAMS / "application_startup.c"]
+    return linked([*command, *FLAGS, *flags.split(), f"-Wl,-T,{script}", *map(str, sources)],
+                  [*sources, script])
 
 
 def target_commands(board: str, *, cores: int = 1, name_cti: bool = True) -> list[str]:

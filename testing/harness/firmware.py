@@ -34,6 +34,11 @@ def firmware(*programs: Union[str, Path], board: str = "stm32f4",
     else:
         command = ["arm-none-eabi-gcc", *CPU_FLAGS[board], "-mthumb", *FLAGS, *flags,
                    f"-T{board}.ld", *map(str, sources), str(DEMO / "startup.c"), "-lgcc"]
+    return linked(command, sources)
+
+
+def linked(command: Sequence[str], sources: Sequence[Path]) -> Path:
+    """What the command makes. It runs only if it, or one of its inputs, is new."""
     inputs = [*sources, *sorted([*DEMO.iterdir(), *RISCV.iterdir(), *PROGRAMS.glob("*.h")])]
     digest = hashlib.sha256(repr((command, [path.read_bytes() for path in inputs])).encode())
     elf = BUILD / "firmware" / digest.hexdigest()[:16] / f"{sources[0].stem}.elf"

@@ -1,0 +1,48 @@
+"""-stacks on, on the cores that are sampled by pausing them."""
+import subprocess
+
+import pytest
+
+from harness.application import application, serve, untouched
+from harness.stacks import names, take_stacks
+
+SAMPLES = 120
+
+
+@pytest.mark.parametrize("board, compiler", [("cortex-a9", "gcc"), ("cortex-r5", "clang"),
+                                             ("cortex-a53", "clang")])
+def test_application_core_stacks_are_right(start_sim, board, compiler):
+    sim = start_sim(application(board, "calls", "-O2", compiler), board=board, packet_size=512)
+    sim.run(0.01)
+    with serve(sim, board) as server:
+        verdict = take_stacks(sim, server, SAMPLES)
+    assert not verdict.wrong and not verdict.cut
+    assert max(map(len, verdict.right)) >= 6
+
+
+def test_a_corrupt_stack_is_cut_and_a_fault_leaves_no_trace(start_sim):
+    sim = start_sim(application("cortex-a7", "smashed", "-mthumb", "gcc"), board="cortex-a7",
+                    packet_size=512)
+    found = untouched(sim)
+    with serve(sim, "cortex-a7") as server:
+        verdict = take_stacks(sim, server, SAMPLES, "-stack-memory 0x30000000-0x30001000")
+        assert server.status()["lost"] == 0
+    assert not verdict.wrong and untouched(sim) == found
+    assert {names(sim.elf, stack)[0] for stack in verdict.cut} == {
+        "wild_return", "wild_frame", "wild_stack", "bottomless"}
+    assert "leads to 0x4000100" in server.log
+
+
+def test_only_known_memory_is_read(start_sim):
+    subprocess.run(["llvm-objcopy", "--strip-symbol=stack_top",
+                    application("cortex-a53", "calls", "-O2", "clang"), "calls.elf"], check=True)
+    sim = start_sim("calls.elf", board="cortex-a53", packet_size=512)
+    sim.run(0.01)
+    with serve(sim, "cortex-a53") as server:
+        verdict = take_stacks(sim, server, 20)
+        assert max(map(len, verdict.cut)) <= 2  # as far as the link register goes
+        assert server.log.count("say so with -stack-memory") == 1
+        assert "two rising addresses" in server.rpc.error_of("profile start -stack-memory 8-4")
+
+        server.rpc("profile reset; profile configure -stack-memory 0x1001f000-0x10020000")
+        assert take_stacks(sim, server, 20).percent_right == 100

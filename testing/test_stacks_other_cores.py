@@ -1,5 +1,6 @@
 """-stacks on, on the cores that are sampled by pausing them."""
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_a_corrupt_stack_is_cut_and_a_fault_leaves_no_trace(start_sim):
 def test_only_known_memory_is_read(start_sim):
     subprocess.run(["llvm-objcopy", "--strip-symbol=stack_top",
                     application("cortex-a53", "calls", "-O2", "clang"), "calls.elf"], check=True)
-    sim = start_sim("calls.elf", board="cortex-a53", packet_size=512)
+    sim = start_sim(Path("calls.elf").resolve(), board="cortex-a53", packet_size=512)
     sim.run(0.01)
     with serve(sim, "cortex-a53") as server:
         verdict = take_stacks(sim, server, 20)

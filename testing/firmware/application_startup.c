@@ -2,7 +2,8 @@
 /* From reset to main() on Cortex-A and Cortex-R. The core's number is main()'s argument. */
 
 #ifdef __aarch64__
-#define START "adr x1, stack_top\n mov sp, x1\n b main"
+#define ENABLE_FPU "mov x1, #3 << 20\n msr cpacr_el1, x1\n isb\n"
+#define START ENABLE_FPU "adr x1, stack_top\n mov sp, x1\n b main"
 #else
 /* The third vector is a kernel with one system call, which adds one. main() runs in System mode. */
 #define START                                                                                      \

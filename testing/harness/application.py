@@ -16,7 +16,7 @@ def application(board: str, program: str = "application", flags: str = "",
     if compiler == "gcc":
         command = ["arm-none-eabi-gcc", "-march=armv7-a"]
     elif board in ARMV8:
-        command = ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only", "-fuse-ld=lld"]
+        command = ["clang", "--target=aarch64-none-elf", "-fuse-ld=lld"]
     else:
         command = ["clang", "--target=armv7r-none-eabi", "-mfloat-abi=soft", "-fuse-ld=lld"]
     script = PROGRAMS / "application.ld"

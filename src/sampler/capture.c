@@ -64,7 +64,8 @@ static bool open_lane(Capture *capture, Seat *seat, GError **error)
     if (capture->count > 1 && seat->target->state == TARGET_RESET)
         return fail(error, ERROR_STATE, "it is held in reset");
     if (options->stacks && !seat->stacks &&
-        !(seat->stacks = stack_inspector_new(seat->target, capture->symbols, options->stack_memory, error)))
+        !(seat->stacks =
+              stack_inspector_new(seat->target, capture->symbols, options->stack_memory, error)))
         return false;
     Source *source = method_open(seat->target, options, &method, error);
     if (!source)

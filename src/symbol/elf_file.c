@@ -2,8 +2,8 @@
 /* Opens and checks an ELF file, and fills an image from it. */
 #include "symbol/debug_info.h"
 #include "symbol/function_table.h"
-#include "symbol/ram_map.h"
 #include "symbol/image.h"
+#include "symbol/ram_map.h"
 #include "symbol/sorted.h"
 
 #include <errno.h>

@@ -7,6 +7,7 @@
 #define LARGEST_FRAME (64 << 10)
 
 #define CPSR_THUMB (1u << 5)
+#define MSTATUS_INTERRUPTS_ON (1u << 3)
 #define XPSR_EXCEPTION 0x1FFu
 #define XPSR_PADDED (1u << 9) /* as stacked: a word was skipped to align the frame */
 #define XPSR_THUMB (1u << 24)
@@ -46,7 +47,13 @@ static const Architecture architectures[] = {
     {"aarch64", decode_a64, A64_SP, A64_LR, 'x',
      .aliases = {[A64_FP] = "fp", [A64_LR] = "lr", [A64_SP] = "sp"}},
     {"riscv", decode_riscv, RISCV_SP, RISCV_RA, 'x',
-     .aliases = {[RISCV_RA] = "ra", [RISCV_SP] = "sp", [5] = "t0", [8] = "fp s0", [9] = "s1"}},
+     .aliases = {[RISCV_RA] = "ra",
+                 [RISCV_SP] = "sp",
+                 [5] = "t0",
+                 [8] = "fp s0",
+                 [9] = "s1",
+                 [UNWIND_STATUS] = "mstatus",
+                 [UNWIND_TRAP_ADDRESS] = "mepc"}},
 };
 
 /* Functions that threads start in. What lies beyond is start-up code, often without unwind data. */
@@ -56,8 +63,8 @@ struct Unwinder {
     const Symbols *symbols;
     const Architecture *architecture;
     bool m_profile;
-    GHashTable *tables;   /* UnwindTable by Image */
-    GHashTable *verdicts; /* of knows_its_caller(), by Function */
+    GHashTable *tables;  /* UnwindTable by Image */
+    GHashTable *origins; /* Origin by Function */
 };
 
 /* Where a register's value is. It is fetched only when it is needed. */
@@ -162,7 +169,7 @@ Unwinder *unwinder_new(const Symbols *symbols, const char *architecture, bool m_
         .architecture = found,
         .m_profile = m_profile,
         .tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unwind_table_free),
-        .verdicts = g_hash_table_new(NULL, NULL),
+        .origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     if (open_tables(unwinder, error))
         return unwinder;
@@ -173,7 +180,7 @@ Unwinder *unwinder_new(const Symbols *symbols, const char *architecture, bool m_
 void unwinder_free(Unwinder *unwinder)
 {
     g_hash_table_unref(unwinder->tables);
-    g_hash_table_unref(unwinder->verdicts);
+    g_hash_table_unref(unwinder->origins);
     g_free(unwinder);
 }
 
@@ -232,14 +239,14 @@ static bool is_root(const Code *code)
     return code->function == image_function(code->image, code->image->entry);
 }
 
-static bool has_caller(Unwinder *unwinder, const Code *code)
+static Origin origin_of(Unwinder *unwinder, const Code *code)
 {
-    void *verdict;
-    if (!g_hash_table_lookup_extended(unwinder->verdicts, code->function, NULL, &verdict)) {
-        verdict = knows_its_caller(code) ? unwinder : NULL;
-        g_hash_table_insert(unwinder->verdicts, (void *)code->function, verdict);
+    Origin *origin = g_hash_table_lookup(unwinder->origins, code->function);
+    if (!origin) {
+        origin = g_memdup2(&(Origin){function_origin(code)}, sizeof *origin);
+        g_hash_table_insert(unwinder->origins, (void *)code->function, origin);
     }
-    return verdict;
+    return *origin;
 }
 
 /* Whether the next instruction fails its condition. */
@@ -257,7 +264,8 @@ static bool is_skipped(const Walk *walk, const Code *code)
 static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
 {
     uint64_t address = walk->current.address;
-    if (!has_caller(walk->unwinder, code)) /* as in a naked handler, up to its first call */
+    /* Only the code can tell, as in a naked handler up to its first call. */
+    if (origin_of(walk->unwinder, code) == ORIGIN_UNKNOWN)
         return walk->unwinder->m_profile && trace_thumb_function(code, address, frame);
     bool described = unwind_table_find(code->table, address, frame) ||
                      trace_thumb_function(code, address, frame);
@@ -273,7 +281,7 @@ static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
     }
     /* Clang before 15 describes an AArch64 prologue only at its end. */
     if (code->decode == decode_a64 && on_sp && frame->cfa_offset == 0)
-        frame->cfa_offset = prologue_so_far(code, address);
+        follow_prologue(code, address, frame);
     return described;
 }
 
@@ -340,6 +348,19 @@ static Step cross_exception_frame(Walk *walk, uint32_t kind)
     return symbols_image(walk->unwinder->symbols, current->address) ? STEP_ON : STEP_STUCK;
 }
 
+/* Moves from a RISC-V handler to what it has interrupted. Only the latest trap is on record. */
+static Step cross_machine_trap(Walk *walk)
+{
+    Activation *current = &walk->current;
+    uint64_t status;
+    if (!fetch_register(walk, UNWIND_STATUS, &status) || status & MSTATUS_INTERRUPTS_ON ||
+        !fetch_register(walk, UNWIND_TRAP_ADDRESS, &current->address))
+        return STEP_STUCK;
+    current->registers[UNWIND_TRAP_ADDRESS] = (Location){LOST, 0};
+    current->interrupted = true;
+    return symbols_image(walk->unwinder->symbols, current->address) ? STEP_ON : STEP_STUCK;
+}
+
 /* Moves to the call that comes before `link`. If there is none, that is no return address. */
 static Step return_to(Walk *walk, const Code *callee, uint64_t link)
 {
@@ -378,9 +399,12 @@ static Step step_out(Walk *walk)
     if (frame.return_register == code.link && frame.rules[code.link].kind == RULE_UNDEFINED)
         return STEP_END;
 
+    if (!restore_registers(walk, &code, &frame))
+        return STEP_STUCK;
+    if (origin_of(walk->unwinder, &code) == ORIGIN_MACHINE_TRAP)
+        return cross_machine_trap(walk);
     uint64_t link;
-    if (!restore_registers(walk, &code, &frame) ||
-        !fetch_register(walk, frame.return_register, &link))
+    if (!fetch_register(walk, frame.return_register, &link))
         return STEP_STUCK;
     /* What a reset or a kernel leaves in the link register, to say that there is no caller. */
     if (link == 0 || link == UINT32_MAX)

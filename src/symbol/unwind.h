@@ -11,8 +11,9 @@
 
 /* The registers that it may ask for, after the general ones. */
 enum {
-    UNWIND_STATUS = GENERAL_REGISTERS, /* Arm's xPSR or CPSR */
+    UNWIND_STATUS = GENERAL_REGISTERS, /* xPSR, CPSR or mstatus */
     UNWIND_PROCESS_STACK,              /* a Cortex-M's PSP */
+    UNWIND_TRAP_ADDRESS,               /* mepc */
     UNWIND_REGISTERS
 };
 

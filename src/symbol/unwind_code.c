@@ -77,6 +77,8 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
                 frame->return_register = ARM_PC;
                 return true;
             }
+        } else if (effect.kind == EFFECT_MACHINE_RETURN) {
+            return true;
         } else if (effect.kind == EFFECT_JUMP_REGISTER) {
             if (pops_return_address(code, pc - effect.size, effect.source))
                 frame->return_register = effect.source;
@@ -92,18 +94,24 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
     return false;
 }
 
-int64_t prologue_so_far(const Code *code, uint64_t pc)
+void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame)
 {
-    int64_t lowered = 0;
+    /* Backwards, so offsets count from the present stack pointer until the CFA is known. */
+    Rule saved[GENERAL_REGISTERS] = {0};
     for (unsigned i = 0; i < LONGEST_EPILOGUE && pc > code->function->address; i++) {
         Effect effect = decode_before(code->decode, code->image, pc);
         bool saves = effect.kind == EFFECT_STACK && effect.load_count == 0 && effect.sp_change <= 0;
         if (!saves && !(effect.kind == EFFECT_MOVE && effect.source == code->sp))
             break;
-        lowered -= effect.sp_change;
+        frame->cfa_offset -= effect.sp_change;
+        for (unsigned k = 0; k < effect.store_count; k++)
+            saved[effect.loads[k]] =
+                (Rule){RULE_SAVED, frame->cfa_offset + effect.load_offset + 8 * (int64_t)k};
         pc -= effect.size;
     }
-    return lowered;
+    /* The one register that a prologue overwrites. */
+    if (saved[A64_FP].kind == RULE_SAVED)
+        frame->rules[A64_FP] = (Rule){RULE_SAVED, saved[A64_FP].operand - frame->cfa_offset};
 }
 
 static bool leaves(const Code *code, const Effect *effect)
@@ -119,8 +127,9 @@ static bool keeps_link_in_register(const Code *code, uint64_t address)
            frame.rules[frame.return_register].kind == RULE_SAME;
 }
 
-bool knows_its_caller(const Code *code)
+Origin function_origin(const Code *code)
 {
+    Origin origin = ORIGIN_CALL;
     bool maybe_data = false; /* constants follow the code, and can look like calls */
     Effect effect = {.size = 1};
     for (uint64_t at = code->function->address; in_function(code, at) && effect.size;
@@ -128,8 +137,10 @@ bool knows_its_caller(const Code *code)
         effect = code->decode(code->image, at);
         if (effect.kind == EFFECT_TRAP_RETURN ||
             (effect_calls(&effect) && !maybe_data && keeps_link_in_register(code, at)))
-            return false;
+            return ORIGIN_UNKNOWN;
+        if (effect.kind == EFFECT_MACHINE_RETURN)
+            origin = ORIGIN_MACHINE_TRAP;
         maybe_data |= leaves(code, &effect) || effect_calls(&effect);
     }
-    return true;
+    return origin;
 }

@@ -25,14 +25,19 @@ bool effect_loads_pc(const Code *code, const Effect *effect);
  */
 bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame);
 
-/* How far the instructions of a prologue, just before `pc`, have lowered the stack pointer. */
-int64_t prologue_so_far(const Code *code, uint64_t pc);
+/* Adds to the rules at a function's entry what an A64 prologue, just before `pc`, has done. */
+void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame);
 
-/*
- * Whether the function's rules lead to a caller. Not so in a trap handler, nor in a function that
- * makes calls without saving its link register, being naked or never to return.
- */
-bool knows_its_caller(const Code *code);
+/* How the way out of a function is found. */
+typedef enum {
+    /* It is not: the function makes calls without saving its link register, being naked or never
+     * to return; or it is a trap handler of another kind than the one below. */
+    ORIGIN_UNKNOWN,
+    ORIGIN_CALL,
+    ORIGIN_MACHINE_TRAP, /* a RISC-V handler that leaves mepc alone */
+} Origin;
+
+Origin function_origin(const Code *code);
 
 /* unwind_trace.c: works out the rules at `address` from the code alone, where that is certain. */
 bool trace_thumb_function(const Code *code, uint64_t address, FrameRules *frame);

@@ -184,9 +184,12 @@ static Effect a64_stack_access(uint32_t op)
     } else {
         return (Effect){0};
     }
-    bool loads_general = bits(op, 22, 22) && !bits(op, 26, 26);
-    return (Effect){EFFECT_STACK, .loads = {bits(op, 4, 0), bits(op, 14, 10)},
-                    .load_count = loads_general ? 1 + pair : 0,
+    bool loads = bits(op, 22, 22);
+    unsigned general_count = bits(op, 26, 26) ? 0 : 1 + pair;
+    return (Effect){EFFECT_STACK,
+                    .loads = {bits(op, 4, 0), bits(op, 14, 10)},
+                    .load_count = loads ? general_count : 0,
+                    .store_count = loads ? 0 : general_count,
                     .load_offset = mode == POST_INDEX ? 0 : offset,
                     .sp_change = mode == POST_INDEX || mode == PRE_INDEX ? offset : 0};
 }
@@ -257,7 +260,9 @@ static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
         return move_sp(immediate);
     if ((op & 0xFF07F) == (image->address_size == 8 ? 0x13003 : 0x12003)) /* LD or LW from SP */
         return load(rd, immediate, 0);
-    if (op == 0x30200073 || op == 0x10200073) /* MRET, SRET */
+    if (op == 0x30200073) /* MRET */
+        return (Effect){.kind = EFFECT_MACHINE_RETURN};
+    if (op == 0x10200073 || (op & 0xFFF0707F) == 0x34101073) /* SRET; CSRRW with mepc */
         return (Effect){.kind = EFFECT_TRAP_RETURN};
     return (Effect){0};
 }

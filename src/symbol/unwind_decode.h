@@ -20,13 +20,14 @@ enum {
 
 typedef enum {
     EFFECT_OTHER,
-    EFFECT_CALL,          /* to `target` */
-    EFFECT_CALL_REGISTER, /* to where some register points */
-    EFFECT_JUMP,          /* to `target` */
-    EFFECT_JUMP_REGISTER, /* to where `source` points */
-    EFFECT_MOVE,          /* from `source` to `destination` */
-    EFFECT_STACK,         /* loads from the stack or stores to it, or moves its pointer */
-    EFFECT_TRAP_RETURN,
+    EFFECT_CALL,           /* to `target` */
+    EFFECT_CALL_REGISTER,  /* to where some register points */
+    EFFECT_JUMP,           /* to `target` */
+    EFFECT_JUMP_REGISTER,  /* to where `source` points */
+    EFFECT_MOVE,           /* from `source` to `destination` */
+    EFFECT_STACK,          /* loads from the stack or stores to it, or moves its pointer */
+    EFFECT_MACHINE_RETURN, /* RISC-V's MRET */
+    EFFECT_TRAP_RETURN,    /* any other return from a trap, or a change of where MRET leads */
 } EffectKind;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
     /* Registers are loaded from successive words at SP + load_offset. Then SP changes. */
     uint8_t loads[16];
     unsigned load_count;
+    unsigned store_count; /* in A64: so many of `loads` are stored there instead */
     int64_t load_offset, sp_change;
 } Effect;
 

@@ -167,3 +167,30 @@ def test_a_wrong_target_is_named(start, board, kind, options, cause):
     with Server(*sim.adapter_commands(), *PORT,
                 f"target create chip.core {kind} -dap chip.dap {options}") as server:
         assert cause in server.log
+
+
+@pytest.mark.parametrize("board, halt", [
+    ("cortex-a7", 0xE1200070), ("cortex-a53", 0xD4400000)])
+def test_a_breakpoint_in_the_firmware_halts_once(start, board, halt):
+    sim = start(board)
+    rare = symbols(sim.elf)["rare"].start
+    with serve(sim, board) as server:
+        server.rpc(f"halt; mww phys {rare} {halt}; resume; wait_halt")
+        assert pc(server) == rare
+        server.rpc("step")
+        assert pc(server) == rare + 4
+
+
+def test_a_physical_address_is_refused_while_it_would_be_translated(start):
+    sim = start("cortex-a7")
+    table, code = 0x10030000, 0x10034000
+    program = [0xEE020F10, 0xEE031F10,  # TTBR0 = r0, DACR = r1
+               0xEE112F10, 0xE3822001, 0xEE012F10, 0xE1200070]  # SCTLR.M = 1; BKPT
+    with serve(sim, "cortex-a7") as server:
+        assert "halt the core" in server.rpc.error_of(f"mdw phys {code}")
+        server.rpc(f"halt; write_memory {code} 32 {{{' '.join(map(str, program))}}} phys")
+        for section in 0x100, 0x7FF:  # RAM, and where the simulator runs a debugger's instructions
+            server.rpc(f"mww {table + 4 * section} {section << 20 | 0xC02}")
+        server.rpc(f"set_reg {{r0 {table} r1 3 pc {code}}}; reg cpsr 0x1df; resume; wait_halt")
+        assert "MMU off" in server.rpc.error_of(f"mww phys {code} 0")
+        assert numbers(server.rpc(f"read_memory {code} 32 1")) == program[:1]

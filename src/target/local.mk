@@ -18,6 +18,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_a/run.c \
 	src/target/cortex_a/script.c \
 	src/target/cortex_a/script.h \
+	src/target/cortex_a/traps.c \
 	src/target/cortex_m/breakpoints.c \
 	src/target/cortex_m/core.h \
 	src/target/cortex_m/debug_registers.h \

@@ -237,6 +237,14 @@ bool target_catch_breakpoints(Target *target, GError **error)
     return target->type->catch_breakpoints(target, error);
 }
 
+void target_stop_catching(Target *target)
+{
+    if (!target->type->stop_catching)
+        return;
+    LINK_LOCKED(target->lock);
+    target->type->stop_catching(target);
+}
+
 bool target_prepare_reset(Target *target, bool halt, GError **error)
 {
     if (!target_can(target, true, NULL, error))

@@ -144,6 +144,14 @@ bool target_write_memory(Target *target, uint64_t address, unsigned width, const
     return target->type->write_memory(target, address, width, bytes, size, error);
 }
 
+bool target_check_physical(Target *target, GError **error)
+{
+    if (!target_can(target, true, NULL, error))
+        return false;
+    LINK_LOCKED(target->lock);
+    return !target->type->check_physical || target->type->check_physical(target, error);
+}
+
 bool target_may_be_device(const Target *target, uint64_t address)
 {
     return !target->type->is_memory || !target->type->is_memory(address);

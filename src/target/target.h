@@ -159,6 +159,7 @@ bool target_resume_quietly(Target *target, GError **error);
 
 /* Makes breakpoint instructions in the firmware halt the core, as semihosting needs. */
 bool target_catch_breakpoints(Target *target, GError **error);
+void target_stop_catching(Target *target);
 
 /*
  * A reset is: prepare; SRST, target_soft_reset() or a script's own means; finish. Finishing waits
@@ -179,6 +180,9 @@ bool target_read_memory(Target *target, uint64_t address, unsigned width, void *
                         GError **error);
 bool target_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
                          size_t size, GError **error);
+
+/* Fails if the core might translate an address. */
+bool target_check_physical(Target *target, GError **error);
 
 /* Whether an access there may have side effects, for all that the architecture says. */
 bool target_may_be_device(const Target *target, uint64_t address);

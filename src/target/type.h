@@ -40,6 +40,7 @@ struct TargetType {
     /* Runs one instruction, waits for that, and sets the halt reason. */
     bool (*step)(Target *target, GError **error);
     bool (*catch_breakpoints)(Target *target, GError **error);
+    void (*stop_catching)(Target *target); /* NULL where that catch costs nothing */
     char *(*describe_halt)(Target *target, GError **error);
 
     bool (*prepare_reset)(Target *target, bool halt, GError **error);
@@ -52,6 +53,9 @@ struct TargetType {
                         GError **error);
     bool (*write_memory)(Target *target, uint64_t address, unsigned width, const void *bytes,
                          size_t size, GError **error);
+
+    /* NULL where every address is physical. */
+    bool (*check_physical)(Target *target, GError **error);
 
     /* Whether the architecture reserves the address for memory. NULL if it has no such map. */
     bool (*is_memory)(uint64_t address);

@@ -7,7 +7,7 @@
 #else
 /* The third vector is a kernel with one system call, which adds one. main() runs in System mode. */
 #define START                                                                                      \
-    "b 1f\n b .\n add r0, r0, #1\n movs pc, lr\n"                                                  \
+    ".arm\n b 1f\n b .\n add r0, r0, #1\n movs pc, lr\n"                                           \
     "1: cps #0x1F\n ldr sp, =stack_top\n ldr pc, =main"
 #endif
 

@@ -33,12 +33,18 @@ bool check_address_range(const Target *core, uint64_t address, uint64_t size, GE
     return true;
 }
 
+static bool wants_physical(const Call *call)
+{
+    return g_str_equal(call->argv[0], "phys") || g_str_equal(call->argv[call->argc - 1], "phys");
+}
+
 static bool locate(const Call *call, unsigned index, Block *block, GError **error)
 {
     if (!arg_u64(call, index, "the address", &block->address, error))
         return false;
     block->core = call_core(call, error);
-    return block->core && check_address_range(block->core, block->address, size_of(block), error);
+    return block->core && check_address_range(block->core, block->address, size_of(block), error) &&
+           (!wants_physical(call) || target_check_physical(block->core, error));
 }
 
 /* The widest access is the core's own word. */
@@ -83,7 +89,6 @@ static bool parse_item(const Call *call, Jim_Obj *word, unsigned width, uint64_t
            fail(error, ERROR_INVALID, "%s does not fit in %u bits", Jim_String(word), 8 * width);
 }
 
-/* Cores are reached by their bus, so every address is physical. */
 static unsigned skip_phys(const Call *call)
 {
     return g_str_equal(call->argv[0], "phys");

@@ -5,6 +5,10 @@
 enum {
     CPSR_THUMB = 1 << 5,
     CPSR_EXECUTION_STATE = 0x0700FC20,
+    CPSR_MODE = 0x1F,
+    CPSR_NO_IRQ = 1 << 7,
+    MODE_SUPERVISOR = 0x13,
+    TRAP_SVC = 2,
     TRAP_BKPT = 7,
     DFSR_EXTERNAL_ABORT = 0x8,
     LINK_REGISTER = 14,
@@ -38,6 +42,17 @@ static void reset(CortexA *cpu)
 }
 
 /* Running. */
+
+/* The PC is after the instruction. */
+static void take_supervisor_call(CortexA *cpu)
+{
+    uint32_t cpsr = get_cpsr(cpu);
+    engine_set32(cpu->engine, UC_ARM_REG_CPSR,
+                 (cpsr & ~(CPSR_EXECUTION_STATE | CPSR_MODE)) | CPSR_NO_IRQ | MODE_SUPERVISOR);
+    engine_set32(cpu->engine, UC_ARM_REG_SPSR, cpsr);
+    set(cpu, LINK_REGISTER, cpu->pc);
+    cpu->pc = cpu->wiring.reset_vector + SVC_VECTOR;
+}
 
 static bool thumb_breaks_at(void *cpu, uint32_t address)
 {
@@ -84,6 +99,8 @@ static void run_thumb(CortexA *cpu, uint64_t cycles)
         cpu->broke = true;
     else if (stop == THUMB_BKPT)
         cortex_a_meet_breakpoint_instruction(cpu);
+    else if (stop == THUMB_SVC)
+        take_supervisor_call(cpu);
     else if (stop == THUMB_WFI || stop == THUMB_WFE)
         cpu->state = CORE_SLEEPING;
     else if (stop != THUMB_PAUSED && stop != THUMB_SEV)
@@ -103,6 +120,8 @@ static void run(CortexA *cpu, uint64_t cycles)
     cpu->pc = engine_get32(cpu->engine, UC_ARM_REG_PC);
     if (cpu->engine->trap == TRAP_BKPT)
         cortex_a_meet_breakpoint_instruction(cpu);
+    else if (cpu->engine->trap == TRAP_SVC)
+        take_supervisor_call(cpu);
     else
         cpu->state = result || cpu->engine->trap != NO_TRAP ? CORE_LOCKED_UP : CORE_SLEEPING;
 }

@@ -7,6 +7,7 @@ enum {
     PRIVILEGED = 1 << 1, /* firmware never leaves that level */
     ON_LOAD = 1 << 3,
     ON_STORE = 1 << 4,
+    VCR_SVC = 1 << 2,
     TYPE_MATCH = 0,
     TYPE_MISMATCH = 4,
 };
@@ -22,8 +23,16 @@ static bool selects_byte(const Comparator *comparator, uint64_t address)
     return byte < 8 && field(comparator->control, 12, 5) >> byte & 1;
 }
 
+/* It goes by the address, and not by the exception. */
+bool vector_catch_matches(const CortexA *cpu, uint64_t address)
+{
+    return cpu->debug.vector_catch & VCR_SVC && address == cpu->wiring.reset_vector + SVC_VECTOR;
+}
+
 bool breakpoint_matches(const CortexA *cpu, uint64_t address)
 {
+    if (vector_catch_matches(cpu, address))
+        return true;
     for (unsigned i = 0; i < BREAKPOINTS; i++) {
         const Comparator *comparator = &cpu->debug.breakpoints[i];
         if (!is_armed(comparator))

@@ -52,7 +52,7 @@ static void leave_reset(CortexA *cpu)
     if (cpu->always_on.execution_control & EDECR_RESET_CATCH
             ? debug_may_halt(cpu)
             : cpu->debug.vector_catch & VCR_RESET && debug_events_halt(cpu))
-        debug_enter(cpu, ENTRY_RESET_CATCH);
+        debug_enter(cpu, ENTRY_VECTOR_CATCH);
     else if (cpu->always_on.cti.halt_asserted)
         debug_request_halt(cpu, ENTRY_REQUEST);
 }
@@ -178,7 +178,8 @@ static void execute(CortexA *cpu, uint64_t cycles)
         undo_access(cpu);
         debug_enter(cpu, ENTRY_WATCHPOINT);
     } else if (cpu->broke) {
-        debug_enter(cpu, ENTRY_BREAKPOINT);
+        debug_enter(cpu,
+                    vector_catch_matches(cpu, cpu->pc) ? ENTRY_VECTOR_CATCH : ENTRY_BREAKPOINT);
     } else if (cpu->stepping) {
         debug_enter(cpu, ENTRY_STEP);
     }

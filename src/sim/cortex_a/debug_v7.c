@@ -58,8 +58,8 @@ static void latch_flags(CortexA *cpu)
 static uint32_t read_dscr(CortexA *cpu)
 {
     static const uint8_t methods_of_entry[] = {
-        [ENTRY_REQUEST] = 0,  [ENTRY_BREAKPOINT] = 1,  [ENTRY_INSTRUCTION] = 3,
-        [ENTRY_EXTERNAL] = 4, [ENTRY_RESET_CATCH] = 5, [ENTRY_WATCHPOINT] = 10,
+        [ENTRY_REQUEST] = 0,  [ENTRY_BREAKPOINT] = 1,   [ENTRY_INSTRUCTION] = 3,
+        [ENTRY_EXTERNAL] = 4, [ENTRY_VECTOR_CATCH] = 5, [ENTRY_WATCHPOINT] = 10,
     };
     const CoreDomain *debug = &cpu->debug;
     latch_flags(cpu);

@@ -38,8 +38,8 @@ enum {
 static uint32_t read_edscr(const CortexA *cpu)
 {
     static const uint8_t statuses[] = {
-        [ENTRY_BREAKPOINT] = 0x07,  [ENTRY_REQUEST] = 0x13,     [ENTRY_EXTERNAL] = 0x13,
-        [ENTRY_STEP] = 0x1B,        [ENTRY_RESET_CATCH] = 0x27, [ENTRY_WATCHPOINT] = 0x2B,
+        [ENTRY_BREAKPOINT] = 0x07,  [ENTRY_REQUEST] = 0x13,      [ENTRY_EXTERNAL] = 0x13,
+        [ENTRY_STEP] = 0x1B,        [ENTRY_VECTOR_CATCH] = 0x27, [ENTRY_WATCHPOINT] = 0x2B,
         [ENTRY_INSTRUCTION] = 0x2F,
     };
     const CoreDomain *debug = &cpu->debug;

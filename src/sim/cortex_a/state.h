@@ -13,6 +13,7 @@ enum {
     WATCHPOINTS = 4,
     CTI_TRIGGERS = 8,
     CONTEXT_SIZE = 40,
+    SVC_VECTOR = 8, /* from the reset vector */
 };
 
 typedef struct CortexA CortexA;
@@ -20,7 +21,7 @@ typedef struct CortexA CortexA;
 typedef enum {
     CORE_RUNNING,
     CORE_SLEEPING,
-    CORE_LOCKED_UP, /* exceptions are not modelled */
+    CORE_LOCKED_UP, /* no exception is modelled but AArch32's supervisor call */
     CORE_HALTED,
     CORE_IN_RESET,
     CORE_OFF,
@@ -33,7 +34,7 @@ typedef enum {
     ENTRY_INSTRUCTION, /* BKPT or HLT */
     ENTRY_WATCHPOINT,
     ENTRY_STEP,
-    ENTRY_RESET_CATCH,
+    ENTRY_VECTOR_CATCH,
 } Entry;
 
 /* What differs between AArch32 and AArch64. */
@@ -180,6 +181,7 @@ void debug_transmit(CortexA *cpu, uint32_t value);
 
 /* comparators.c */
 bool breakpoint_matches(const CortexA *cpu, uint64_t address);
+bool vector_catch_matches(const CortexA *cpu, uint64_t address);
 bool watchpoint_matches(const CortexA *cpu, uint64_t address, unsigned size, bool write);
 unsigned comparators_in_use(const Comparator *comparators, unsigned count);
 

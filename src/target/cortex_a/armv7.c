@@ -13,6 +13,7 @@ enum {
 };
 
 enum {
+    DIDR_HAS_SECURITY = 1 << 12,
     DIDR_HAS_REGISTER_33 = 1 << 13,
     DIDR_HAS_DEVID = 1 << 15,
     VERSION_7 = 3,
@@ -22,13 +23,15 @@ enum {
     DSCR_HALTED = 1 << 0,
     DSCR_RESTARTED = 1 << 1,
     DSCR_ITR_ENABLE = 1 << 13,
+    ENTRY_BY_BKPT = 3,
 
     RCR_HALT = 1 << 0,
     RCR_RESTART = 1 << 1,
     VCR_RESET = 1 << 0,
+    VCR_SVC = 1 << 2,
+    VCR_NON_SECURE_SVC = 1 << 26,
     BCR_MISMATCH = 4 << 20,
 
-    CPSR_MODE = 0x1F,
     MODE_USER = 0x10,
 };
 
@@ -93,13 +96,23 @@ static bool is_halted(uint32_t status)
     return status & DSCR_HALTED && status & DSCR_RESTARTED;
 }
 
+static unsigned method_of_entry(uint32_t status)
+{
+    return status >> 2 & 0xF;
+}
+
 static HaltReason halt_reason(uint32_t status)
 {
     static const HaltReason by_method_of_entry[16] = {
         [0] = HALT_REQUEST,    [1] = HALT_BREAKPOINT,   [2] = HALT_WATCHPOINT,
         [3] = HALT_BREAKPOINT, [5] = HALT_VECTOR_CATCH, [10] = HALT_WATCHPOINT,
     };
-    return by_method_of_entry[status >> 2 & 0xF];
+    return by_method_of_entry[method_of_entry(status)];
+}
+
+static bool met_breakpoint_instruction(uint32_t status)
+{
+    return method_of_entry(status) == ENTRY_BY_BKPT;
 }
 
 static bool is_privileged(const CortexA *core)
@@ -155,7 +168,10 @@ static bool arm_step(CortexA *core, GError **error)
     uint64_t value = core->base + DBG_BVR + 4 * (uint64_t)core->breakpoint_count;
     unsigned length = core->stop.values[REGISTER_CPSR] & CPSR_THUMB ? 2 : 4;
     uint32_t pc = core->stop.values[REGISTER_PC] & -length;
-    return cortex_a_borrow(core, LOAN_STEP, value, UINT32_MAX, pc & ~3u, error) &&
+    /* A vector catch, like a breakpoint, would halt the core before its first instruction. */
+    return (!core->catching_traps || cortex_a_borrow(core, LOAN_STEP, core->base + DBG_VCR,
+                                                     VCR_SVC | VCR_NON_SECURE_SVC, 0, error)) &&
+           cortex_a_borrow(core, LOAN_STEP, value, UINT32_MAX, pc & ~3u, error) &&
            cortex_a_borrow(core, LOAN_STEP, value + CONTROL_OFFSET, UINT32_MAX,
                            cortex_a_breakpoint_control(core, pc, length) | BCR_MISMATCH, error);
 }
@@ -165,13 +181,24 @@ static bool arm_reset_catch(CortexA *core, GError **error)
     return cortex_a_borrow(core, LOAN_RESET, core->base + DBG_VCR, VCR_RESET, VCR_RESET, error);
 }
 
+static bool arm_svc_catch(CortexA *core, GError **error)
+{
+    uint32_t didr;
+    if (!mem_ap_read_word(core->ap, core->base + DBG_DIDR, &didr, error))
+        return false;
+    uint32_t vectors = VCR_SVC | (didr & DIDR_HAS_SECURITY ? VCR_NON_SECURE_SVC : 0);
+    return cortex_a_borrow(core, LOAN_SVC, core->base + DBG_VCR, vectors, vectors, error);
+}
+
 static Accessors accessors(G_GNUC_UNUSED const CortexA *core, unsigned id)
 {
-    static const Accessors special[REGISTER_COUNT] = {
+    static const Accessors special[] = {
         [REGISTER_PC] = {0xE1A0000F, 0xE1A0F000},          /* mov */
         [REGISTER_CPSR] = {0xE10F0000, 0xE12FF000},        /* mrs, msr */
         [REGISTER_FIRST_FAULT] = {0xEE150F10, 0xEE050F10}, /* DFSR */
         {0xEE160F10, 0xEE060F10},                          /* DFAR */
+        [REGISTER_SCTLR] = {.read = 0xEE110F10},
+        [REGISTER_SPSR] = {.read = 0xE14F0000},
     };
     return special[id];
 }
@@ -180,6 +207,7 @@ const Architecture armv7_architecture = {
     .name = "arm",
     .word_size = 4,
     .general_count = 15,
+    .frame_registers = REGISTER_BIT(7) | REGISTER_BIT(11) | REGISTER_BIT(13) | REGISTER_BIT(14),
     .opcodes =
         {
             .transmit = 0xEE000E15, /* mcr p14, 0, r0, c0, c5, 0 */
@@ -210,6 +238,7 @@ const Architecture armv7_architecture = {
     .find_sample_register = find_sample_register,
     .is_halted = is_halted,
     .halt_reason = halt_reason,
+    .met_breakpoint_instruction = met_breakpoint_instruction,
     .is_privileged = is_privileged,
     .add_halt_request = add_halt_request,
     .add_opening = add_opening,
@@ -218,4 +247,5 @@ const Architecture armv7_architecture = {
     .restart = restart,
     .arm_step = arm_step,
     .arm_reset_catch = arm_reset_catch,
+    .arm_svc_catch = arm_svc_catch,
 };

@@ -26,6 +26,7 @@ enum {
     EDSCR_STATUS = 0x3F,
     STATUS_RESTARTING = 0x01,
     STATUS_RUNNING = 0x02,
+    STATUS_HLT = 0x2F,
     EDSCR_LEVEL_SHIFT = 8,
     EDSCR_AARCH64_SHIFT = 10,
 
@@ -121,6 +122,11 @@ static HaltReason halt_reason(uint32_t status)
         [0x2F] = HALT_BREAKPOINT, [0x37] = HALT_VECTOR_CATCH, [0x3B] = HALT_STEP,
     };
     return by_status[status & EDSCR_STATUS];
+}
+
+static bool met_breakpoint_instruction(uint32_t status)
+{
+    return (status & EDSCR_STATUS) == STATUS_HLT;
 }
 
 static unsigned level_of(uint32_t status)
@@ -231,6 +237,7 @@ static Accessors accessors(const CortexA *core, unsigned id)
         SYSTEM_REGISTER(op1, 4, 0, 1), /* ELR */
         SYSTEM_REGISTER(op1, 5, 2, 0), /* ESR */
         SYSTEM_REGISTER(op1, 6, 0, 0), /* FAR */
+        SYSTEM_REGISTER(op1, 1, 0, 0), /* SCTLR */
     };
     return special[id - REGISTER_SP];
 }
@@ -239,6 +246,7 @@ const Architecture armv8_architecture = {
     .name = "aarch64",
     .word_size = 8,
     .general_count = 31,
+    .frame_registers = REGISTER_BIT(29) | REGISTER_BIT(30),
     .opcodes =
         {
             .transmit = 0xD5130400,                        /* msr dbgdtr_el0, x0 */
@@ -252,7 +260,7 @@ const Architecture armv8_architecture = {
             .synchronize = 0xD5033FDF,                     /* isb */
             .return_from_fault = 0xD6BF03E0,               /* drps */
         },
-    .control_bits = DSCR_HALTING_DEBUG | 1 << 19 | 7 << 21,
+    .control_bits = DSCR_HALTING_DEBUG | 1 << 19 | 7 << 21 | 1u << 31,
     .stream_mode = 1 << 20,
     .interrupts_masked = 3 << 22,
     .error_bits = 1 << 6,
@@ -268,6 +276,7 @@ const Architecture armv8_architecture = {
     .find_sample_register = find_sample_register,
     .is_halted = is_halted,
     .halt_reason = halt_reason,
+    .met_breakpoint_instruction = met_breakpoint_instruction,
     .is_privileged = is_privileged,
     .locate_watch = locate_watch,
     .prepare_to_halt = prepare_to_halt,

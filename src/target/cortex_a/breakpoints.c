@@ -121,9 +121,7 @@ static bool patch_code(CortexA *core, Breakpoint *breakpoint, GError **error)
     Target *target = &core->target;
     uint32_t opcode = breakpoint->length == 2 ? THUMB_BKPT : ARM_BKPT;
     uint8_t code[4];
-    /* Only an R-class core can have big-endian instructions. */
-    store_uint(code, breakpoint->length,
-               target->type == &cortex_r4_type ? target->endian : ENDIAN_LITTLE,
+    store_uint(code, breakpoint->length, cortex_a_code_endian(core),
                cortex_a_is_wide(core) ? A64_HLT : opcode);
     /* A running core could meet the instruction half written, or keep the old one in its cache. */
     if (target->state != TARGET_HALTED)

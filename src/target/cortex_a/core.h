@@ -21,9 +21,14 @@ enum {
     REGISTER_CPSR,
     REGISTER_FIRST_FAULT, /* those that a failed access overwrites */
     REGISTER_COUNT = REGISTER_FIRST_FAULT + 4,
+
+    /* These are only looked at. */
+    REGISTER_SCTLR = REGISTER_COUNT,
+    REGISTER_SPSR, /* on ARMv7 */
 };
 
 #define REGISTER_BIT(id) (UINT64_C(1) << (id))
+#define CPSR_MODE 0x1Fu
 #define CPSR_THUMB (1u << 5)
 
 /* The instructions that copy a special register to, and from, the first general one. */
@@ -47,6 +52,7 @@ typedef enum {
     LOAN_POWER,     /* the core is asked to stay on */
     LOAN_TRIGGERS,  /* the CTI can halt and restart it */
     LOAN_DEBUGGING, /* breakpoints halt it */
+    LOAN_SVC,       /* so do supervisor calls */
     LOAN_STEP,
     LOAN_RESET,
 } LoanKind;
@@ -66,6 +72,7 @@ typedef struct {
 typedef struct {
     const char *name; /* for GDB and for profiles */
     unsigned word_size, general_count;
+    uint64_t frame_registers; /* the REGISTER_BITs that an unwinder is likely to want */
     Opcodes opcodes;
 
     /* In DSCR. */
@@ -84,6 +91,7 @@ typedef struct {
 
     bool (*is_halted)(uint32_t status);
     HaltReason (*halt_reason)(uint32_t status);
+    bool (*met_breakpoint_instruction)(uint32_t status);
     bool (*is_privileged)(const CortexA *core);
     bool (*locate_watch)(CortexA *core, uint64_t *address, GError **error); /* may be NULL */
 
@@ -98,6 +106,8 @@ typedef struct {
     /* These make loans, of LOAN_STEP and LOAN_RESET. */
     bool (*arm_step)(CortexA *core, GError **error);
     bool (*arm_reset_catch)(CortexA *core, GError **error);
+    /* Makes a LOAN_SVC. NULL where semihosting uses a breakpoint instruction. */
+    bool (*arm_svc_catch)(CortexA *core, GError **error);
 } Architecture;
 
 extern const Architecture armv7_architecture, armv8_architecture;
@@ -109,6 +119,8 @@ typedef struct {
     bool tangled;        /* the channel is in no known state */
     bool took_exception; /* and has not yet returned from it */
     bool restored;       /* all is put back, and only the restart is missing */
+    bool rewound;        /* to a supervisor call, as if that had been a breakpoint */
+    bool moved;          /* the PC is no longer where the core halted */
     uint64_t values[REGISTER_COUNT];
     uint64_t known, dirty; /* REGISTER_BITs. The core does not hold the dirty ones */
 
@@ -135,7 +147,7 @@ struct CortexA {
     bool requested; /* a halt of our own is asked for or has happened, and is ours to end */
     bool paused;    /* that halt is in use */
     bool capturing; /* every halt must be one that the capture counts */
-    bool catching_reset;
+    bool catching_reset, catching_traps;
     bool told_of_power, told_of_refusal, told_of_pauses;
 };
 
@@ -147,6 +159,17 @@ static inline CortexA *cortex_a(Target *target)
 static inline bool cortex_a_is_wide(const CortexA *core)
 {
     return core->architecture->word_size == 8;
+}
+
+static inline bool cortex_a_is_in_thumb(const CortexA *core)
+{
+    return !cortex_a_is_wide(core) && core->stop.values[REGISTER_CPSR] & CPSR_THUMB;
+}
+
+/* Only an R-class core can have big-endian instructions. */
+static inline Endian cortex_a_code_endian(const CortexA *core)
+{
+    return core->target.type == &cortex_r4_type ? core->target.endian : ENDIAN_LITTLE;
 }
 
 /* power.c */
@@ -212,8 +235,12 @@ void cortex_a_add_register(CortexA *core, const char *name, const char *feature,
 /* Saves what the driver is about to change, and reads the PC and the CPSR. */
 bool cortex_a_enter(CortexA *core, GError **error);
 
-/* Also reads all the other registers. */
+/* Also reads those that a failed access would overwrite, and whatever else is likely to be used. */
 bool cortex_a_enter_fully(CortexA *core, GError **error);
+
+/* By id. Only the first takes those past REGISTER_COUNT. */
+bool cortex_a_get(CortexA *core, unsigned id, uint64_t *value, GError **error);
+bool cortex_a_set(CortexA *core, unsigned id, uint64_t value, GError **error);
 
 /* Makes the core hold its registers again. */
 bool cortex_a_restore(CortexA *core, bool to_restart, GError **error);
@@ -229,6 +256,12 @@ bool cortex_a_read_memory(Target *target, uint64_t address, unsigned width, void
                           size_t size, GError **error);
 bool cortex_a_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
                            size_t size, GError **error);
+
+bool cortex_a_check_physical(Target *target, GError **error);
+
+/* Of the halted core, whatever Target.state says. */
+bool cortex_a_read_code(CortexA *core, uint64_t address, unsigned size, uint32_t *opcode,
+                        GError **error);
 
 /* run.c */
 bool cortex_a_run(CortexA *core, void (*add)(CortexA *, Batch *), GError **error);
@@ -247,6 +280,19 @@ bool cortex_a_release(CortexA *core, GError **error);
 
 Source *cortex_a_open_halting(Target *target, GError **error);
 bool cortex_a_withdraw_request(CortexA *core, GError **error);
+
+/* traps.c */
+bool cortex_a_catch_traps(Target *target, GError **error);
+void cortex_a_stop_catching_traps(Target *target);
+
+/* For a halt by vector catch. Sets *foreign for a supervisor call that is the firmware's own. */
+bool cortex_a_examine_svc(CortexA *core, bool *foreign, GError **error);
+
+/* Whether the next instruction is a semihosting request that no step would stop at. */
+bool cortex_a_is_before_svc_request(CortexA *core, bool *is_before, GError **error);
+
+/* Moves the PC past the instruction that halted the core, if it would do so again and again. */
+bool cortex_a_skip_trap(CortexA *core, bool *skipped, GError **error);
 
 /* reset.c */
 bool cortex_a_prepare_reset(Target *target, bool halt, GError **error);

@@ -6,8 +6,7 @@
 
 extern const TargetType cortex_a_type, cortex_r4_type, aarch64_type;
 
-/* What a config may say beyond the settings of any Target. A base of 0 is found in the ROM table.
- */
+/* What a config may say beyond any Target's settings. A base of 0 is found in the ROM table. */
 typedef struct {
     uint64_t cti_base, pmu_base;
     uint64_t cti_ap;

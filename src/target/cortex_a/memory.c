@@ -6,6 +6,7 @@ enum {
     WORD = 4,
     STREAM_WORDS = 1024,
     SHORTEST_CACHE_LINE = 32,
+    SCTLR_MMU_ON = 1 << 0,
 };
 
 typedef struct {
@@ -47,8 +48,7 @@ static bool access_unit(CortexA *core, const Transfer *unit, GError **error)
     return true;
 }
 
-/* In stream mode each access to the channel makes the core load the next word, or store this one.
- */
+/* In stream mode each access to the channel makes the core load or store the next word. */
 static bool stream(CortexA *core, const Transfer *block, bool *kept_up, GError **error)
 {
     const Opcodes *opcodes = &core->architecture->opcodes;
@@ -192,4 +192,37 @@ bool cortex_a_write_memory(Target *target, uint64_t address, unsigned width, con
                            size_t size, GError **error)
 {
     return carry_out(cortex_a(target), &(Transfer){address, width, size, .from = bytes}, error);
+}
+
+bool cortex_a_read_code(CortexA *core, uint64_t address, unsigned size, uint32_t *opcode,
+                        GError **error)
+{
+    uint8_t code[WORD];
+    if (!transfer_halted(core, &(Transfer){address, size, size, .into = code}, error))
+        return false;
+    *opcode = load_uint(code, size, cortex_a_code_endian(core));
+    return true;
+}
+
+static bool check_mmu_is_off(CortexA *core, GError **error)
+{
+    uint64_t control = SCTLR_MMU_ON;
+    if (!cortex_a_enter(core, error) || (core->architecture->is_privileged(core) &&
+                                         !cortex_a_get(core, REGISTER_SCTLR, &control, error)))
+        return false;
+    return !(control & SCTLR_MMU_ON) ||
+           fail(error, ERROR_UNSUPPORTED,
+                "the core reaches physical addresses only in a privileged mode with its MMU off; "
+                "use a mem_ap target");
+}
+
+bool cortex_a_check_physical(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    if (target->type == &cortex_r4_type)
+        return true;
+    if (target->state == TARGET_HALTED)
+        return check_mmu_is_off(core, error);
+    return core->settings.has_memory_ap ||
+           fail(error, ERROR_STATE, "for a physical address, halt the core or use a mem_ap target");
 }

@@ -13,11 +13,6 @@ void cortex_a_add_register(CortexA *core, const char *name, const char *feature,
     g_array_append_val(core->target.registers, reg);
 }
 
-static bool is_thumb(const CortexA *core)
-{
-    return !cortex_a_is_wide(core) && core->stop.values[REGISTER_CPSR] & CPSR_THUMB;
-}
-
 /* Takes what the firmware has left in the channel out of the way. */
 static bool open_channel(CortexA *core, GError **error)
 {
@@ -81,7 +76,7 @@ bool cortex_a_enter(CortexA *core, GError **error)
         return false;
     if (!cortex_a_is_wide(core)) /* as an instruction there would read it */
         stop->values[REGISTER_PC] =
-            (uint32_t)(stop->values[REGISTER_PC] - (is_thumb(core) ? 4 : 8));
+            (uint32_t)(stop->values[REGISTER_PC] - (cortex_a_is_in_thumb(core) ? 4 : 8));
     return true;
 }
 
@@ -90,21 +85,35 @@ bool cortex_a_enter_fully(CortexA *core, GError **error)
     const Architecture *architecture = core->architecture;
     if (!cortex_a_enter(core, error))
         return false;
-    uint64_t wanted = REGISTER_BIT(architecture->general_count) - 1;
+    uint64_t wanted = core->paused ? architecture->frame_registers
+                                   : REGISTER_BIT(architecture->general_count) - 1;
     unsigned end = architecture->is_privileged(core) ? REGISTER_COUNT : REGISTER_FIRST_FAULT;
     for (unsigned id = REGISTER_SP; id < end; id++)
         wanted |= architecture->accessors(core, id).read ? REGISTER_BIT(id) : 0;
     return fetch(core, wanted, error);
 }
 
+bool cortex_a_get(CortexA *core, unsigned id, uint64_t *value, GError **error)
+{
+    Stop *stop = &core->stop;
+    if (!cortex_a_enter(core, error))
+        return false;
+    if (id >= REGISTER_COUNT) {
+        g_autoptr(Script) script = script_new(core);
+        script_get_register(script, id, value);
+        stop->dirty |= REGISTER_BIT(0);
+        return script_run(script, error);
+    }
+    if (!(stop->known & REGISTER_BIT(id)) &&
+        !(cortex_a_enter_fully(core, error) && fetch(core, REGISTER_BIT(id), error)))
+        return false;
+    *value = stop->values[id];
+    return true;
+}
+
 bool cortex_a_read_register(Target *target, const Register *reg, uint64_t *value, GError **error)
 {
-    CortexA *core = cortex_a(target);
-    if (!cortex_a_enter(core, error) ||
-        (!(core->stop.known & REGISTER_BIT(reg->id)) && !cortex_a_enter_fully(core, error)))
-        return false;
-    *value = core->stop.values[reg->id];
-    return true;
+    return cortex_a_get(cortex_a(target), reg->id, value, error);
 }
 
 static bool store(CortexA *core, unsigned id, uint64_t value, GError **error)
@@ -116,26 +125,32 @@ static bool store(CortexA *core, unsigned id, uint64_t value, GError **error)
     return script_run(script, error);
 }
 
-bool cortex_a_write_register(Target *target, const Register *reg, uint64_t value, GError **error)
+bool cortex_a_set(CortexA *core, unsigned id, uint64_t value, GError **error)
 {
-    CortexA *core = cortex_a(target);
     Stop *stop = &core->stop;
-    uint64_t bit = REGISTER_BIT(reg->id);
+    uint64_t bit = REGISTER_BIT(id);
     if (!cortex_a_enter(core, error))
         return false;
+    value = cortex_a_is_wide(core) ? value : (uint32_t)value;
     stop->restored = false;
+    stop->moved |= id == REGISTER_PC && value != stop->values[id];
     if (bit & (WORKING_REGISTERS | REGISTER_BIT(REGISTER_PC)))
         stop->dirty |= bit;
-    else if (!store(core, reg->id, value, error))
+    else if (!store(core, id, value, error))
         return false;
-    if (reg->id == REGISTER_CPSR) {
+    if (id == REGISTER_CPSR) {
         /* On ARMv7 another mode has other registers, and the PC is now unknown to the core. */
         stop->known &= WORKING_REGISTERS | PLACE_REGISTERS | stop->dirty;
         stop->dirty |= REGISTER_BIT(REGISTER_PC);
     }
-    stop->values[reg->id] = value;
+    stop->values[id] = value;
     stop->known |= bit;
     return true;
+}
+
+bool cortex_a_write_register(Target *target, const Register *reg, uint64_t value, GError **error)
+{
+    return cortex_a_set(cortex_a(target), reg->id, value, error);
 }
 
 /* The script may be run again: nothing in it depends on what the core holds. */
@@ -145,7 +160,8 @@ static bool restore_last(CortexA *core, GError **error)
     g_autoptr(Script) script = script_new(core);
     if (stop->dirty & REGISTER_BIT(REGISTER_PC)) {
         uint64_t pc = stop->values[REGISTER_PC];
-        script_set_register(script, REGISTER_PC, is_thumb(core) ? pc | 1 : pc & ~UINT64_C(3));
+        script_set_register(script, REGISTER_PC,
+                            cortex_a_is_in_thumb(core) ? pc | 1 : pc & ~UINT64_C(3));
     }
     if (stop->has_tx) {
         script_set_register(script, REGISTER_DATA, stop->tx);

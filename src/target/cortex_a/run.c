@@ -158,6 +158,31 @@ static bool note_halt(CortexA *core, GError **error)
     return core->target.halt_reason != HALT_WATCHPOINT || cortex_a_find_watch_address(core, error);
 }
 
+/* The catch for semihosting also takes the firmware's own supervisor calls, which must go on. */
+static bool sort_out_svc(CortexA *core, TargetState *state, GError **error)
+{
+    Target *target = &core->target;
+    bool foreign = false;
+    if (!cortex_a_examine_svc(core, &foreign, error))
+        return false;
+    if (!foreign)
+        return true;
+    if (target_find_breakpoint(target, false, core->stop.values[REGISTER_PC])) {
+        target->halt_reason = HALT_BREAKPOINT;
+        return true;
+    }
+    if (target->held) {
+        target->halt_reason = HALT_REQUEST;
+        return true;
+    }
+    if (!cortex_a_step(target, error))
+        return false;
+    if (target->halt_reason != HALT_STEP)
+        return true;
+    *state = TARGET_RUNNING;
+    return restart(core, error);
+}
+
 bool cortex_a_refresh(Target *target, GError **error)
 {
     CortexA *core = cortex_a(target);
@@ -177,7 +202,9 @@ bool cortex_a_refresh(Target *target, GError **error)
     } else if (cortex_a_is_halted(core) && !(core->requested && is_halted_on_request(core))) {
         state = TARGET_HALTED;
     }
-    if (state == TARGET_HALTED && target->state != TARGET_HALTED && !note_halt(core, error))
+    if (state == TARGET_HALTED && target->state != TARGET_HALTED &&
+        (!note_halt(core, error) ||
+         (target->halt_reason == HALT_VECTOR_CATCH && !sort_out_svc(core, &state, error))))
         return false;
     target_note_state(target, state);
     return true;
@@ -217,9 +244,9 @@ static bool run_one_instruction(CortexA *core, GError **error)
            (cortex_a_run(core, architecture->add_halt_request, error) && await_halt(core, error));
 }
 
-bool cortex_a_step(Target *target, GError **error)
+static bool step_instruction(CortexA *core, GError **error)
 {
-    CortexA *core = cortex_a(target);
+    Target *target = &core->target;
     /* A watchpoint halts the core before the access, and would do so again. */
     bool passes_watch = target->halt_reason == HALT_WATCHPOINT;
     bool stepped = cortex_a_start_debugging(target, error) &&
@@ -230,8 +257,23 @@ bool cortex_a_step(Target *target, GError **error)
         (passes_watch && !cortex_a_program_comparators(core, true, first_error)) || !stepped ||
         !note_halt(core, error))
         return false;
-    if (target->halt_reason != HALT_WATCHPOINT)
+    if (target->halt_reason != HALT_WATCHPOINT &&
+        !core->architecture->met_breakpoint_instruction(core->status))
         target->halt_reason = HALT_STEP;
+    return true;
+}
+
+bool cortex_a_step(Target *target, GError **error)
+{
+    CortexA *core = cortex_a(target);
+    bool skipped = false, before_request = false;
+    if (!cortex_a_skip_trap(core, &skipped, error) ||
+        (!skipped && !cortex_a_is_before_svc_request(core, &before_request, error)))
+        return false;
+    if (!skipped && !before_request)
+        return step_instruction(core, error);
+    core->stop.moved = skipped;
+    target->halt_reason = skipped ? HALT_STEP : HALT_BREAKPOINT;
     return true;
 }
 
@@ -240,7 +282,8 @@ bool cortex_a_resume(Target *target, GError **error)
     CortexA *core = cortex_a(target);
     bool watched = target->halt_reason == HALT_WATCHPOINT &&
                    target_find_breakpoint(target, true, target->watch_address);
-    return (!watched || cortex_a_step(target, error)) &&
+    bool skipped;
+    return (watched ? step_instruction(core, error) : cortex_a_skip_trap(core, &skipped, error)) &&
            cortex_a_give_back(core, LOAN_STEP, error) && restart(core, error) &&
            cortex_a_release(core, error);
 }

@@ -6,6 +6,14 @@
 
 #define CODE_WIDTH 2
 
+#define CPSR_THUMB (1u << 5)
+
+typedef enum {
+    STATE_ONLY, /* the core has one instruction set */
+    STATE_ARM,
+    STATE_THUMB,
+} InstructionState;
+
 /* How a kind of core makes a request. */
 typedef struct {
     const char *architecture;
@@ -13,14 +21,19 @@ typedef struct {
     unsigned trap_size;
     const char *operation_register; /* gets the result too */
     const char *parameter_register;
+    InstructionState state;
     uint8_t marker[4]; /* the instruction before, where the trap has other uses too */
     unsigned marker_size;
 } Convention;
 
 static const Convention conventions[] = {
-    {"arm", {0xAB, 0xBE}, 2, "r0", "r1", {0}, 0}, /* BKPT 0xAB */
+    {"arm", {0xAB, 0xBE}, 2, "r0", "r1", .state = STATE_ONLY},                 /* BKPT 0xAB */
+    {"arm", {0xAB, 0xDF}, 2, "r0", "r1", .state = STATE_THUMB},                /* SVC 0xAB */
+    {"arm", {0xAB, 0xBE}, 2, "r0", "r1", .state = STATE_THUMB},                /* BKPT 0xAB */
+    {"arm", {0x56, 0x34, 0x12, 0xEF}, 4, "r0", "r1", .state = STATE_ARM},      /* SVC 0x123456 */
+    {"aarch64", {0x00, 0x00, 0x5E, 0xD4}, 4, "x0", "x1", .state = STATE_ONLY}, /* HLT 0xF000 */
     /* EBREAK after SLLI zero, zero, 31 */
-    {"riscv", {0x73, 0x00, 0x10, 0x00}, 4, "a0", "a1", {0x13, 0x10, 0xF0, 0x01}, 4},
+    {"riscv", {0x73, 0x00, 0x10, 0x00}, 4, "a0", "a1", STATE_ONLY, {0x13, 0x10, 0xF0, 0x01}, 4},
 };
 
 static bool has_convention(const Target *target)
@@ -41,11 +54,22 @@ static bool has_code(Target *target, uint64_t address, const uint8_t *wanted, un
     return memcmp(code, wanted, size) == 0;
 }
 
+static InstructionState instruction_state(Target *target)
+{
+    const Register *status = target_find_register(target, "cpsr");
+    uint64_t value;
+    if (!g_str_equal(target->architecture, "arm") || !status ||
+        !target_read_register(target, status, &value, NULL))
+        return STATE_ONLY;
+    return value & CPSR_THUMB ? STATE_THUMB : STATE_ARM;
+}
+
 static const Convention *find_trap(Target *target, uint64_t pc)
 {
+    InstructionState state = instruction_state(target);
     for (const Convention *row = conventions; row < conventions + G_N_ELEMENTS(conventions);
          row++) {
-        if (g_str_equal(row->architecture, target->architecture) &&
+        if (g_str_equal(row->architecture, target->architecture) && row->state == state &&
             has_code(target, pc, row->trap, row->trap_size) &&
             (!row->marker_size ||
              has_code(target, pc - row->marker_size, row->marker, row->marker_size)))
@@ -71,7 +95,8 @@ static bool serve(Semihosting *semihosting, GError **error)
         return false;
 
     int64_t result;
-    RequestOutcome outcome = semihosting_perform(semihosting, operation, parameter, &result);
+    RequestOutcome outcome =
+        semihosting_perform(semihosting, (uint32_t)operation, parameter, &result);
     if (outcome == REQUEST_BLOCKED)
         return true; /* every poll comes back here until it is not */
     if (outcome == REQUEST_EXIT) {
@@ -134,6 +159,8 @@ bool semihosting_enable(Semihosting *semihosting, GError **error)
 
 void semihosting_disable(Semihosting *semihosting)
 {
+    if (semihosting_enabled(semihosting))
+        target_stop_catching(semihosting->target);
     semihosting->target->halt_filter = NULL;
 }
 

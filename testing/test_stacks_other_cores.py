@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from harness import qemu, riscv, sampling
 from harness.application import application, serve, untouched
+from harness.firmware import firmware
+from harness.ocdprof import Server
 from harness.stacks import names, take_stacks
 
 SAMPLES = 120
@@ -19,6 +22,27 @@ def test_application_core_stacks_are_right(start_sim, board, compiler):
         verdict = take_stacks(sim, server, SAMPLES)
     assert not verdict.wrong and not verdict.cut
     assert max(map(len, verdict.right)) >= 6
+
+
+@pytest.mark.parametrize("board, module", [("rv32", riscv.PROGRAM_ONLY), ("rv64", riscv.FULL)])
+def test_riscv_stacks_are_right_through_traps(start_sim, board, module):
+    sim = start_sim(firmware("calls", board=board, flags=["-O2"]), board=board, riscv=module,
+                    packet_size=512)
+    sim.run(0.01)
+    found = riscv.debug_state(sim)
+    with riscv.serve(sim, board) as server:
+        verdict = take_stacks(sim, server, SAMPLES)
+    assert not verdict.wrong and not verdict.cut and riscv.debug_state(sim) == found
+    assert any({"trap_handler", "main"} <= set(names(sim.elf, stack)) for stack in verdict.right)
+
+
+def test_stacks_are_right_through_a_gdb_server(start_sim):
+    sim = start_sim(firmware("calls", flags=["-O2", "-DON_PSP"]), packet_size=512)
+    sim.run(0.01)
+    with sampling.serve(sim) as other, Server(*qemu.config(other.port("gdb"))) as server:
+        verdict = take_stacks(sim, server, SAMPLES)
+    assert not verdict.wrong and not verdict.cut
+    assert any({"systick_handler", "main"} <= set(names(sim.elf, stack)) for stack in verdict.right)
 
 
 def test_a_corrupt_stack_is_cut_and_a_fault_leaves_no_trace(start_sim):

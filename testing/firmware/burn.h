@@ -15,6 +15,12 @@ static inline __attribute__((always_inline)) void burn(uint32_t cycles)
     __asm__ volatile("1: addi %0, %0, -1\n"
                      "   bnez %0, 1b"
                      : "+r"(turns));
+#elif defined(__aarch64__)
+    __asm__ volatile("1: subs %w0, %w0, #1\n"
+                     "   b.ne 1b"
+                     : "+r"(turns)
+                     :
+                     : "cc");
 #else
     __asm__ volatile(".syntax unified\n"
                      "1: subs %0, #1\n"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Every kind of frame that a compiler makes, in functions so short that most samples fall in a
- * prologue or an epilogue. On a Cortex-M the same work also runs in two nested interrupts.
+ * prologue or an epilogue. The same work runs in interrupts too: on a Cortex-M, two nested ones.
  */
 #ifdef __riscv
 #include "riscv/board.h"
@@ -142,7 +142,8 @@ static void use_process_stack(void)
 #elif defined(__riscv)
 void systick_handler(void)
 {
-    sink = leaf(sink);
+    work();
+    sink++;
 }
 #endif
 

@@ -439,6 +439,6 @@ unsigned unwinder_walk(Unwinder *unwinder, const HaltedCore *core, uint64_t pc, 
     Step step = begin(&walk, pc) ? step_out(&walk) : STEP_STUCK;
     for (; step == STEP_ON && depth < DEEPEST_STACK; step = step_out(&walk))
         stack[depth++] = walk.current.address;
-    *cut = step != STEP_END && !walk.past_root;
+    *cut = step == STEP_ON || (step == STEP_STUCK && !walk.past_root);
     return depth;
 }

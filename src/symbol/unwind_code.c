@@ -84,7 +84,7 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
                 frame->return_register = effect.source;
             return effect.source == code->link || released;
         } else if (effect.kind == EFFECT_JUMP && !in_function(code, effect.target)) {
-            return released && is_tail_call(code, effect.target);
+            return (released || effect.far) && is_tail_call(code, effect.target);
         } else if (effect.kind == EFFECT_JUMP) {
             pc = effect.target;
         } else if (effect.kind != EFFECT_MOVE || !run_move(code, &effect, frame)) {

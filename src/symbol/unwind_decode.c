@@ -245,8 +245,25 @@ static Effect riscv_compressed(uint32_t op, const Image *image, uint64_t address
     return (Effect){0};
 }
 
+/* Whether AUIPC and a JR by the same register stand at `address`. */
+static bool riscv_far_jump(const Image *image, uint64_t address, Effect *jump)
+{
+    const uint8_t *code = image_code(image, address, 8);
+    if (!code)
+        return false;
+    uint32_t upper = load_le(code, 4), lower = load_le(code + 4, 4);
+    int64_t offset = signed_value(upper & ~0xFFFu, 32) + signed_value(bits(lower, 31, 20), 12);
+    *jump = (Effect){.kind = EFFECT_JUMP, .target = address + offset, .far = true};
+    if (image->address_size == 4)
+        jump->target &= UINT32_MAX;
+    return (upper & 0x7F) == 0x17 && (lower & 0xFFFFF) == (bits(upper, 11, 7) << 15 | 0x67);
+}
+
 static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
 {
+    Effect jump;
+    if (riscv_far_jump(image, address, &jump) || riscv_far_jump(image, address - 4, &jump))
+        return jump;
     unsigned rd = bits(op, 11, 7);
     int64_t immediate = signed_value(bits(op, 31, 20), 12);
     if ((op & 0x7F) == 0x6F && rd <= RISCV_RA) { /* JAL */

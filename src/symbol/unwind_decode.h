@@ -36,6 +36,7 @@ typedef struct {
     bool conditional;
     unsigned condition; /* A32's, if so */
     uint64_t target;
+    bool far; /* either half of RISC-V's AUIPC and JR, which leave a function only as a tail call */
     unsigned source, destination;
 
     /* Registers are loaded from successive words at SP + load_offset. Then SP changes. */

@@ -163,6 +163,7 @@ void hart_take_trap(Hart *hart, uint64_t cause)
     HartRegisters *registers = &hart->registers;
     engine_arrive(hart->engine, hart->pc);
     shadow_stack_interrupt(&hart->engine->calls, hart->pc, 0);
+    hart->engine->last_address = 0; /* or a call just made would seem to lead to the handler */
     registers->mepc = hart->pc;
     registers->mcause = cause;
     registers->mstatus =

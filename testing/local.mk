@@ -10,3 +10,4 @@ dist-hook:
 	find $(distdir)/testing -name __pycache__ -prune -exec rm -rf {} +
 
 include testing/usb/local.mk
+include testing/fuzz/local.mk

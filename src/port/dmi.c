@@ -30,7 +30,10 @@ enum {
 };
 
 #define LONGEST_IDLE (2 * MILLISECOND)
+
+/* A module counts as stuck only after both, so that a stall of the host does not decide it. */
 #define TRIES_AT_LONGEST_IDLE 8
+#define BUSY_PATIENCE (500 * MILLISECOND)
 
 /* All that follows a busy scan is wasted, so dmi_run() sends no more than this at once. */
 #define LONGEST_ATTEMPT_CYCLES 100000
@@ -208,6 +211,7 @@ bool dmi_run(Dmi *dmi, Batch *batch, GError **error)
     g_array_set_size(batch->words, 0);
     if (!reach_chain(dmi, error))
         return false;
+    Nanoseconds deadline = clock_now() + BUSY_PATIENCE;
     for (unsigned vain_tries = 0;;) {
         g_autoptr(GError) failure = NULL;
         start(dmi, &job, LONGEST_ATTEMPT_CYCLES);
@@ -217,7 +221,8 @@ bool dmi_run(Dmi *dmi, Batch *batch, GError **error)
             continue;
         vain_tries += dmi->idle == longest_idle(dmi);
         dmi->idle = MIN(dmi->idle + dmi->idle / 2 + 1, longest_idle(dmi));
-        if (!error_is(failure, ERROR_WAIT) || vain_tries == TRIES_AT_LONGEST_IDLE) {
+        bool stuck = vain_tries >= TRIES_AT_LONGEST_IDLE && clock_now() > deadline;
+        if (stuck || !error_is(failure, ERROR_WAIT)) {
             dmi_forget_delays(dmi);
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

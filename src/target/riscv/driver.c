@@ -81,6 +81,12 @@ static bool examine(Target *target, GError **error)
            (target->examined || identify(hart, error));
 }
 
+static Source *lack_pc_register(G_GNUC_UNUSED Target *target, GError **error)
+{
+    error_set(error, ERROR_UNSUPPORTED, "a RISC-V hart has no PC sample register");
+    return NULL;
+}
+
 static void finalize(Target *target)
 {
     g_clear_pointer(&hart_of(target)->dmi, dmi_free);
@@ -110,5 +116,7 @@ const TargetType riscv_type = {
     .clear_breakpoint = riscv_clear_breakpoint,
     .pause = riscv_pause,
     .unpause = riscv_unpause,
+    .end_pauses = riscv_end_pauses,
+    .open_pc_register = lack_pc_register,
     .open_halting = riscv_open_halting,
 };

@@ -35,6 +35,8 @@ typedef struct {
 
     unsigned command_cycles, bus_cycles; /* of waiting, as found to be necessary */
     bool prompt;                         /* the last pause needed no polling */
+    bool has_refused;                    /* the last pause timed out */
+    bool told_of_refusal;                /* in this capture */
 
     /*
      * The firmware's own values of the registers in `known`. Those in `borrowed` hold something
@@ -155,6 +157,7 @@ bool riscv_write_memory(Target *target, uint64_t address, unsigned width, const 
 bool hart_go(Hart *hart, GError **error);
 bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error);
 bool riscv_unpause(Target *target, GError **error);
+bool riscv_end_pauses(Target *target, GError **error);
 
 /* Calls `work` with the hart halted, for that moment only if it was running. */
 typedef bool (*HaltedWork)(Hart *hart, void *context, GError **error);

@@ -6,6 +6,11 @@
 #define HALT_TIMEOUT SECOND
 #define RESUME_TIMEOUT SECOND
 
+/* For a hart that has refused before. The wait keeps other cores and commands off the link. */
+#define SHORT_HALT_TIMEOUT (5 * MILLISECOND)
+
+#define RESTORE_TRIES 4
+
 #define FENCE_I 0x0000100Fu
 
 /* What an unwinder starts from, and the scratch registers. They come along with the halt. */
@@ -94,8 +99,9 @@ static bool stop_patiently(Hart *hart, Batch *request, StopCause *cause, GError 
         return false;
     uint32_t status = batch_word(request, AFTER);
     hart->prompt = status & STATUS_HALTED;
+    Nanoseconds timeout = hart->has_refused ? SHORT_HALT_TIMEOUT : HALT_TIMEOUT;
     if (!hart->prompt &&
-        !hart_await(hart, STATUS_HALTED | STATUS_UNAVAILABLE, HALT_TIMEOUT, "halt", &status, error))
+        !hart_await(hart, STATUS_HALTED | STATUS_UNAVAILABLE, timeout, "halt", &status, error))
         return false;
     return !(status & STATUS_HALTED) || ask_halted_hart(hart, cause, error);
 }
@@ -121,12 +127,11 @@ static bool stop_at_once(Hart *hart, Batch *request, StopCause *cause, GError **
     return stop_patiently(hart, again, cause, error);
 }
 
-bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error)
+static bool stop(Hart *hart, Nanoseconds delay, GError **error)
 {
-    Hart *hart = hart_of(target);
     g_autoptr(Batch) request = plan_request(hart, delay);
     StopCause cause = 0;
-    bool for_user = hart->halt_requested || target->state == TARGET_HALTED;
+    bool for_user = hart->halt_requested || hart->target.state == TARGET_HALTED;
     hart->owes_resume = !for_user;
     hart->known = hart->borrowed;
     bool stopped = (hart->prompt ? stop_at_once : stop_patiently)(hart, request, &cause, error);
@@ -137,7 +142,30 @@ bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error
     hart->in_pause = cause != 0;
     if (hart->in_pause && cause != STOPPED_BY_REQUEST)
         hart->owes_resume = false;
-    *pause = (Pause){.ours = hart->in_pause && hart->owes_resume};
+    return true;
+}
+
+bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error)
+{
+    Hart *hart = hart_of(target);
+    g_autoptr(GError) failure = NULL;
+    if (stop(hart, delay, &failure)) {
+        hart->has_refused = false;
+        *pause = (Pause){.ours = hart->in_pause && hart->owes_resume};
+        return true;
+    }
+    if (error_is(failure, ERROR_TIMEOUT)) {
+        if (!hart->told_of_refusal)
+            g_warning("[%s] %s; such samples count as lost", target->name, failure->message);
+        hart->has_refused = hart->told_of_refusal = true;
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+bool riscv_end_pauses(Target *target, G_GNUC_UNUSED GError **error)
+{
+    hart_of(target)->has_refused = hart_of(target)->told_of_refusal = false;
     return true;
 }
 
@@ -163,9 +191,8 @@ static bool withdraw(Hart *hart, GError **error)
     return true;
 }
 
-bool riscv_unpause(Target *target, GError **error)
+static bool end_pause(Hart *hart, GError **error)
 {
-    Hart *hart = hart_of(target);
     bool stands_still = hart->in_pause;
     hart->in_pause = false;
     if (!hart->owes_resume)
@@ -176,17 +203,29 @@ bool riscv_unpause(Target *target, GError **error)
     return !hart->owes_resume;
 }
 
+/* A glitch on the wire must not leave the hart halted. */
+bool riscv_unpause(Target *target, GError **error)
+{
+    for (unsigned tries = 1;; tries++) {
+        g_autoptr(GError) failure = NULL;
+        if (end_pause(hart_of(target), &failure))
+            return true;
+        if (tries == RESTORE_TRIES || error_is(failure, ERROR_LINK)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
+}
+
 bool hart_while_halted(Hart *hart, HaltedWork work, void *context, GError **error)
 {
     Target *target = &hart->target;
     if (hart_stands_still(hart))
         return scratch_finish(hart, work(hart, context, error), error);
-    Pause pause;
-    bool done = riscv_unpause(target, error) && riscv_pause(target, 0, &pause, error) &&
+    bool done = riscv_unpause(target, error) && stop(hart, 0, error) &&
                 (hart->in_pause ||
                  fail(error, ERROR_STATE, "hart %u is unavailable: powered down or held in reset",
                       target->core_id)) &&
                 work(hart, context, error);
-    /* A second try, because the first failure may be all that was wrong. */
-    return (riscv_unpause(target, NULL) || riscv_unpause(target, done ? error : NULL)) && done;
+    return riscv_unpause(target, done ? error : NULL) && done;
 }

@@ -8,4 +8,4 @@ dist_ftdi_DATA = tcl/interface/ftdi/bare-pins.tcl tcl/interface/ftdi/ft2232h.cfg
 	tcl/interface/ftdi/ft232h.cfg tcl/interface/ftdi/swd-resistor.cfg
 
 targetdir = $(pkgdatadir)/scripts/target
-dist_target_DATA = tcl/target/cortex-m.cfg tcl/target/rp2350.cfg
+dist_target_DATA = tcl/target/cortex-m.cfg tcl/target/riscv.cfg tcl/target/rp2350.cfg

@@ -1,6 +1,6 @@
 """Faults and signals at seeded points across attach, capture and save.
 
-POINTS=100 tries that many points for each pair of method and fault, in place of two.
+POINTS=100 tries that many points for each pair of subject and fault, in place of two.
 """
 import json
 import math
@@ -8,9 +8,11 @@ import os
 import random
 import signal
 from pathlib import Path
+from typing import Any, Callable, NamedTuple
 
 import pytest
 
+from harness import riscv
 from harness.ocdprof import NO_PORTS, Process, Server, as_flags, run
 from harness.sampling import debug_state, gather, serve, wait_until
 
@@ -19,14 +21,37 @@ METHODS = ["pcsr", "halt"]
 FAULTS = {"lost-link": 1, "reset": 1, "wait": 5000, "bus-error": 1, "parity": 1, "no-answer": 1}
 SIGNALS = {"SIGINT": signal.SIGINT, "SIGTERM": signal.SIGTERM}
 
-# An attach takes about a hundred transfers; at this rate the last points fall after the capture.
 CAPTURE = "profile 0.1 out.pb.gz -rate 300 -method"
-LAST_POINT = {"pcsr": 900, "halt": 5000}
 
 
-def profile(sim, method):
-    return Process(*as_flags(NO_PORTS, *sim.adapter_commands(), "source [find target/stm32f4x.cfg]",
-                             "init", f"{CAPTURE} {method}", "shutdown"))
+class Subject(NamedTuple):
+    method: str
+    # An attach takes about a hundred transfers; at that rate this one comes after the capture.
+    last_point: int
+    board: dict[str, Any] = {}
+    transport: str = "swd"
+    target_file: str = "stm32f4x"
+    state: Callable[..., dict[str, Any]] = debug_state
+    faults: dict[str, int] = FAULTS
+
+    def config(self, sim):
+        return [*sim.adapter_commands(transport=self.transport),
+                f"source [find target/{self.target_file}.cfg]"]
+
+
+def hart(module, last_point):
+    """The driver waits ever longer for a busy Debug Module, so each busy answer counts for more."""
+    return Subject("halt", last_point, {"elf": "riscv/canary", "board": "rv32", "riscv": module},
+                   "jtag", "gd32vf103", riscv.debug_state, {**FAULTS, "wait": 100})
+
+
+SUBJECTS = {"pcsr": Subject("pcsr", 900), "halt": Subject("halt", 5000),
+            "riscv": hart(riscv.FULL, 900), "riscv-program": hart(riscv.PROGRAM_ONLY, 2000)}
+
+
+def profile(sim, subject):
+    return Process(*as_flags(NO_PORTS, *subject.config(sim), "init", f"{CAPTURE} {subject.method}",
+                             "shutdown"))
 
 
 def check_samples(log):
@@ -42,16 +67,17 @@ def check_samples(log):
 
 @pytest.mark.parametrize("point", range(POINTS))
 @pytest.mark.parametrize("trouble", [*FAULTS, *SIGNALS])
-@pytest.mark.parametrize("method", METHODS)
-def test_nothing_is_lost_and_the_core_is_as_it_was(start_sim, method, trouble, point):
-    sim = start_sim(breaches_allowed=True)
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_nothing_is_lost_and_the_core_is_as_it_was(start_sim, name, trouble, point):
+    subject = SUBJECTS[name]
+    sim = start_sim(breaches_allowed=True, **subject.board)
     sim.run(0.001)
-    found = debug_state(sim)
-    chance = random.Random(f"{method} {trouble} {point}").random()
-    transfers = round(LAST_POINT[method] ** math.sqrt(chance))
+    found = subject.state(sim)
+    chance = random.Random(f"{name} {trouble} {point}").random()
+    transfers = round(subject.last_point ** math.sqrt(chance))
     if trouble in FAULTS:
-        sim.fault(trouble, FAULTS[trouble], after=transfers)
-    with profile(sim, method) as ocdprof:
+        sim.fault(trouble, subject.faults[trouble], after=transfers)
+    with profile(sim, subject) as ocdprof:
         if trouble in SIGNALS:
             wait_until(lambda: sim.truth()["transfers"] >= transfers or
                        ocdprof.process.poll() is not None, interval=0.001)
@@ -59,28 +85,34 @@ def test_nothing_is_lost_and_the_core_is_as_it_was(start_sim, method, trouble, p
         assert ocdprof.wait() in (0, 1, -SIGNALS.get(trouble, 0))
     check_samples(ocdprof.log)
     if trouble != "lost-link":
-        assert debug_state(sim) == found, f"after {transfers} transfers\n{ocdprof.log}"
+        assert subject.state(sim) == found, f"after {transfers} transfers\n{ocdprof.log}"
+        sim.run(0.001)
+        assert "corrupted" not in sim.shares()  # the canary's verdict on its registers
 
 
 @pytest.mark.parametrize("fault", ["bus-error", "parity", "no-answer"])
-@pytest.mark.parametrize("method", METHODS)
-def test_a_fault_while_the_core_is_restored(start_sim, method, fault):
-    sim = start_sim(breaches_allowed=True)
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_a_fault_while_the_core_is_restored(start_sim, name, fault):
+    subject = SUBJECTS[name]
+    sim = start_sim(breaches_allowed=True, **subject.board)
     sim.run(0.001)
-    found = debug_state(sim)
-    with serve(sim, "poll off") as server:
+    found = subject.state(sim)
+    with Server(*subject.config(sim), "adapter speed 4000", "poll off") as server:
         for transfers in random.Random(fault).sample(range(1, 200), min(4 * POINTS, 199)):
-            server.rpc(f"profile reset; profile start -method {method} -rate 200")
+            server.rpc(f"profile reset; profile start -method {subject.method} -rate 200")
             gather(server, 1)
             sim.fault(fault, after=transfers)
+            due = sim.truth()["transfers"] + transfers
             server.rpc("profile stop")
-            assert debug_state(sim) == found, f"after {transfers} transfers"
-            server.rpc("catch {read_memory 0x08000000 32 200}")  # takes a fault that is due
+            assert subject.state(sim) == found, f"after {transfers} transfers"
+            while sim.truth()["transfers"] <= due:
+                server.rpc("catch {read_memory 0x08000000 32 200}; catch poll")
+            sim.fault(fault, 0)
 
 
 def test_the_attach_after_a_kill_in_mid_halt_says_that_the_core_is_halted(sim):
     sim.fault("slow-register", 10_000_000)  # which holds the first sample in its halt
-    with profile(sim, "halt") as victim:
+    with profile(sim, SUBJECTS["halt"]) as victim:
         wait_until(lambda: sim.truth()["state"] == "halted", interval=0.001)
         assert victim.stop(signal.SIGKILL) == -signal.SIGKILL
     sim.fault("slow-register", 0)

@@ -57,12 +57,6 @@ static const Option *find_in_sets(const OptionSet **set, const char *name, GErro
     return NULL;
 }
 
-const Option *option_find(const Option *table, const char *name, GError **error)
-{
-    const OptionSet *sets = (const OptionSet[]){{table, NULL}, {0}};
-    return find_in_sets(&sets, name, error);
-}
-
 static unsigned count_values(const Option *option)
 {
     if (!option->usage)

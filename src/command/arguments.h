@@ -42,9 +42,6 @@ typedef struct {
     void *object;
 } OptionSet;
 
-/* An error lists the options that there are. */
-const Option *option_find(const Option *table, const char *name, GError **error);
-
 /* Applies the arguments from `first` on, in order. After a failure the earlier ones stay set. */
 bool call_set_options(const Call *call, unsigned first, const Option *table, void *object,
                       GError **error);

@@ -37,7 +37,8 @@ void log_progress(Log *log, const char *line)
     log->progress_width = strlen(line);
 }
 
-void log_deliver(Log *log)
+/* Hands the listener what other threads have logged, without waiting for the main loop. */
+static void log_deliver(Log *log)
 {
     g_mutex_lock(&log->mutex);
     GQueue texts = log->undelivered;

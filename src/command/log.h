@@ -35,6 +35,3 @@ void log_print(Log *log, const char *text);
 
 /* If standard error is a terminal, shows a line there that the next replaces; "" removes it. */
 void log_progress(Log *log, const char *line);
-
-/* Hands the listener what other threads have logged, without waiting for the main loop. */
-void log_deliver(Log *log);

@@ -30,7 +30,7 @@ static const Format formats[] = {
     {.name = "gmon", .pattern = "*", .encode = gmon_encode, .for_gprof = true},
 };
 
-GStrv format_names(void)
+static GStrv format_names(void)
 {
     GStrv names = g_new0(char *, G_N_ELEMENTS(formats) + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

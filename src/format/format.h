@@ -7,7 +7,7 @@
 
 /* All zero gives the defaults. */
 typedef struct {
-    const char *format; /* one of format_names(); NULL chooses by the file's name */
+    const char *format; /* such as "gmon"; NULL chooses by the file's name */
     Symbols *symbols;   /* borrowed; NULL gives addresses only */
 
     bool ranged; /* keep only samples with start <= PC < end; their seconds stay as they are */
@@ -19,9 +19,6 @@ typedef struct {
     bool endian_given;    /* else the ELF's, or else the core's */
     Endian endian;
 } SaveOptions;
-
-/* Free with g_strfreev(). */
-GStrv format_names(void);
 
 /* Whether the options make sense in themselves. */
 bool format_check_options(const SaveOptions *options, GError **error);

@@ -2,6 +2,7 @@ libocdprof_a_SOURCES += \
 	src/port/access_ports.c src/port/access_ports.h \
 	src/port/blind.c src/port/blind.h \
 	src/port/dap.c src/port/dap.h \
+	src/port/dap_connection.c src/port/dap_state.h \
 	src/port/dmi.c src/port/dmi.h \
 	src/port/dp_codec.h \
 	src/port/dp_registers.h \

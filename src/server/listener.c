@@ -44,7 +44,7 @@ bool port_parse(const char *text, Port *port, GError **error)
     return true;
 }
 
-char *port_to_string(Port port)
+static char *port_to_string(Port port)
 {
     return port.kind == PORT_TCP ? g_strdup_printf("%u", port.number)
                                  : g_strdup(port_words[port.kind]);

@@ -20,7 +20,6 @@ typedef struct Listener Listener;
 
 /* A number, `disabled` or `pipe`. */
 bool port_parse(const char *text, Port *port, GError **error);
-char *port_to_string(Port port);
 
 /* The body of a `... port [PORT]` command: returns the setting, or changes it before init. */
 bool port_command(Call *call, Port *port, GError **error);

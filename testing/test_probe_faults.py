@@ -93,6 +93,7 @@ def test_a_spoiled_reply_is_no_sample(usb, model, how):
                                            ("stlink-v2", "halt"), ("ft232h-swd", "halt")])
 def test_unplugging_keeps_the_samples_and_a_replug_mends_it(usb, model, method):
     probe = usb.attach(model, "spin", breaches_allowed=True)
+    usb.expect_unplugging()
     with serve(usb, probe, khz=1000) as server:
         server.rpc(f"profile start -method {method}")
         wait_until(lambda: samples(server) > 20)
@@ -108,6 +109,7 @@ def test_unplugging_keeps_the_samples_and_a_replug_mends_it(usb, model, method):
 
 def test_a_timed_capture_is_saved_though_the_probe_is_gone(usb):
     probe = usb.attach("stlink-v3", "spin")
+    usb.expect_unplugging()
     with serve(usb, probe, khz=1000) as server:
         telnet = server.telnet()
         telnet.start(f"profile 1000 out.json -elf {probe.sim.elf}")

@@ -205,6 +205,7 @@ class Bus:
         self._hubs: dict[str, Device] = {}
         self._addresses = 0
         self._events = 0
+        self._sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         for name in "sys/bus/usb/devices", "sys/class/hidraw", "sys/devices", "dev/bus/usb":
             (self.root / name).mkdir(parents=True)
 
@@ -218,9 +219,12 @@ class Bus:
     def env(self) -> dict[str, str]:
         """What to add to a program's environment."""
         assert PRELOAD.exists(), f"{PRELOAD} is missing: `make check` builds it"
-        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         return {"LD_PRELOAD": f"{PRELOAD} libumockdev-preload.so.0",
-                "UMOCKDEV_DIR": str(self.root), "ASAN_OPTIONS": sanitizer}
+                "UMOCKDEV_DIR": str(self.root), "ASAN_OPTIONS": self._sanitizer}
+
+    def expect_unplugging(self) -> None:
+        """Only the slow unwinder sees enough of libusb's stack to match its entry in leaks.supp."""
+        self._sanitizer += ":fast_unwind_on_malloc=0"
 
     def attach(self, model: str, *arguments: Any, serial: Optional[str] = None,
                location: Optional[str] = None, **options: Any) -> Probe:

@@ -136,6 +136,18 @@ def test_each_core_gets_a_file():
     assert AARCH64.seconds(AARCH64.link(LAYOUT), "gmon.out..._a53") == {"in_ram": 3}
 
 
+def test_each_core_s_file_suits_the_program_that_it_ran():
+    high = 1 << 32
+    programs = {"kernel": (AARCH64, high), "compat": (ARM, IN_RAM), "safety": (BIG_ARM, FIRST)}
+    elves = {name: machine.link({name: base, "last": base + 0x100}, f"{name}.elf")
+             for name, (machine, base) in programs.items()}
+    convert(Capture([Sample([base], 1000, SECOND, name) for name, (_, base) in programs.items()],
+                    {"kernel": vars(AARCH64), "compat": vars(AARCH64), "safety": vars(BIG_ARM)}),
+            *(f"--elf={elf}" for elf in elves.values()))
+    for name, (machine, _) in programs.items():
+        assert machine.seconds(elves[name], f"gmon.out.{name}") == {name: 1}
+
+
 def test_a_range_changes_no_seconds():
     capture = flat({FIRST: 5000, SECOND_FUNCTION: 3000, IN_RAM: 2000})
     bounds = ["--range", f"{SECOND_FUNCTION:#x}-{IN_RAM:#x}"]

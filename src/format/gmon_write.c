@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "format/gmon.h"
 
-#include "symbol/image.h"
+#include "report/match.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -181,17 +181,14 @@ static void put_arcs(Writer *writer, const Profile *profile)
 }
 
 /* gprof goes by the ELF, which may differ from the core: AArch64 also runs 32-bit programs. */
-static ProfileCore as_gprof_sees(const ProfileCore *core, const Symbols *symbols)
+static ProfileCore as_gprof_sees(const Profile *profile, const Symbols *symbols)
 {
-    ProfileCore seen = *core;
-    const GPtrArray *images = symbols_images(symbols);
-    for (unsigned i = images->len; i > 0; i--) {
-        const Image *image = g_ptr_array_index(images, i - 1);
-        if (!core->architecture || g_str_equal(core->architecture, image->architecture)) {
-            seen.architecture = (char *)image->architecture;
-            seen.address_size = image->address_size;
-            seen.endian = image->endian;
-        }
+    ProfileCore seen = *profile_core(profile, 0);
+    const Image *image = main_program(profile, symbols);
+    if (image) {
+        seen.architecture = (char *)image->architecture;
+        seen.address_size = image->address_size;
+        seen.endian = image->endian;
     }
     return seen;
 }
@@ -212,7 +209,7 @@ static Writer lay_out(const ProfileCore *core, const SaveOptions *options)
 
 GBytes *gmon_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
-    ProfileCore core = as_gprof_sees(profile_core(profile, 0), options->symbols);
+    ProfileCore core = as_gprof_sees(profile, options->symbols);
     if (core.time <= 0) {
         error_set(error, ERROR_INVALID, "the profile has no duration, so no sampling rate");
         return NULL;

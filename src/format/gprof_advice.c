@@ -3,6 +3,7 @@
 #include "format/gprof_advice.h"
 
 #include "format/file.h"
+#include "report/match.h"
 #include "report/printable.h"
 #include "symbol/image.h"
 
@@ -113,31 +114,9 @@ static bool has_text_section(const Image *elf)
     return false;
 }
 
-/* With several, gprof is best given the one that holds most of the time. */
-static const Image *main_image(const Profile *profile, const Symbols *symbols)
-{
-    const GPtrArray *images = symbols_images(symbols);
-    const Image *best = NULL;
-    Nanoseconds most = -1;
-    for (unsigned i = 0; i < images->len; i++) {
-        const Image *image = g_ptr_array_index(images, i);
-        Nanoseconds time = 0;
-        for (unsigned j = 0; j < profile->entries->len; j++) {
-            const ProfileEntry *entry = profile_entry_at(profile, j);
-            if (entry->key.depth > 0 && image_section(image, entry->key.stack[0]))
-                time += entry->time;
-        }
-        if (time > most) {
-            best = image;
-            most = time;
-        }
-    }
-    return best;
-}
-
 void advise_on_gprof(const Profile *profile, const char *path, Symbols *symbols)
 {
-    const Image *elf = main_image(profile, symbols);
+    const Image *elf = main_program(profile, symbols);
     if (!elf)
         return;
     if (!has_text_section(elf)) {

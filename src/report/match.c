@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/match.h"
 
-#include "symbol/image.h"
-
 #include <inttypes.h>
 
 #define FEW_SAMPLES_PERCENT 1
@@ -44,6 +42,42 @@ static bool check_some_core_can_run(const Profile *profile, const Image *image, 
             return true;
     }
     return !core || fail_architecture(image, core->architecture, core->address_size, error);
+}
+
+static Nanoseconds time_within(const Profile *profile, const Image *image)
+{
+    Nanoseconds time = 0;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(profile, i);
+        if (entry->key.depth > 0 && image_section(image, entry->key.stack[0]))
+            time += entry->time;
+    }
+    return time;
+}
+
+static bool is_native(const ProfileCore *core, const Image *image)
+{
+    return !core->architecture || (g_str_equal(core->architecture, image->architecture) &&
+                                   core->address_size == image->address_size);
+}
+
+const Image *main_program(const Profile *profile, const Symbols *symbols)
+{
+    const ProfileCore *core = profile_core(profile, 0);
+    const GPtrArray *images = symbols_images(symbols);
+    const Image *best = NULL;
+    Nanoseconds most = 0;
+    for (unsigned i = 0; i < images->len; i++) {
+        const Image *image = images->pdata[i];
+        if (!can_run(core->architecture, core->address_size, image))
+            continue;
+        Nanoseconds time = time_within(profile, image);
+        if (time > most || (!best && is_native(core, image))) {
+            best = image;
+            most = time;
+        }
+    }
+    return best;
 }
 
 /* Some chips read as zeros while they sleep. */

@@ -3,11 +3,18 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "symbol/image.h"
 #include "symbol/symbols.h"
 
 /* Fails unless a core of that architecture, with addresses of so many bytes, can run every ELF. */
 bool check_symbols_can_run(const Symbols *symbols, const char *architecture, unsigned address_size,
                            GError **error);
+
+/*
+ * Of a profile of one core: the ELF that holds most of its time, else the first for just that kind
+ * of core, else NULL.
+ */
+const Image *main_program(const Profile *profile, const Symbols *symbols);
 
 /*
  * A sentence for each ELF that is stripped or whose code differs from what was read from the

@@ -130,7 +130,9 @@ def test_the_command_line():
         flags = ["-f", "board/gdb-remote.cfg", "-c", config(machine.port)[1], "--elf", machine.elf]
         assert re.search(r"heavy|light", run("record", *flags, "-t", "0.5", "--budget=100").stdout)
         refusal = run("record", *flags, "--method", "pcsr", status=1).stderr
+        checks = run("doctor", *flags[:-2])
     assert "only of a halted core" in refusal
+    assert "(gdb_remote) is running\n" in checks.stdout and "Listening" not in checks.stderr
 
 
 def test_attaching_halted_and_resetting():

@@ -192,7 +192,9 @@ static void examine(Doctor *doctor)
     describe_host(doctor);
     list_probes(doctor);
     g_autoptr(GError) error = NULL;
-    bool configured = setup_run(doctor->setup, &error);
+    /* The user's own server may be running, and have the port. */
+    bool configured = session_runf(doctor->setup->session, &error, "gdb_port disabled") &&
+                      setup_run(doctor->setup, &error);
     const Board *board = session_board(doctor->setup->session);
     describe_link(doctor, board);
     if (!configured) {

@@ -15,6 +15,11 @@ static double time_in_group(const ProfileEntry *entry, unsigned group)
     return entry->groups[group] * ((double)entry->time / entry->samples);
 }
 
+static unsigned stratum_of(const ProfileEntry *entry)
+{
+    return entry->key.core % MOST_STRATA;
+}
+
 void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
 {
     if (entry->samples == 0)
@@ -23,7 +28,8 @@ void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
     tally->time += entry->time;
     if (whole->groups == 0)
         return;
-    const Stratum *stratum = &whole->strata[entry->key.core % MOST_STRATA];
+    const Stratum *stratum = &whole->strata[stratum_of(entry)];
+    tally->strata |= 1U << stratum_of(entry);
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         tally->residuals[i] +=
             stratum->gains[i] * (time_in_group(entry, i) - stratum->weights[i] * entry->time);
@@ -47,10 +53,15 @@ static void survey_groups(Whole *whole, const Profile *profile)
     double times[PROFILE_GROUPS] = {0};
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(profile, i);
-        for (unsigned group = 0; group < PROFILE_GROUPS && entry->samples > 0; group++) {
+        if (entry->samples == 0)
+            continue;
+        Stratum *stratum = &whole->strata[stratum_of(entry)];
+        stratum->samples += entry->samples;
+        stratum->time += entry->time;
+        for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
             double time = time_in_group(entry, group);
             times[group] += time;
-            whole->strata[entry->key.core % MOST_STRATA].weights[group] += time;
+            stratum->weights[group] += time;
         }
     }
     for (unsigned i = 0; i < MOST_STRATA; i++)
@@ -97,12 +108,21 @@ static double binomial_bar(double fraction, double samples)
     return (half_width + pull * fabs(0.5 - fraction)) / (1 + pull);
 }
 
-static double error_bar(const Tally *part, const Whole *whole, double fraction)
+/* A part is rare or common among the cores that it was seen on: it may fill one of several. */
+static double error_bar(const Tally *part, const Whole *whole)
 {
+    uint64_t samples = 0;
+    double time = 0;
+    for (unsigned i = 0; i < MOST_STRATA; i++) {
+        if (!part->strata || part->strata & 1U << i) {
+            samples += whole->strata[i].samples;
+            time += whole->strata[i].time;
+        }
+    }
     double bar = whole->t_limit * spread_error(part, whole);
-    uint64_t rarer_side = MIN(part->samples, whole->all.samples - part->samples);
-    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups)
-        bar = fmax(bar, binomial_bar(fraction, whole->all.samples));
+    uint64_t rarer_side = MIN(part->samples, samples - part->samples);
+    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups && time > 0)
+        bar = fmax(bar, binomial_bar(part->time / time, samples) * time / whole->all.time);
     return bar;
 }
 
@@ -117,6 +137,6 @@ Share share_of(const Tally *part, const Whole *whole)
         .samples = part->samples,
         .seconds = to_seconds(part->time),
         .percent = 100 * fraction,
-        .error = whole->groups ? 100 * error_bar(part, whole, fraction) : NAN,
+        .error = whole->groups ? 100 * error_bar(part, whole) : NAN,
     };
 }

@@ -14,10 +14,13 @@
 typedef struct {
     uint64_t samples;
     Nanoseconds time;
+    unsigned strata;                  /* a bit for each that it has samples from */
     double residuals[PROFILE_GROUPS]; /* its time in each group, less what its share predicts */
 } Tally;
 
 typedef struct {
+    uint64_t samples;
+    Nanoseconds time;
     double weights[PROFILE_GROUPS]; /* each group's part of the stratum's time */
     double gains[PROFILE_GROUPS];   /* for their residuals */
 } Stratum;

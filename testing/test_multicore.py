@@ -6,7 +6,7 @@ import pytest
 
 from harness import application
 from harness.gprof import flat_profile
-from harness.ocdprof import Server, run
+from harness.ocdprof import Server, as_flags, run
 from harness.profile_files import SECOND, Capture, Sample
 from harness.sampling import errors, gather, sample, standard_errors, wait_until
 
@@ -30,6 +30,12 @@ def by_core(server):
     server.rpc("profile save cores.pb.gz")
     rows = json.loads(run("report", "cores.pb.gz", "--by", "core", "--json").stdout)["rows"]
     return {row["name"]: row for row in rows if row["samples"]}
+
+
+def address_error_bars(samples):
+    name = Capture(samples, {sample.core: {} for sample in samples}).write()
+    rows = json.loads(run("report", name, "--by", "address", "--json").stdout)["rows"]
+    return [row["error"] for row in rows]
 
 
 def debug_states(sim):
@@ -71,13 +77,20 @@ def test_taking_turns_does_not_widen_the_error_bars():
                    for core, base, (a, b, c) in cores
                    for address, count, groups in [(base, 600, f"{a}190{b}200{c}210"),
                                                   (base + 2, 300, f"{a}110{b}100{c}90")]]
-        name = Capture(samples, {core: {} for core, _, _ in cores}).write()
-        rows = json.loads(run("report", name, "--by", "address", "--json").stdout)["rows"]
-        return [row["error"] for row in rows]
+        return address_error_bars(samples)
 
     alone = error_bars(("cpu0", 0x100, "abc"))
     both = error_bars(("cpu0", 0x100, "abc"), ("cpu1", 0x200, "def"))
     assert 0 < min(both) and max(both) <= max(alone) / 2
+
+
+def test_a_function_that_fills_one_core_is_not_taken_as_exact():
+    def error_bar(*cores):
+        samples = [Sample([0x100 * core], 200, SECOND, f"cpu{core}", groups="a100b100")
+                   for core in cores]
+        return address_error_bars(samples)[0]
+
+    assert 1 < error_bar(1) == pytest.approx(2 * error_bar(1, 2))
 
 
 @pytest.mark.parametrize("multidrop", ["", "-dp-id 0x00040927 -instance-id 0"])
@@ -121,6 +134,50 @@ def test_an_smp_group_of_application_cores(start_sim, board, method):
     cores = sim.truth()["cores"]
     assert [core["state"] for core in cores] == ["running", "running"]
     assert halts == sum(core["halts"] for core in cores) and bool(halts) == (method == "halt")
+
+
+@pytest.mark.parametrize("fault, method, notice, count", [
+    ("power-down", "pcsr", "chip.core0 is skipped.*powered down", None),
+    ("no-sampling", "pcsr", r"\[chip.core0\] the chip forbids sampling", "invalid"),
+    ("no-halt", "halt", r"\[chip.core0\] the core does not halt", "lost")])
+def test_a_core_that_will_not_be_sampled_is_named_and_the_other_goes_on(
+        start_sim, fault, method, notice, count):
+    board = "cortex-a55"
+    sim = start_sim(application.application(board), board=board)
+    sim.fault(fault)
+    with application.serve(sim, board, cores=2) as server:
+        server.rpc(f"profile start -targets all {METHODS[method]}")
+        server.wait_for_log(notice)
+        wait_until(lambda: sim.truth(1)["halts"] > 20 or sim.truth(1)["pc_samples"] > 2000)
+        assert not count or server.status()[count] > 0
+        assert by_core(server)["chip.core1"]["samples"] > 10
+
+        sim.fault(fault, 0)
+        wait_until(lambda: server.rpc("profile save gmon.out")
+                   and Path("gmon.out.chip.core0").exists())
+    assert [core["state"] for core in sim.truth()["cores"]] == ["running", "running"]
+
+
+def test_a_deferred_core_joins_when_it_is_examined(start_sim):
+    sim = start(start_sim, "rp2350")
+    first, second = CORES["rp2350"]
+    with Server(*sim.adapter_commands(), "source [find target/rp2350.cfg]",
+                f"{second} configure -defer-examine") as server:
+        server.rpc("profile start")
+        gather(server, 500)
+        assert f"{second} is skipped" in server.log and list(by_core(server)) == [first]
+        server.rpc(f"{second} arp_examine")
+        wait_until(lambda: second in by_core(server))
+
+
+def test_record_runs_a_halted_core_and_halts_only_that_one_again(start_sim):
+    sim = start(start_sim, "rp2040")
+    flags = as_flags(*sim.adapter_commands(), "source [find target/rp2040.cfg]", "init",
+                     "targets rp2040.core1; halt")
+    ranking = run("record", *flags, "--targets=all", "--by=core", "-t", "0.5", "-o", "gmon.out")
+    assert all(name in ranking.stdout for name in CORES["rp2040"])
+    assert "consume" in flat_profile(sim.elf, "gmon.out.rp2040.core1").percents
+    assert [core["state"] for core in sim.truth()["cores"]] == ["running", "halted"]
 
 
 @pytest.mark.parametrize("board, options, chosen", [

@@ -8,13 +8,8 @@
 #include "target/type.h"
 
 static const TargetType *const types[] = {
-    &bare_bus_type,
-    &cortex_m_type,
-    &cortex_a_type,
-    &cortex_r4_type,
-    &aarch64_type,
-    &gdb_remote_type,
-    &riscv_type,
+    &bare_bus_type, &cortex_m_type,   &cortex_a_type, &cortex_r4_type,
+    &aarch64_type,  &gdb_remote_type, &riscv_type,
 };
 
 const TargetType *target_type_find(const char *name)
@@ -50,6 +45,9 @@ void target_free(Target *target)
 
 bool target_can(const Target *target, bool hook, const char *operation, GError **error)
 {
+    const char *absence = target->absence;
+    if (!target->examined && absence)
+        return fail(error, ERROR_STATE, "target %s is not examined: %s", target->name, absence);
     if (!target->examined)
         return fail(error, ERROR_STATE, "target %s is not examined yet", target->name);
     return hook || fail(error, ERROR_UNSUPPORTED, "a target of type %s cannot %s",
@@ -58,8 +56,13 @@ bool target_can(const Target *target, bool hook, const char *operation, GError *
 
 bool target_examine(Target *target, GError **error)
 {
-    if (!target->type->examine(target, error))
+    GError *failure = NULL;
+    if (!target->type->examine(target, &failure)) {
+        if (!target->examined)
+            target->absence = g_intern_string(failure->message);
+        g_propagate_error(error, failure);
         return false;
+    }
     target->examined = true;
     return target_refresh(target, error);
 }

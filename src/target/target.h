@@ -90,6 +90,7 @@ struct Target {
 
     /* Set by target_examine(). */
     _Atomic bool examined;
+    const char *_Atomic absence; /* why it is not, if that was tried; interned */
     LinkLock *lock;
     const char *architecture;     /* "arm": for GDB and for profiles. NULL if unknown */
     const char *gdb_architecture; /* where GDB has another name for it */

@@ -30,6 +30,7 @@ Board *board_new(const BoardModel *model, const BoardSettings *settings, GError 
         .timeline.lockstep = settings->lockstep,
         .breaches = breaches_new(),
         .bus = bus_new(NULL),
+        .swo = swo_line_new(),
         .cores = g_ptr_array_new(),
         .debug_ports = g_ptr_array_new(),
         .taps = g_ptr_array_new(),
@@ -58,6 +59,7 @@ void board_free(Board *board)
     g_ptr_array_unref(board->debug_ports);
     g_ptr_array_unref(board->cores);
     g_clear_pointer(&board->functions, g_array_unref);
+    swo_line_free(board->swo);
     bus_free(board->bus);
     breaches_free(board->breaches);
     g_free(board);

@@ -6,6 +6,7 @@
 #include "sim/core/core.h"
 #include "sim/faults.h"
 #include "sim/riscv/features.h"
+#include "sim/swo_line.h"
 
 typedef enum {
     PCSR_PRESENT,
@@ -43,6 +44,7 @@ struct Board {
     Faults faults;
 
     Bus *bus;
+    SwoLine *swo;
     GArray *functions;
     GPtrArray *cores;       /* Core */
     GPtrArray *debug_ports; /* Dp: those on SWD. Several make a multi-drop line */

@@ -21,6 +21,7 @@ typedef enum {
     FAULT_NO_SAMPLING,
     FAULT_LAST_CORE_OFF,
     FAULT_LAST_CORE_HELD,
+    FAULT_SWO_NOISE,
     FAULT_KINDS,
 } FaultKind;
 
@@ -44,6 +45,7 @@ static const char *const names[FAULT_KINDS + 1] = {
     [FAULT_NO_SAMPLING] = "no-sampling",
     [FAULT_LAST_CORE_OFF] = "last-core-off",
     [FAULT_LAST_CORE_HELD] = "last-core-held",
+    [FAULT_SWO_NOISE] = "swo-noise",
 };
 
 typedef struct {
@@ -157,6 +159,10 @@ static void strike(Injector *injector, FaultKind kind, uint32_t amount)
         break;
     case FAULT_LAST_CORE_HELD:
         board_hold_core(board, board->cores->pdata[board->cores->len - 1], amount);
+        break;
+    case FAULT_SWO_NOISE:
+        board_catch_up(board);
+        swo_line_add_noise(board->swo, amount);
         break;
     case FAULT_KINDS:
         g_assert_not_reached();

@@ -19,6 +19,7 @@ ocdprof_sim_SOURCES = \
 	src/sim/main.c \
 	src/sim/options.c src/sim/options.h \
 	src/sim/program.c src/sim/program.h \
+	src/sim/swo_line.c src/sim/swo_line.h \
 	src/sim/timeline.h \
 	src/sim/wire.c src/sim/wire.h \
 	src/sim/boards/application.c \
@@ -51,6 +52,7 @@ ocdprof_sim_SOURCES = \
 	src/sim/cortex_m/scs.c \
 	src/sim/cortex_m/state.h \
 	src/sim/cortex_m/systick.c \
+	src/sim/cortex_m/trace.c \
 	src/sim/debug/coresight.c src/sim/debug/coresight.h \
 	src/sim/debug/dp.c src/sim/debug/dp.h \
 	src/sim/debug/jtag_dp.c src/sim/debug/jtag_dp.h \

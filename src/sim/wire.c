@@ -74,6 +74,12 @@ bool wire_trst(const Wire *wire)
     return wire->trst;
 }
 
+SwoLine *wire_swo(Wire *wire)
+{
+    board_catch_up(wire->board);
+    return wire->board->swo;
+}
+
 unsigned wire_target_millivolts(const Wire *wire)
 {
     return wire->board->powered ? MILLIVOLTS : 0;

@@ -3,7 +3,7 @@
  * the SWD and JTAG calls drive the same pins. Every clock moves the timeline on by one period. */
 #pragma once
 
-#include "sim/timeline.h"
+#include "sim/swo_line.h"
 
 typedef struct Wire Wire;
 
@@ -19,6 +19,9 @@ bool wire_trst(const Wire *wire);
 
 /* VTref. 0 when the board has no power. */
 unsigned wire_target_millivolts(const Wire *wire);
+
+/* The trace pin, with all that the board has sent until now. */
+SwoLine *wire_swo(Wire *wire);
 
 /* Single clocks. Each is one rising edge, and returns the level that the probe samples just
  * before that edge. A line that nobody drives is pulled high. */

@@ -23,6 +23,8 @@ enum {
     DBGMCU_CR,
     DBGMCU_REGISTERS = 4, /* the last two freeze timers and watchdogs */
     CR_DBG_SLEEP = 1,
+    CR_TRACE = 7 << 5,
+    CR_TRACE_ASYNCHRONOUS = 1 << 5,
 };
 
 typedef struct {
@@ -43,6 +45,8 @@ static void dbgmcu_write(void *self, uint32_t offset, uint32_t value,
     if (offset / 4 != DBGMCU_IDCODE && offset / 4 < DBGMCU_REGISTERS)
         dbgmcu->registers[offset / 4] = value;
     cortex_m_clock_in_sleep(dbgmcu->cpu, dbgmcu->registers[DBGMCU_CR] & CR_DBG_SLEEP);
+    cortex_m_drive_swo(dbgmcu->cpu,
+                       (dbgmcu->registers[DBGMCU_CR] & CR_TRACE) == CR_TRACE_ASYNCHRONOUS);
 }
 
 static void dbgmcu_power_on(void *part)
@@ -50,6 +54,7 @@ static void dbgmcu_power_on(void *part)
     Dbgmcu *dbgmcu = part;
     *dbgmcu = (Dbgmcu){dbgmcu->cpu, {[DBGMCU_IDCODE] = 0x10076413}};
     cortex_m_clock_in_sleep(dbgmcu->cpu, false);
+    cortex_m_drive_swo(dbgmcu->cpu, false);
 }
 
 static void add_memories(Board *board)

@@ -198,6 +198,7 @@ static void proceed(CortexM *cpu, uint64_t cycles)
 {
     bool stepping = cpu->debug.dhcsr & DHCSR_C_STEP;
     cycles = MIN(cycles, systick_cycles_to_interrupt(cpu));
+    cycles = MIN(cycles, trace_cycles_to_sample(cpu));
 
     if (!exception_take_pending(cpu)) {
         if (cpu->state == CORE_RUNNING)
@@ -221,6 +222,7 @@ static void advance(Core *core, SimTime until)
         }
         uint64_t now = cortex_m_clock(cpu);
         systick_update(cpu);
+        dwt_update_cyccnt(cpu);
 
         if (cpu->state == CORE_HALTED || cpu->state == CORE_IN_RESET ||
             cpu->board->reset_requested) {
@@ -271,6 +273,7 @@ static void describe(Core *core, json_t *truth)
     json_object_set_new(registers, "dcrdr", json_integer(cpu->debug.dcrdr));
     json_object_set_new(registers, "dwt_ctrl", json_integer(dwt_ctrl(cpu)));
     json_object_set_new(registers, "fp_ctrl", json_integer(fpb_ctrl(cpu)));
+    trace_describe(cpu, registers);
 
     json_object_set_new(truth, "registers", registers);
     json_object_set_new(truth, "state", json_string(state_names[cpu->state]));
@@ -298,6 +301,7 @@ static void power_on(void *part)
         .halt_at = NEVER,
         .register_ready = true,
     };
+    trace_power_on(cpu);
     cortex_m_rearm(cpu);
 }
 
@@ -328,8 +332,9 @@ static void add_private_peripherals(CortexM *cpu)
                   G_N_ELEMENTS(components));
 
     /* Debuggers unlock and probe the trace units without asking whether they are there. */
-    bus_add_device(cpu->bus, ITM_BASE, COMPONENT_SIZE, &absent, NULL);
-    bus_add_device(cpu->bus, TPIU_BASE, COMPONENT_SIZE, &absent, NULL);
+    bool traces = cpu->model->is_v7;
+    bus_add_device(cpu->bus, ITM_BASE, COMPONENT_SIZE, traces ? &itm_device : &absent, cpu);
+    bus_add_device(cpu->bus, TPIU_BASE, COMPONENT_SIZE, traces ? &tpiu_device : &absent, cpu);
 }
 
 CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wiring)
@@ -369,4 +374,9 @@ const Core *cortex_m_core(const CortexM *cpu)
 void cortex_m_clock_in_sleep(CortexM *cpu, bool clocked)
 {
     cpu->clocked_in_sleep = clocked;
+}
+
+void cortex_m_drive_swo(CortexM *cpu, bool driven)
+{
+    cpu->drives_swo = driven;
 }

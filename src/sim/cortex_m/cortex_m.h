@@ -36,3 +36,6 @@ const Core *cortex_m_core(const CortexM *cpu);
 
 /* Whether CYCCNT goes on counting while the core sleeps. */
 void cortex_m_clock_in_sleep(CortexM *cpu, bool clocked);
+
+/* Whether its TPIU reaches the SWO pin. */
+void cortex_m_drive_swo(CortexM *cpu, bool driven);

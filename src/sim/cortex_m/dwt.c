@@ -52,8 +52,10 @@ void dwt_update_cyccnt(CortexM *cpu)
 {
     DebugUnits *debug = &cpu->debug;
     uint64_t clocked = cpu->engine->cycles - cpu->gated_cycles;
-    if (enabled(cpu) && debug->dwt_ctrl & CTRL_CYCCNTENA)
+    if (enabled(cpu) && debug->dwt_ctrl & CTRL_CYCCNTENA) {
+        trace_count_cycles(cpu, clocked - debug->cyccnt_counted);
         debug->cyccnt += clocked - debug->cyccnt_counted;
+    }
     debug->cyccnt_counted = clocked;
 }
 
@@ -190,7 +192,7 @@ static void dwt_write(void *self, uint32_t offset, uint32_t value, const Access 
         write_watchpoint(cpu, watchpoint, offset % COMPARATOR_SIZE, value);
         cortex_m_rearm(cpu);
     } else if (offset == DWT_CTRL && cpu->model->is_v7) {
-        cpu->debug.dwt_ctrl = value & CTRL_WRITABLE;
+        cpu->debug.dwt_ctrl = trace_write_dwt_ctrl(cpu, value & CTRL_WRITABLE);
     } else if (offset == DWT_CYCCNT && cpu->model->is_v7) {
         cpu->debug.cyccnt = value;
     }

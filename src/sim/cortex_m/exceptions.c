@@ -143,6 +143,7 @@ static void enter(CortexM *cpu, unsigned number)
 
     cpu->system.pending &= ~EXCEPTION_BIT(number);
     cpu->system.active |= EXCEPTION_BIT(number);
+    trace_exception(cpu, EXCEPTION_ENTERED, number);
 }
 
 bool exception_take_pending(CortexM *cpu)
@@ -205,6 +206,8 @@ bool exception_return(CortexM *cpu)
                            (extended ? CONTROL_FPCA : 0));
 
     shadow_stack_resume(&cpu->engine->calls, cpu->thumb.pc, sp);
+    trace_exception(cpu, EXCEPTION_LEFT, number);
+    trace_exception(cpu, EXCEPTION_RETURNED_TO, exception_current(cpu));
     cpu->system.active &= ~EXCEPTION_BIT(number);
     cpu->system.event = true;
     if (link & RETURN_TO_THREAD && cpu->system.scr & SCR_SLEEPONEXIT) {

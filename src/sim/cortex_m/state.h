@@ -134,6 +134,14 @@ typedef struct {
     uint32_t breakpoints[MAX_BREAKPOINTS];
 } DebugUnits;
 
+/* The ITM and the TPIU, and the DWT's part in trace. Only a power cycle clears them too. */
+typedef struct {
+    unsigned postcnt;
+    bool unlocked, overflowed;
+    uint32_t tcr, ter;
+    uint32_t cspsr, acpr, sppr, ffcr;
+} TraceUnits;
+
 struct CortexM {
     Core core;
     Board *board;
@@ -148,11 +156,12 @@ struct CortexM {
     uint64_t stopped_cycles; /* halted or in reset; the engine counts all the others */
     uint64_t idle_cycles;    /* of the engine's: asleep or locked up */
     uint64_t gated_cycles;   /* of the idle ones: with the core's clock off */
-    bool clocked_in_sleep;
+    bool clocked_in_sleep, drives_swo;
     bool reset_requested;
 
     System system;
     DebugUnits debug;
+    TraceUnits trace;
 };
 
 /* Cycles since time 0. */
@@ -220,6 +229,25 @@ void dwt_update_cyccnt(CortexM *cpu);
 uint32_t dwt_ctrl(const CortexM *cpu);
 unsigned dwt_watchpoints_in_use(const CortexM *cpu);
 void dwt_observe(CortexM *cpu, WatchedAccess kind, uint32_t address, unsigned size);
+
+/* trace.c */
+typedef enum {
+    EXCEPTION_ENTERED = 1,
+    EXCEPTION_LEFT,
+    EXCEPTION_RETURNED_TO,
+} ExceptionEvent;
+
+extern const Device itm_device, tpiu_device;
+void trace_power_on(CortexM *cpu);
+void trace_describe(const CortexM *cpu, json_t *registers);
+
+/* Returns what DWT_CTRL is to hold. */
+uint32_t trace_write_dwt_ctrl(CortexM *cpu, uint32_t value);
+
+/* CYCCNT is about to grow by `cycles`. */
+void trace_count_cycles(CortexM *cpu, uint64_t cycles);
+uint64_t trace_cycles_to_sample(const CortexM *cpu);
+void trace_exception(CortexM *cpu, ExceptionEvent event, unsigned number);
 
 /* fpb.c */
 extern const Device fpb_device;

@@ -3,14 +3,11 @@
 
 enum {
     ID_TRANSFER_ABORT = 0x07,
+    ID_FIRST_SWO = 0x17,
+    ID_LAST_SWO = 0x1c,
     ID_QUEUE_COMMANDS = 0x7e,
     ID_EXECUTE_COMMANDS = 0x7f,
     ID_INVALID = 0xff,
-};
-
-enum {
-    STATUS_OK = 0x00,
-    STATUS_ERROR = 0xff
 };
 
 enum {
@@ -19,6 +16,7 @@ enum {
     INFO_SERIAL = 0x03,
     INFO_PROTOCOL_VERSION = 0x04,
     INFO_CAPABILITIES = 0xf0,
+    INFO_SWO_BUFFER_SIZE = 0xfd,
     INFO_PACKET_COUNT = 0xfe,
     INFO_PACKET_SIZE = 0xff,
 };
@@ -26,6 +24,7 @@ enum {
 enum {
     CAN_SWD = 1 << 0,
     CAN_JTAG = 1 << 1,
+    CAN_SWO_UART = 1 << 2,
     CAN_ATOMIC = 1 << 4
 };
 
@@ -57,11 +56,6 @@ enum {
     DEFAULT_CLOCK_HERTZ = 1000000,
     DEFAULT_WAIT_RETRIES = 100
 };
-
-static void put_status(CmsisDap *dap, bool ok)
-{
-    dap_put(dap, 1, ok ? STATUS_OK : STATUS_ERROR);
-}
 
 static void put_text(CmsisDap *dap, const char *text)
 {
@@ -95,7 +89,11 @@ static void info(CmsisDap *dap)
     case INFO_CAPABILITIES:
         put_number(dap, 1,
                    CAN_SWD | (model->has_jtag ? CAN_JTAG : 0) |
+                       (model->has_swo ? CAN_SWO_UART : 0) |
                        (model->has_atomic_commands ? CAN_ATOMIC : 0));
+        break;
+    case INFO_SWO_BUFFER_SIZE:
+        put_number(dap, model->has_swo ? 4 : 0, DAP_SWO_BUFFER_SIZE);
         break;
     case INFO_PACKET_COUNT:
         put_number(dap, 1, model->packet_count);
@@ -112,7 +110,7 @@ static void host_status(CmsisDap *dap)
 {
     bool known_light = dap_take(dap, 1) <= 1;
     dap_take(dap, 1);
-    put_status(dap, known_light);
+    dap_put_status(dap, known_light);
 }
 
 /* Setting the pins up, or turning them off, lets go of both resets. */
@@ -139,7 +137,7 @@ static void connect_port(CmsisDap *dap)
 static void disconnect_port(CmsisDap *dap)
 {
     set_mode(dap, DP_MASTER_OFF);
-    put_status(dap, true);
+    dap_put_status(dap, true);
 }
 
 static void transfer_configure(CmsisDap *dap)
@@ -147,7 +145,7 @@ static void transfer_configure(CmsisDap *dap)
     dap->master.idle_clocks = dap_take(dap, 1);
     dap->master.wait_retries = dap_take(dap, 2);
     dap->match_retries = dap_take(dap, 2);
-    put_status(dap, true);
+    dap_put_status(dap, true);
 }
 
 static void write_abort(CmsisDap *dap)
@@ -156,18 +154,18 @@ static void write_abort(CmsisDap *dap)
     uint32_t value = dap_take(dap, 4);
     if (connected)
         dp_master_write_abort(&dap->master, value);
-    put_status(dap, connected);
+    dap_put_status(dap, connected);
 }
 
 static void delay(CmsisDap *dap)
 {
     wire_wait(dap->bench->wire, (SimTime)dap_take(dap, 2) * MICROSECOND);
-    put_status(dap, true);
+    dap_put_status(dap, true);
 }
 
 static void reset_target(CmsisDap *dap)
 {
-    put_status(dap, true);
+    dap_put_status(dap, true);
     dap_put(dap, 1, false); /* the probe has no sequence for this device */
 }
 
@@ -225,7 +223,7 @@ static void swj_clock(CmsisDap *dap)
         set_clock(dap, hertz);
         wire_set_clock(dap->bench->wire, dap->clock_hertz);
     }
-    put_status(dap, hertz);
+    dap_put_status(dap, hertz);
 }
 
 /* Clocks the request's next bits out on `pin`, or lets go of SWDIO if `pin` is 0. */
@@ -246,7 +244,7 @@ static void swj_sequence(CmsisDap *dap)
 {
     unsigned clocks = dap_take(dap, 1);
     run_sequence(dap, clocks ? clocks : 256, PIN_SWDIO, false);
-    put_status(dap, true);
+    dap_put_status(dap, true);
 }
 
 static unsigned sequence_clocks(unsigned part)
@@ -256,7 +254,7 @@ static unsigned sequence_clocks(unsigned part)
 
 static void swd_sequence(CmsisDap *dap)
 {
-    put_status(dap, true);
+    dap_put_status(dap, true);
     for (unsigned parts = dap_take(dap, 1); parts; parts--) {
         unsigned part = dap_take(dap, 1);
         bool input = part & SEQUENCE_CAPTURE;
@@ -269,12 +267,12 @@ static void swd_configure(CmsisDap *dap)
     unsigned setting = dap_take(dap, 1);
     dap->master.framing =
         (SwdFraming){.turnaround = (setting & 3) + 1, .always_data_phase = setting & 4};
-    put_status(dap, true);
+    dap_put_status(dap, true);
 }
 
 static void jtag_sequence(CmsisDap *dap)
 {
-    put_status(dap, dap->model.has_jtag);
+    dap_put_status(dap, dap->model.has_jtag);
     for (unsigned parts = dap_take(dap, 1); parts; parts--) {
         unsigned part = dap_take(dap, 1), clocks = sequence_clocks(part);
         if (dap->model.has_jtag) {
@@ -296,13 +294,13 @@ static void jtag_configure(CmsisDap *dap)
     for (unsigned i = 0; i < count; i++)
         dap->master.ir_lengths[i % DP_MASTER_MAX_TAPS] = dap_take(dap, 1);
     dap->master.tap_count = fits ? count : 0;
-    put_status(dap, dap->model.has_jtag);
+    dap_put_status(dap, dap->model.has_jtag);
 }
 
 static void jtag_idcode(CmsisDap *dap)
 {
     bool possible = dap_take_tap(dap) && dap->master.mode == DP_MASTER_JTAG;
-    put_status(dap, possible);
+    dap_put_status(dap, possible);
     if (possible)
         dap_put(dap, 4, dp_master_read_idcode(&dap->master));
 }
@@ -325,13 +323,26 @@ static void (*const commands[UINT8_MAX + 1])(CmsisDap *dap) = {
     [0x14] = jtag_sequence,
     [0x15] = jtag_configure,
     [0x16] = jtag_idcode,
+    [0x17] = dap_swo_transport,
+    [0x18] = dap_swo_mode,
+    [0x19] = dap_swo_baudrate,
+    [0x1a] = dap_swo_control,
+    [0x1b] = dap_swo_status,
+    [0x1c] = dap_swo_data,
     [0x1d] = swd_sequence,
 };
+
+static bool knows(const CmsisDap *dap, unsigned id)
+{
+    if (id >= ID_FIRST_SWO && id <= ID_LAST_SWO)
+        return dap->model.has_swo;
+    return commands[id] && !(commands[id] == swd_sequence && dap->model.lacks_swd_sequence);
+}
 
 static void run_command(CmsisDap *dap)
 {
     unsigned id = dap_take(dap, 1);
-    bool known = commands[id] && !(commands[id] == swd_sequence && dap->model.lacks_swd_sequence);
+    bool known = knows(dap, id);
     dap_put(dap, 1, known ? id : ID_INVALID);
     if (known)
         commands[id](dap);
@@ -412,6 +423,7 @@ void cmsis_dap_free(CmsisDap *dap)
 {
     if (!dap)
         return;
+    dap_swo_stop(dap);
     g_queue_clear_full(&dap->held, (GDestroyNotify)g_bytes_unref);
     g_byte_array_unref(dap->response);
     g_free(dap);

@@ -10,7 +10,7 @@ typedef struct {
     const char *protocol_version;
     unsigned packet_size;
     unsigned packet_count;
-    bool has_jtag;
+    bool has_jtag, has_swo;
     bool has_atomic_commands;
     bool lacks_swd_sequence;  /* which came with protocol 1.2 */
     uint32_t max_clock_hertz; /* a faster request silently gets this; 0 for no limit */

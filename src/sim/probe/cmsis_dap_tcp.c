@@ -101,6 +101,7 @@ static bool start(void *self, const Bench *bench, GError **error)
         .packet_size = settings->packet_size ? settings->packet_size : CMSIS_DAP_MAX_PACKET,
         .packet_count = settings->packet_count ? settings->packet_count : DEFAULT_PACKET_COUNT,
         .has_jtag = true,
+        .has_swo = true,
         .has_atomic_commands = !settings->lacks_atomic_commands,
     };
     if (!cmsis_dap_check_packets(tcp->model.packet_size, tcp->model.packet_count, error))

@@ -6,6 +6,10 @@
 #include "sim/probe/cmsis_dap.h"
 #include "sim/probe/dp_master.h"
 
+enum {
+    DAP_SWO_BUFFER_SIZE = 4096
+};
+
 struct CmsisDap {
     const Bench *bench;
     CmsisDapModel model;
@@ -15,6 +19,11 @@ struct CmsisDap {
     uint32_t match_mask;
     uint8_t pins; /* the levels last put on SWCLK, SWDIO and TDI, as DAP_SWJ_Pins numbers them */
     GQueue held;  /* DAP_QueueCommands packets, as GBytes */
+    struct {
+        bool fetched; /* by DAP_SWO_Data */
+        bool is_uart, active;
+        uint32_t baud;
+    } swo;
 
     /* The packet in hand. */
     const uint8_t *next, *end;
@@ -39,8 +48,23 @@ static inline void dap_put(CmsisDap *dap, unsigned size, uint64_t value)
     append_le(dap->response, size, value);
 }
 
+static inline void dap_put_status(CmsisDap *dap, bool ok)
+{
+    dap_put(dap, 1, ok ? 0x00 : 0xff);
+}
+
 /* Reads a request's DAP index. False if no access can be made. */
 bool dap_take_tap(CmsisDap *dap);
 
 void dap_transfer(CmsisDap *dap);
 void dap_transfer_block(CmsisDap *dap);
+
+void dap_swo_transport(CmsisDap *dap);
+void dap_swo_mode(CmsisDap *dap);
+void dap_swo_baudrate(CmsisDap *dap);
+void dap_swo_control(CmsisDap *dap);
+void dap_swo_status(CmsisDap *dap);
+void dap_swo_data(CmsisDap *dap);
+
+/* Not a command. */
+void dap_swo_stop(CmsisDap *dap);

@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     const char *protocol_version;
+    bool has_swo;
     bool lacks_jtag;
     bool lacks_atomic_commands;
     bool lacks_swd_sequence;
@@ -45,6 +46,7 @@ static void *create(UsbDevice *device)
                            .packet_size = model->packet_size,
                            .packet_count = model->packet_count,
                            .has_jtag = !variant->lacks_jtag,
+                           .has_swo = variant->has_swo,
                            .has_atomic_commands = !variant->lacks_atomic_commands &&
                                                   !device->bench->settings.lacks_atomic_commands,
                            .lacks_swd_sequence = variant->lacks_swd_sequence,
@@ -157,12 +159,12 @@ static const UsbInterface disk = {USB_CLASS_MASS_STORAGE, 0x06, 0x50, {0x02, 0x8
     .serial = "E6614103E7000001", .interfaces = {&bulk}
 
 const UsbModel usb_dap_models[] = {
-    MODEL("cmsis-dap", 64, 4, GENERIC, .interfaces = {&bulk}, VARIANT("2.1.0")),
+    MODEL("cmsis-dap", 64, 4, GENERIC, .interfaces = {&bulk}, VARIANT("2.1.0", .has_swo = true)),
     MODEL("cmsis-dap-hs", 512, 4, GENERIC, .interfaces = {&bulk}, .high_speed = true,
-          VARIANT("2.1.0")),
+          VARIANT("2.1.0", .has_swo = true)),
     MODEL("cmsis-dap-1024", 1024, 4, GENERIC, .interfaces = {&bulk}, .high_speed = true,
-          VARIANT("2.1.0")),
-    MODEL("cmsis-dap-hid", 64, 4, GENERIC, .interfaces = {&hid}, VARIANT("1.2.0")),
+          VARIANT("2.1.0", .has_swo = true)),
+    MODEL("cmsis-dap-hid", 64, 4, GENERIC, .interfaces = {&hid}, VARIANT("1.2.0", .has_swo = true)),
     MODEL("cmsis-dap-1.0", 64, 1, GENERIC, .interfaces = {&hid},
           VARIANT("1.0", .lacks_atomic_commands = true, .lacks_swd_sequence = true)),
     MODEL("edbg", 512, 4, .vendor_id = 0x03eb, .product_id = 0x2111, .release = 0x0101,
@@ -175,7 +177,8 @@ const UsbModel usb_dap_models[] = {
     MODEL("orbtrace", 512, 4, .vendor_id = 0x1209, .product_id = 0x3443, .release = 0x0100,
           .manufacturer = "Orbcode", .product = "Orbtrace", .serial = "0BB7ACE000000001",
           .interfaces = {&bulk}, .high_speed = true,
-          VARIANT("2.1.0", .lacks_atomic_commands = true, .terminates_full_responses = true)),
+          VARIANT("2.1.0", .has_swo = true, .lacks_atomic_commands = true,
+                  .terminates_full_responses = true)),
     MODEL("debugprobe-2.2.3", 64, 2, DEBUGPROBE(0x0223),
           VARIANT("2.0.0", .lacks_jtag = true, .runs_empty_requests = true,
                   .shares_response_length = true)),

@@ -68,17 +68,13 @@ static void complete(UsbDevice *device, UsbTransfer *transfer, int status)
     transfer_free(transfer);
 }
 
-/* Moves one packet of the oldest IN transfer. False on a NAK. */
-static bool move_in(UsbDevice *device, unsigned interface)
+/* Hands what the firmware gave to the oldest transfer of the queue. False on a NAK. */
+static bool pass_in(UsbDevice *device, GQueue *queue, const uint8_t *packet, int size)
 {
-    GQueue *queue = &device->reads[interface];
-    UsbTransfer *transfer = g_queue_peek_head(queue);
-    uint8_t packet[USB_HIGH_SPEED_PACKET];
-    int size =
-        transfer ? device->model.firmware->give(device->firmware, interface, packet) : USB_NAK;
     if (size == USB_NAK)
         return false;
 
+    UsbTransfer *transfer = g_queue_peek_head(queue);
     size_t room = transfer->length - transfer->moved;
     g_byte_array_append(transfer->data, packet, MIN((size_t)size, room));
     transfer->moved = transfer->data->len;
@@ -86,6 +82,24 @@ static bool move_in(UsbDevice *device, unsigned interface)
     if ((size_t)size >= room || (unsigned)size < usb_endpoint_size(&device->model))
         complete(device, g_queue_pop_head(queue), (size_t)size > room ? -EOVERFLOW : 0);
     return true;
+}
+
+static bool move_in(UsbDevice *device, unsigned interface)
+{
+    GQueue *queue = &device->reads[interface];
+    uint8_t packet[USB_HIGH_SPEED_PACKET];
+    return queue->length > 0 &&
+           pass_in(device, queue, packet,
+                   device->model.firmware->give(device->firmware, interface, packet));
+}
+
+static bool move_trace(UsbDevice *device)
+{
+    GQueue *queue = &device->trace_reads;
+    uint8_t packet[USB_HIGH_SPEED_PACKET];
+    return queue->length > 0 &&
+           pass_in(device, queue, packet,
+                   device->model.firmware->give_trace(device->firmware, packet));
 }
 
 /* Moves one packet of the oldest OUT transfer. False on a NAK. */
@@ -116,6 +130,7 @@ void usb_device_poll(UsbDevice *device)
     const UsbFirmware *firmware = device->model.firmware;
     for (bool moved = true; moved;) {
         moved = firmware->resume && firmware->resume(device->firmware);
+        moved |= move_trace(device);
         for (unsigned i = 0; i < USB_MAX_INTERFACES; i++) {
             while (move_in(device, i) || move_out(device, i))
                 moved = true;

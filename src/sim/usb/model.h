@@ -30,6 +30,9 @@ typedef struct {
     /* Fills in an IN packet. Returns its size, or USB_NAK. */
     int (*give)(void *self, unsigned interface, uint8_t *packet);
 
+    /* The same for the trace endpoint, if there is one. */
+    int (*give_trace)(void *self, uint8_t *packet);
+
     /* Optional: goes on with work that waited for the host. Returns whether it did any. */
     bool (*resume)(void *self);
 
@@ -39,7 +42,7 @@ typedef struct {
 
 typedef struct {
     uint8_t class, subclass, protocol;
-    uint8_t endpoints[3]; /* in descriptor order; a third is for trace, and stays silent */
+    uint8_t endpoints[3]; /* in descriptor order; a third is for trace */
     const char *name;
 } UsbInterface;
 

@@ -62,8 +62,16 @@ static int give(void *self, G_GNUC_UNUSED unsigned interface, uint8_t *packet)
     return usb_replies_give(((StlinkUsb *)self)->replies, packet);
 }
 
+static int give_trace(void *self, uint8_t *packet)
+{
+    StlinkUsb *usb = self;
+    size_t size =
+        stlink_take_trace(usb->stlink, packet, usb_endpoint_size(&usb->replies->device->model));
+    return size ? (int)size : USB_NAK;
+}
+
 static const UsbFirmware firmware = {
-    .create = create, .destroy = destroy, .take = take, .give = give};
+    .create = create, .destroy = destroy, .take = take, .give = give, .give_trace = give_trace};
 
 static const UsbInterface v2 = {USB_CLASS_VENDOR_SPEC, 0xff, 0xff, {0x81, 0x02, 0x83}, "ST Link"};
 static const UsbInterface v2_1 = {

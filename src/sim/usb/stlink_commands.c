@@ -36,6 +36,7 @@ enum {
 
 /* The V2 versions that brought each feature. V3 has them all. */
 enum {
+    J_TRACE = 13,
     J_SWD_CLOCK = 22,
     J_DAP = 24,
     J_HALFWORDS = 26,
@@ -54,6 +55,9 @@ enum {
     ADC_REFERENCE = 1489, /* what 1.2 V reads as; the target's voltage is halved */
     V2_JTAG_KILOHERTZ = 36000,
     V3_MAX_SPEEDS = 10,
+    MAX_TRACE_BUFFER = 4096,
+    V2_MAX_BAUD = 2250000,
+    V3_MAX_BAUD = 24000000,
 };
 
 #define AIRCR 0xe000ed0cU
@@ -69,6 +73,8 @@ struct Stlink {
     StlinkStatus block_status;
     uint32_t block_address;
     GByteArray *batch_results;
+    bool tracing;
+    size_t trace_announced;
 };
 
 typedef enum {
@@ -133,8 +139,52 @@ static void get_voltage(Stlink *stlink, UNUSED_COMMAND, GByteArray *reply)
     append_le(reply, 4, wire_target_millivolts(stlink->bench->wire) * ADC_REFERENCE / 2400);
 }
 
+static void end_trace(Stlink *stlink)
+{
+    if (stlink->tracing)
+        swo_line_stop_listening(wire_swo(stlink->bench->wire));
+    stlink->tracing = false;
+    stlink->trace_announced = 0;
+}
+
+static void start_trace(Stlink *stlink, uint8_t *command, GByteArray *reply)
+{
+    uint32_t size = load_le(command + 2, 2), baud = load_le(command + 4, 4);
+    end_trace(stlink);
+    stlink->tracing = size > 0 && size <= MAX_TRACE_BUFFER && baud > 0 &&
+                      baud <= (has(stlink, V3_ONLY) ? V3_MAX_BAUD : V2_MAX_BAUD);
+    if (stlink->tracing) /* a ring holds one byte less than its size */
+        swo_line_listen(wire_swo(stlink->bench->wire), baud, size - 1);
+    else
+        BREACH(stlink, "the probe has no such trace buffer or baud rate");
+    append_le(reply, 1, stlink->tracing ? STLINK_OK : STLINK_FAULT);
+}
+
+static void stop_trace(Stlink *stlink, UNUSED_COMMAND, GByteArray *reply)
+{
+    end_trace(stlink);
+    append_le(reply, 1, STLINK_OK);
+}
+
+static void count_trace(Stlink *stlink, UNUSED_COMMAND, GByteArray *reply)
+{
+    const Bench *bench = stlink->bench;
+    if (stlink->tracing)
+        stlink->trace_announced = swo_line_count(wire_swo(bench->wire), bench->timeline->now);
+    append_le(reply, 2, stlink->trace_announced);
+}
+
+size_t stlink_take_trace(Stlink *stlink, uint8_t *bytes, size_t most)
+{
+    size_t size = MIN(stlink->trace_announced, most);
+    swo_line_take(wire_swo(stlink->bench->wire), bytes, size);
+    stlink->trace_announced -= size;
+    return size;
+}
+
 static void leave(Stlink *stlink, UNUSED_COMMAND, UNUSED_REPLY)
 {
+    end_trace(stlink);
     stlink->mode = MODE_MASS_STORAGE;
     stlink->port.master.mode = DP_MASTER_OFF;
     memset(stlink->open_aps, 0, sizeof stlink->open_aps);
@@ -422,6 +472,9 @@ static const Command commands[] = {
     {0xf23b, 0, false, 2, get_block_status, NO_DATA},
     {0xf23c, 0, false, 2, drive_nrst, NO_DATA},
     {0xf23e, 0, false, 12, get_block_status, NO_DATA},
+    {0xf240, J_TRACE, true, 2, start_trace, NO_DATA},
+    {0xf241, J_TRACE, false, 2, stop_trace, NO_DATA},
+    {0xf242, J_TRACE, false, 2, count_trace, NO_DATA},
     {0xf243, J_SWD_CLOCK, false, 2, set_swd_divisor, NO_DATA},
     {0xf244, J_DAP, false, 2, set_jtag_divisor, NO_DATA},
     {0xf245, J_DAP, true, 8, move_dap_register, NO_DATA},

@@ -27,3 +27,6 @@ size_t stlink_data_size(const Stlink *stlink, const uint8_t *command);
 
 /* The data follows the command. A command that the firmware lacks is a breach, with no reply. */
 void stlink_run(Stlink *stlink, uint8_t *command, GByteArray *reply);
+
+/* For the trace endpoint: up to `most` of the bytes whose number the host has last been told. */
+size_t stlink_take_trace(Stlink *stlink, uint8_t *bytes, size_t most);

@@ -19,6 +19,7 @@ CLEANFILES =
 EXTRA_DIST = bootstrap
 
 include src/base/local.mk
+include src/trace/local.mk
 include src/link/local.mk
 include src/adapter/local.mk
 include src/port/local.mk

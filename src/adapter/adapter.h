@@ -42,6 +42,24 @@ typedef struct {
     bool (*collect)(Adapter *adapter, Batch *batch, GError **error);
 } MemoryLevel;
 
+typedef struct {
+    size_t buffer_size;
+    double bytes_per_second; /* that the link to the host can be trusted with */
+} SwoLimits;
+
+#define SWO_STOPPED_TEXT "the probe has stopped receiving SWO"
+
+/* A UART on the SWO pin: open, set_baud, start. Nothing may be in flight at the other levels. */
+typedef struct {
+    bool (*open)(Adapter *adapter, SwoLimits *limits, GError **error);
+    /* *actual is the nearest that the probe can do, or 0. */
+    bool (*set_baud)(Adapter *adapter, unsigned wanted, unsigned *actual, GError **error);
+    bool (*start)(Adapter *adapter, GError **error);
+    /* Appends what has come. *overrun says that bytes were lost, most likely after these. */
+    bool (*read)(Adapter *adapter, GByteArray *bytes, bool *overrun, GError **error);
+    bool (*close)(Adapter *adapter, GError **error);
+} SwoLevel;
+
 /* A configuration command. Tables of them end with an empty row. */
 typedef struct {
     const char *name; /* what follows the group's name; may be several words */
@@ -74,6 +92,7 @@ typedef struct {
     const ClockLevel *clocks;
     const TransferLevel *transfers;
     const MemoryLevel *memory;
+    const SwoLevel *swo;
 } AdapterDriver;
 
 struct Adapter {

@@ -8,6 +8,7 @@ libocdprof_a_SOURCES += \
 	src/adapter/cmsis_dap/pacing.c src/adapter/cmsis_dap/pacing.h \
 	src/adapter/cmsis_dap/probe.h \
 	src/adapter/cmsis_dap/sequences.c \
+	src/adapter/cmsis_dap/swo.c \
 	src/adapter/cmsis_dap/tcp.c \
 	src/adapter/cmsis_dap/transfers.c \
 	src/adapter/cmsis_dap/usb.c \
@@ -24,7 +25,8 @@ libocdprof_a_SOURCES += \
 	src/adapter/stlink/driver.c src/adapter/stlink/driver.h \
 	src/adapter/stlink/memory.c \
 	src/adapter/stlink/probe.h \
-	src/adapter/stlink/registers.c
+	src/adapter/stlink/registers.c \
+	src/adapter/stlink/swo.c
 endif
 
 if HAVE_LIBFTDI

@@ -74,6 +74,8 @@ static void note_endpoint(const UsbDevice *device, UsbInterface *interface,
     } else if (is_in && !interface->bulk_in) {
         interface->bulk_in = endpoint->bEndpointAddress;
         interface->packet_size = packet_size;
+    } else if (is_in && !interface->second_bulk_in) {
+        interface->second_bulk_in = endpoint->bEndpointAddress;
     } else if (!is_in && !interface->bulk_out) {
         interface->bulk_out = endpoint->bEndpointAddress;
     }

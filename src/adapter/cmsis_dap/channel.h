@@ -22,6 +22,12 @@ enum {
     DAP_SWD_CONFIGURE = 0x13,
     DAP_JTAG_SEQUENCE = 0x14,
     DAP_JTAG_CONFIGURE = 0x15,
+    DAP_SWO_TRANSPORT = 0x17,
+    DAP_SWO_MODE = 0x18,
+    DAP_SWO_BAUDRATE = 0x19,
+    DAP_SWO_CONTROL = 0x1A,
+    DAP_SWO_STATUS = 0x1B,
+    DAP_SWO_DATA = 0x1C,
     DAP_SWD_SEQUENCE = 0x1D,
     DAP_EXECUTE_COMMANDS = 0x7F,
     DAP_INVALID = 0xFF, /* the reply to an unknown command */

@@ -13,6 +13,7 @@ enum {
     INFO_PACKET_COUNT = 0xFE,
     INFO_PACKET_SIZE = 0xFF,
 
+    CAN_SWO_UART = 1 << 2,
     CAN_BUNDLE = 1 << 4,
 
     /* For DAP_Connect, and the same bits in the capabilities. */
@@ -35,8 +36,7 @@ static const Backend backends[] = {
     {"tcp", probe_open_tcp},
 };
 
-/* Reads the first `size` bytes of a numeric item. */
-static bool read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value,
+bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value,
                       GError **error)
 {
     const GByteArray *reply = channel_call(channel, (uint8_t[]){DAP_INFO, item}, 2, error);
@@ -51,9 +51,9 @@ static bool read_info(Channel *channel, uint8_t item, unsigned size, unsigned *v
 static bool learn_limits(Channel *channel, unsigned *capabilities, GError **error)
 {
     unsigned size, count;
-    if (!read_info(channel, INFO_CAPABILITIES, 1, capabilities, error) ||
-        !read_info(channel, INFO_PACKET_SIZE, 2, &size, error) ||
-        !read_info(channel, INFO_PACKET_COUNT, 1, &count, error))
+    if (!probe_read_info(channel, INFO_CAPABILITIES, 1, capabilities, error) ||
+        !probe_read_info(channel, INFO_PACKET_SIZE, 2, &size, error) ||
+        !probe_read_info(channel, INFO_PACKET_COUNT, 1, &count, error))
         return false;
     if (size < channel->packet_size || count == 0)
         return fail(error, ERROR_LINK, "the probe claims to hold %u packets of %u bytes", count,
@@ -100,6 +100,7 @@ static bool open_probe(Adapter *adapter, GError **error)
     if (!learn_limits(channel, &capabilities, error))
         return false;
     probe_apply_quirks(probe);
+    probe->has_swo = capabilities & CAN_SWO_UART;
     if (!connect_port(probe, capabilities, error))
         return false;
     g_message("CMSIS-DAP: %u packets of %zu bytes in flight", channel->packet_count,
@@ -231,4 +232,5 @@ const AdapterDriver cmsis_dap_driver = {
     .set_reset = set_reset,
     .clocks = &cmsis_dap_clocks,
     .transfers = &cmsis_dap_transfers,
+    .swo = &cmsis_dap_swo,
 };

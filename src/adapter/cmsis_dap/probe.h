@@ -25,10 +25,16 @@ typedef struct {
     unsigned transfer_clocks;
     unsigned wire_hz; /* once all that is submitted has run; 0 if unknown */
     Pacing pacing;
+    bool has_swo;
+    unsigned swo_buffer_size;
 } Probe;
 
 extern const ClockLevel cmsis_dap_clocks;
 extern const TransferLevel cmsis_dap_transfers;
+extern const SwoLevel cmsis_dap_swo;
+
+/* Reads the first `size` bytes of a numeric item of DAP_Info. */
+bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value, GError **error);
 
 /* Adds DAP_TransferConfigure to the job being built. */
 void probe_configure_transfers(Probe *probe, uint16_t match_retries);

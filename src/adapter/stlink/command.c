@@ -37,6 +37,7 @@ static const struct {
     [FEATURE_SWD_DIVISOR] = {22, 0}, [FEATURE_JTAG_DIVISOR] = {24, 0},
     [FEATURE_REGISTERS] = {24, 0},   [FEATURE_HALFWORDS] = {26, 0},
     [FEATURE_OPEN_AP] = {28, 0},     [FEATURE_BATCHES] = {32, 2},
+    [FEATURE_SWO] = {13, 0},
 };
 
 static unsigned firmware_needed(const StLink *link, Feature feature)

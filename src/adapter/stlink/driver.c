@@ -73,6 +73,7 @@ static bool leave_mode(StLink *link, GError **error)
     link->in_debug_mode = false;
     link->select = 0;
     memset(link->aps, 0, sizeof link->aps);
+    stlink_stop_swo(&link->adapter, NULL);
     if (!stlink_ask(link, (StLinkCommand){{STLINK_GET_MODE}}, 2, error))
         return false;
     unsigned mode = link->reply->data[0];
@@ -93,6 +94,7 @@ static bool open_pipe(StLink *link, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "the device %04x:%04x is no ST-Link V2 or later",
                     device->id.vendor, device->id.product);
     link->usb_frame = device->frame;
+    link->swo_endpoint = interface->second_bulk_in;
     link->pipe = usb_pipe_open(device, interface, error);
     return link->pipe != NULL;
 }
@@ -194,7 +196,7 @@ static const MemoryLevel memory = {connect_port, stlink_submit_memory, stlink_co
 #define STLINK_OPERATIONS                                                                          \
     .size = sizeof(StLink), .open = open_probe, .close = close_probe,                              \
     .set_speed = stlink_set_speed, .set_reset = set_reset, .explain_silence = explain_silence,     \
-    .transfers = &stlink_transfers, .memory = &memory
+    .transfers = &stlink_transfers, .memory = &memory, .swo = &stlink_swo
 
 const AdapterDriver stlink_driver = {
     .name = "st-link",

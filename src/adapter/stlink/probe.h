@@ -38,6 +38,9 @@ enum {
     DEBUG_SHORT_STATUS = 0x3B,
     DEBUG_DRIVE_RESET = 0x3C,
     DEBUG_LONG_STATUS = 0x3E,
+    DEBUG_START_SWO = 0x40,
+    DEBUG_STOP_SWO = 0x41,
+    DEBUG_COUNT_SWO = 0x42,
     DEBUG_SET_SWD_DIVISOR = 0x43,
     DEBUG_SET_JTAG_DIVISOR = 0x44,
     DEBUG_READ_REGISTER = 0x45,
@@ -55,6 +58,7 @@ enum {
 /* What came with which firmware. */
 typedef enum {
     FEATURE_VOLTAGE,
+    FEATURE_SWO,
     FEATURE_LONG_STATUS,
     FEATURE_SWD_DIVISOR,
     FEATURE_JTAG_DIVISOR,
@@ -87,6 +91,10 @@ typedef struct {
     bool in_debug_mode;
     uint32_t select; /* as last written to DP_SELECT, which the firmware manages itself */
     StLinkAp aps[STLINK_AP_COUNT];
+
+    uint8_t swo_endpoint;
+    unsigned swo_baud;
+    bool swo_on;
 } StLink;
 
 /* command.c */
@@ -124,3 +132,9 @@ void stlink_submit_memory(Adapter *adapter, unsigned ap, uint32_t csw, Batch *ba
 /* clock.c */
 
 bool stlink_set_speed(Adapter *adapter, unsigned khz, GError **error);
+
+/* swo.c */
+
+extern const SwoLevel stlink_swo;
+
+bool stlink_stop_swo(Adapter *adapter, GError **error);

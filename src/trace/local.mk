@@ -1,0 +1,3 @@
+libocdprof_a_SOURCES += \
+	src/trace/decoder.c src/trace/decoder.h \
+	src/trace/packet.c src/trace/packet.h

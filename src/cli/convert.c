@@ -3,16 +3,29 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "command/arguments.h"
 #include "report/match.h"
 
 #include <stdlib.h>
 
 static const Synopsis synopsis = {
     "FILE... -o FILE [--elf ELF] [FLAG...]",
-    "Adds up pprof and gmon files, and writes the sum in the format that each output's name\n"
-    "asks for.\n",
+    "Adds up pprof files, gmon files and raw SWO captures, and writes the sum in the format that\n"
+    "each output's name asks for.\n",
     1,
     ANY_COUNT,
+};
+
+#define MAX_SWO_RATE 1e9
+
+static bool set_swo_rate(void *rate, const OptionValue *value, GError **error)
+{
+    return parse_real(value->text, "--swo-rate", 1, MAX_SWO_RATE, rate, error);
+}
+
+static const Option swo_options[] = {
+    {"-swo-rate", "HZ", set_swo_rate, NULL, "samples a second in raw SWO captures", 0},
+    {0},
 };
 
 static bool check_outputs(const GPtrArray *outputs, const SaveOptions *options, GError **error)
@@ -30,19 +43,18 @@ static int convert(int argc, char **argv, GError **error)
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     ElfList elves = {0};
     SaveOptions options = {0};
+    double swo_rate = 0;
     const FlagSet sets[] = {
-        output_flags(outputs),
-        {elf_options, &elves, "e"},
-        range_flags(&options),
-        {save_options, &options, NULL},
-        {0},
+        output_flags(outputs),          {elf_options, &elves, "e"},     range_flags(&options),
+        {save_options, &options, NULL}, {swo_options, &swo_rate, NULL}, {0},
     };
     g_auto(GStrv) files = invocation_parse(argc, argv, &synopsis, sets, error);
     if (!files || !check_outputs(outputs, &options, error))
         return EXIT_SUCCESS;
 
     g_autoptr(Symbols) symbols = options.symbols = symbols_open(elves.files, error);
-    g_autoptr(Profile) profile = symbols ? format_load((const char **)files, symbols, error) : NULL;
+    g_autoptr(Profile) profile =
+        symbols ? format_load_with_swo((const char **)files, swo_rate, symbols, error) : NULL;
     bool ok = profile && check_symbols_match(profile, symbols, error);
     for (unsigned i = 0; ok && i < outputs->len; i++)
         ok = format_save(profile, outputs->pdata[i], &options, error);

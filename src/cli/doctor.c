@@ -129,6 +129,11 @@ static bool run_trial(Doctor *doctor, Target *target, const char *method, Profil
 /* Returns whether the method works, or might if it could be tried. */
 static bool try_method(Doctor *doctor, Target *target, const char *method)
 {
+    if (sampling_method_traces(method)) {
+        say(doctor, VERDICT_NOTE, method,
+            "not tried, since it takes over a pin; try record --method %s", method);
+        return false;
+    }
     if (sampling_method_halts(method) && !doctor->may_halt) {
         say(doctor, VERDICT_NOTE, method, "not tried, since it halts the core; add --may-halt");
         return true;

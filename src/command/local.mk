@@ -41,4 +41,5 @@ libocdprof_a_SOURCES += \
 	src/command/hardware/stand_ins.c \
 	src/command/hardware/tap.c \
 	src/command/hardware/target.c \
+	src/command/hardware/trace_port.c src/command/hardware/trace_port.h \
 	src/command/hardware/transport.c

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/profile.h"
 
+#include "command/hardware/trace_port.h"
 #include "command/profile_kernel.h"
 #include "command/profile_targets.h"
 #include "report/match.h"
@@ -14,16 +15,20 @@ struct Profiling {
     Session *session;
     Profiler *profiler;
     ProfileSettings settings;
-    ElfList elves;   /* of the last capture, unless others have been configured since */
-    bool recording;  /* a command waits for the capture */
-    GArray *kernels; /* KernelDescription */
+    ElfList elves;         /* of the last capture, unless others have been configured since */
+    bool recording;        /* a command waits for the capture */
+    GArray *kernels;       /* KernelDescription */
+    Component *trace_port; /* that the capture uses, if any */
 };
 
 static bool stop_capture(Profiling *profiling, GError **error)
 {
     if (!profiler_active(profiling->profiler))
         return true;
+    Component *port = g_steal_pointer(&profiling->trace_port);
+    trace_port_fire(port, "pre-disable");
     bool clean = profiler_stop(profiling->profiler, error);
+    trace_port_fire(port, "post-disable");
     g_message("Profiling completed. %" PRIu64 " samples.",
               profiler_status(profiling->profiler).samples);
     return clean;
@@ -33,6 +38,23 @@ static bool check_not_recording(const Profiling *profiling, GError **error)
 {
     return !profiling->recording ||
            fail(error, ERROR_STATE, "busy: another command is waiting for its capture");
+}
+
+/* Between the events of the core's trace port, which set up its pin. */
+static bool start_tracing(Profiling *profiling, Profiler *profiler, const CaptureSubject *subject,
+                          const CaptureOptions *options, GError **error)
+{
+    if (subject->targets->len > 1)
+        return fail(error, ERROR_INVALID, "-method %s follows one core; name it with -targets",
+                    options->method);
+    Component *port;
+    if (!trace_port_prepare(session_board(profiling->session), subject->targets->pdata[0], &port,
+                            error))
+        return false;
+    bool started = profiler_start(profiler, subject, options, error);
+    profiling->trace_port = started ? port : NULL;
+    trace_port_fire(port, started ? "post-enable" : "post-disable");
+    return started;
 }
 
 static bool start_capture(Profiling *profiling, Profiler *profiler, const ProfileSettings *settings,
@@ -48,6 +70,8 @@ static bool start_capture(Profiling *profiling, Profiler *profiler, const Profil
     g_autoptr(GPtrArray) targets =
         profile_choose_targets(session_board(profiling->session), settings->targets, error);
     CaptureSubject subject = {targets, settings->elves.files, profiling->kernels};
+    if (targets && sampling_method_traces(settings->capture.method))
+        return start_tracing(profiling, profiler, &subject, &settings->capture, error);
     return targets && profiler_start(profiler, &subject, &settings->capture, error);
 }
 

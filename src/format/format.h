@@ -42,3 +42,7 @@ char *format_describe_saved(const Profile *profile, const char *path, const Save
  * Names embedded in the files are added to `symbols`. An error names the file and the cause.
  */
 Profile *format_load(const char *const *paths, Symbols *symbols, GError **error);
+
+/* Also reads raw SWO captures, if `swo_rate` says how many samples they have for a second. */
+Profile *format_load_with_swo(const char *const *paths, double swo_rate, Symbols *symbols,
+                              GError **error);

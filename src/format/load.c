@@ -5,12 +5,13 @@
 #include "format/gmon.h"
 #include "format/intake.h"
 #include "format/pprof.h"
+#include "format/swo.h"
 
 #include <elf.h>
 #include <inttypes.h>
 
-static bool decode(GBytes *content, const char *path, Profile *profile, Symbols *symbols,
-                   GError **error)
+static bool decode(GBytes *content, const char *path, double swo_rate, Profile *profile,
+                   Symbols *symbols, GError **error)
 {
     size_t size;
     const char *data = g_bytes_get_data(content, &size);
@@ -19,15 +20,28 @@ static bool decode(GBytes *content, const char *path, Profile *profile, Symbols 
     if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0)
         return fail(error, ERROR_INVALID, "an ELF file, not a profile: give it with --elf");
 
-    /* pprof has no mark of its own. */
-    return gmon_recognise(content) ? gmon_decode(content, path, profile, error)
-                                   : pprof_decode(content, profile, symbols, error);
+    if (gmon_recognise(content))
+        return gmon_decode(content, path, profile, error);
+
+    /* Neither pprof nor SWO has a mark of its own. */
+    g_autoptr(GError) not_pprof = NULL;
+    if (pprof_decode(content, profile, symbols, &not_pprof))
+        return true;
+    if (profile->cores->len == 0 && swo_rate > 0)
+        return swo_decode(content, path, swo_rate, profile, error);
+    if (profile->cores->len == 0 && swo_recognise(content))
+        return fail(error, ERROR_INVALID,
+                    "it looks like a raw SWO capture, which has no time in it: use 'convert "
+                    "--swo-rate HZ', with the core's clock divided by the sampling period");
+    g_propagate_error(error, g_steal_pointer(&not_pprof));
+    return false;
 }
 
-static bool load_file(const char *path, Profile *profile, Symbols *symbols, GError **error)
+static bool load_file(const char *path, double swo_rate, Profile *profile, Symbols *symbols,
+                      GError **error)
 {
     g_autoptr(GBytes) content = file_read(path, error);
-    if (!content || !decode(content, path, profile, symbols, error) ||
+    if (!content || !decode(content, path, swo_rate, profile, symbols, error) ||
         !intake_check(profile, error))
         return false;
     if (profile->entries->len == 0 && profile->arcs->len == 0)
@@ -80,14 +94,15 @@ static void warn_of_other_firmware(const Profile *sum, const Profile *next, cons
     }
 }
 
-static bool add_file(const char *path, Profile *sum, Symbols *symbols, GError **error)
+static bool add_file(const char *path, double swo_rate, Profile *sum, Symbols *symbols,
+                     GError **error)
 {
     /* Until there is something to add to, the copying that a merge does can be spared. */
     if (sum->cores->len == 0)
-        return load_file(path, sum, symbols, error);
+        return load_file(path, swo_rate, sum, symbols, error);
 
     g_autoptr(Profile) next = profile_new();
-    if (!load_file(path, next, symbols, error))
+    if (!load_file(path, swo_rate, next, symbols, error))
         return false;
     adopt_core_name(sum, next);
     adopt_core_name(next, sum);
@@ -98,13 +113,19 @@ static bool add_file(const char *path, Profile *sum, Symbols *symbols, GError **
     return intake_check(sum, error);
 }
 
-Profile *format_load(const char *const *paths, Symbols *symbols, GError **error)
+Profile *format_load_with_swo(const char *const *paths, double swo_rate, Symbols *symbols,
+                              GError **error)
 {
     g_autoptr(Profile) sum = profile_new();
     for (; *paths; paths++)
-        if (!add_file(*paths, sum, symbols, error)) {
+        if (!add_file(*paths, swo_rate, sum, symbols, error)) {
             g_prefix_error(error, "cannot read %s: ", *paths);
             return NULL;
         }
     return g_steal_pointer(&sum);
+}
+
+Profile *format_load(const char *const *paths, Symbols *symbols, GError **error)
+{
+    return format_load_with_swo(paths, 0, symbols, error);
 }

@@ -13,7 +13,8 @@ libocdprof_a_SOURCES += \
 	src/format/intake.c src/format/intake.h \
 	src/format/load.c \
 	src/format/pprof.h src/format/pprof_extras.c src/format/pprof_read.c src/format/pprof_write.c \
-	src/format/ranking.c
+	src/format/ranking.c \
+	src/format/swo.c src/format/swo.h
 
 pprof_code = src/format/pprof.pb-c.c src/format/pprof.pb-c.h
 nodist_libocdprof_a_SOURCES += $(pprof_code)

@@ -19,7 +19,7 @@ typedef struct {
     uint8_t number, class_code;
     char *name;
     uint8_t bulk_out, bulk_in; /* the first endpoint of each kind; 0 if there is none */
-    uint8_t second_bulk_in; /* for trace; likewise */
+    uint8_t second_bulk_in;    /* for trace; likewise */
     unsigned packet_size;      /* of `bulk_in` */
     Nanoseconds interval;      /* between polls of its interrupt endpoint; 0 if there is none */
 } UsbInterface;

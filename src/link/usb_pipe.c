@@ -222,11 +222,13 @@ bool usb_pipe_read(UsbPipe *pipe, GByteArray *reply, Nanoseconds timeout, GError
     return true;
 }
 
-bool usb_pipe_read_aside(UsbPipe *pipe, uint8_t endpoint, GByteArray *bytes, size_t size, Nanoseconds timeout, GError **error)
+bool usb_pipe_read_aside(UsbPipe *pipe, uint8_t endpoint, GByteArray *bytes, size_t size,
+                         Nanoseconds timeout, GError **error)
 {
     g_autofree uint8_t *received = g_malloc(size);
     int count = 0;
-    note_result(pipe, libusb_bulk_transfer(pipe->handle, endpoint, received, (int)size, &count, timeout / MILLISECOND));
+    note_result(pipe, libusb_bulk_transfer(pipe->handle, endpoint, received, (int)size, &count,
+                                           timeout / MILLISECOND));
     g_byte_array_append(bytes, received, count);
     return is_sound(pipe, error);
 }

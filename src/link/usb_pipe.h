@@ -41,7 +41,8 @@ void usb_pipe_expect(UsbPipe *pipe, size_t size);
 bool usb_pipe_read(UsbPipe *pipe, GByteArray *reply, Nanoseconds timeout, GError **error);
 
 /* Appends up to `size` bytes from another IN endpoint of the interface. */
-bool usb_pipe_read_aside(UsbPipe *pipe, uint8_t endpoint, GByteArray *bytes, size_t size, Nanoseconds timeout, GError **error);
+bool usb_pipe_read_aside(UsbPipe *pipe, uint8_t endpoint, GByteArray *bytes, size_t size,
+                         Nanoseconds timeout, GError **error);
 
 /* Drops the replies that an earlier program left unread. None may be expected. */
 void usb_pipe_drain(UsbPipe *pipe);

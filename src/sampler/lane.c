@@ -20,6 +20,9 @@
 #define GLANCES_A_SECOND 100
 #define CURIOSITY 16
 
+/* From one fetch of a source's stream to the next; the probe's buffer must last that long. */
+#define FETCH_INTERVAL MILLISECOND
+
 struct Lane {
     Source *source;
     Target *target;
@@ -63,7 +66,7 @@ const char *lane_trouble(const Lane *lane)
 {
     if (lane->region && !region_entered(lane->region))
         return "the core never reached the place that -from names";
-    return lane->trouble;
+    return lane->trouble ?: lane->source->trouble;
 }
 
 static void try_later(Lane *lane)
@@ -276,6 +279,10 @@ Nanoseconds lane_take_turn(Lane *lane, Nanoseconds end, const _Atomic bool *stop
     if (!get_ready(lane))
         return is_through(lane) || (lane->outage && lane->target->gone) ? LANE_DONE
                                                                         : lane->next_try;
+    if (lane->source->streams) {
+        look_at_core(lane);
+        return lane->ready ? lane->accounted + FETCH_INTERVAL : lane->next_try;
+    }
     run_pipeline(lane, end, stop);
     if (lane->ready && clock_now() >= lane->accounted + HEARTBEAT)
         look_at_core(lane);

@@ -6,12 +6,13 @@
 #include "target/type.h"
 
 #define AUTOMATIC "auto"
+#define TRACING "swo" /* needs a wire that may not be there, so it has to be asked for */
 
 typedef struct {
     const char *name;
     const char *description; /* follows "sampling TARGET" */
     bool halts;
-    size_t opener; /* where a TargetType has it */
+    size_t opener; /* where a TargetType has its SourceOpener, unless it traces */
 } Method;
 
 /* The best first. */
@@ -20,6 +21,7 @@ static const Method methods[] = {
      offsetof(TargetType, open_pc_register)},
     {"halt", "by halting it, which disturbs its timing and wakes it from sleep", true,
      offsetof(TargetType, open_halting)},
+    {TRACING, "by the samples that it sends over SWO, without halting it", false, 0},
 };
 
 GStrv sampling_method_names(void)
@@ -48,9 +50,24 @@ static bool suits(const Source *source, const CaptureOptions *options, GError **
     return true;
 }
 
+bool sampling_method_traces(const char *name)
+{
+    return g_str_equal(name, TRACING);
+}
+
+static Source *open_trace(Target *target, const CaptureOptions *options, GError **error)
+{
+    if (!target_can(target, target->type->open_trace, "be sampled that way", error))
+        return NULL;
+    LINK_LOCKED(target->lock);
+    return target->type->open_trace(target, &(TraceRequest){.rate = options->rate}, error);
+}
+
 static Source *open_source(Target *target, const Method *method, const CaptureOptions *options,
                            GError **error)
 {
+    if (sampling_method_traces(method->name))
+        return open_trace(target, options, error);
     SourceOpener open = G_STRUCT_MEMBER(SourceOpener, target->type, method->opener);
     if (options->stacks && target->type->pause) /* its own way may resume without looking */
         open = pausing_source_open;
@@ -71,7 +88,7 @@ Source *method_open(Target *target, const CaptureOptions *options, const char **
     bool automatic = g_str_equal(name, AUTOMATIC);
     g_autoptr(GError) cause = NULL;
     for (const Method *method = methods; method < methods + G_N_ELEMENTS(methods); method++) {
-        if (!automatic && !g_str_equal(name, method->name))
+        if (automatic ? sampling_method_traces(method->name) : !g_str_equal(name, method->name))
             continue;
         if (!automatic && !method->halts && region_wanted(options)) {
             error_set(&cause, ERROR_INVALID,

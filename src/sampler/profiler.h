@@ -50,6 +50,9 @@ typedef struct Profiler Profiler;
 GStrv sampling_method_names(void);
 bool sampling_method_halts(const char *name);
 
+/* Whether it needs Target.trace_port. */
+bool sampling_method_traces(const char *name);
+
 Profiler *profiler_new(void);
 void profiler_free(Profiler *profiler); /* stops a capture first */
 

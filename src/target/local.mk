@@ -30,6 +30,9 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/registers.c \
 	src/target/cortex_m/reset.c \
 	src/target/cortex_m/run.c \
+	src/target/cortex_m/swo.c \
+	src/target/cortex_m/swo_path.c src/target/cortex_m/swo_path.h \
+	src/target/cortex_m/swo_plan.c src/target/cortex_m/swo_plan.h \
 	src/target/cortex_m/trailer.c \
 	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
 	src/target/gdb_remote/architectures.c \
@@ -47,6 +50,7 @@ libocdprof_a_SOURCES += \
 	src/target/semihosting/semihosting.c src/target/semihosting/semihosting.h \
 	src/target/source.c src/target/source.h \
 	src/target/target.c src/target/target.h \
+	src/target/trace.h \
 	src/target/type.h
 
 include src/target/riscv/local.mk

@@ -115,13 +115,15 @@ struct Source {
      * at most, and they may change between bursts. */
     const GArray *watched;
     bool can_resume; /* at the start of a burst, unless it is one_by_one */
-    bool doubtful;   /* it has only given answers that are not addresses */
+    bool streams;  /* the core times the samples: a burst without clusters brings those that wait */
+    bool doubtful; /* it has only given answers that are not addresses */
 
     /* These may change from burst to burst. */
     bool one_by_one;         /* a burst holds one sample at most, and only one is in flight */
     Nanoseconds sample_time; /* on the wire */
     Nanoseconds stop_time;   /* for which a sample stops the core */
     Nanoseconds frame;       /* as an Adapter's */
+    const char *trouble;     /* NULL, or why it brings no samples although nothing fails */
 };
 
 static inline unsigned source_watched_words(const Source *source)

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/wakeup.h"
 #include "port/mem_ap.h"
+#include "target/trace.h"
 
 typedef struct Target Target;
 typedef struct TargetType TargetType;
@@ -87,6 +88,7 @@ struct Target {
     Endian endian;
     bool endian_given; /* else a driver may know better */
     SoftReset soft_reset;
+    TracePort trace_port; /* made before each capture that uses it */
 
     /* Set by target_examine(). */
     _Atomic bool examined;

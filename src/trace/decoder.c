@@ -184,9 +184,10 @@ void trace_decoder_break(TraceDecoder *decoder)
     lose_step(decoder);
 }
 
-void trace_decoder_set_exception(TraceDecoder *decoder, unsigned exception)
+void trace_decoder_suggest_exception(TraceDecoder *decoder, unsigned exception)
 {
-    decoder->exception = (int)exception;
+    if (decoder->exception == TRACE_EXCEPTION_UNKNOWN)
+        decoder->exception = (int)exception;
 }
 
 const TraceTotals *trace_decoder_totals(const TraceDecoder *decoder)
@@ -203,12 +204,13 @@ uint64_t trace_totals_lost(const TraceTotals *totals)
 void trace_totals_warn(const TraceTotals *totals, const char *origin)
 {
     if (totals->overflows > 0)
-        g_warning("%s the chip's trace FIFO overflowed %" PRIu64 " times, and dropped one packet or "
+        g_warning("%s the chip's trace FIFO overflowed %" PRIu64
+                  " times, and dropped one packet or "
                   "more each time. Sleep samples are shorter and get through more often, so sleep "
                   "reads too high, and code that runs while interrupts or ITM output fill the "
                   "line too low. Raise the baud rate, or sample less often",
                   origin, totals->overflows);
     if (totals->garbled_bytes > 0)
-        g_warning("%s %" PRIu64 " of %" PRIu64 " SWO bytes were garbled, and are left out",
-                  origin, totals->garbled_bytes, totals->bytes);
+        g_warning("%s %" PRIu64 " of %" PRIu64 " SWO bytes were garbled, and are left out", origin,
+                  totals->garbled_bytes, totals->bytes);
 }

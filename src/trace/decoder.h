@@ -38,8 +38,8 @@ void trace_decoder_feed(TraceDecoder *decoder, const uint8_t *bytes, size_t size
 /* The stream ends here, or goes on after bytes that were lost. */
 void trace_decoder_break(TraceDecoder *decoder);
 
-/* For a caller who knows it otherwise. It holds until the next exception packet or loss. */
-void trace_decoder_set_exception(TraceDecoder *decoder, unsigned exception);
+/* For a caller who knows it otherwise. Has no effect once a packet has told it. */
+void trace_decoder_suggest_exception(TraceDecoder *decoder, unsigned exception);
 
 const TraceTotals *trace_decoder_totals(const TraceDecoder *decoder);
 

@@ -2,6 +2,7 @@
 /* The packets of a Cortex-M's ITM and DWT (ARMv7-M Architecture Reference Manual, appendix D4). */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -36,8 +36,7 @@ static const Backend backends[] = {
     {"tcp", probe_open_tcp},
 };
 
-bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value,
-                      GError **error)
+bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value, GError **error)
 {
     const GByteArray *reply = channel_call(channel, (uint8_t[]){DAP_INFO, item}, 2, error);
     if (!reply)

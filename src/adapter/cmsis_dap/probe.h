@@ -34,7 +34,8 @@ extern const TransferLevel cmsis_dap_transfers;
 extern const SwoLevel cmsis_dap_swo;
 
 /* Reads the first `size` bytes of a numeric item of DAP_Info. */
-bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value, GError **error);
+bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *value,
+                     GError **error);
 
 /* Adds DAP_TransferConfigure to the job being built. */
 void probe_configure_transfers(Probe *probe, uint16_t match_retries);

@@ -18,7 +18,8 @@ static bool open_swo(Adapter *adapter, SwoLimits *limits, GError **error)
     StLink *link = (StLink *)adapter;
     *limits = (SwoLimits){BUFFER_SIZE, FULL_SPEED_BYTES_PER_SECOND};
     return stlink_require(link, FEATURE_SWO, "SWO", error) &&
-           (link->swo_endpoint || fail(error, ERROR_UNSUPPORTED, "this ST-Link has no SWO endpoint"));
+           (link->swo_endpoint ||
+            fail(error, ERROR_UNSUPPORTED, "this ST-Link has no SWO endpoint"));
 }
 
 /* The firmware does not say how close it comes. */

@@ -2,8 +2,7 @@
 #include "command/hardware/component.h"
 
 #include "command/hardware/hardware.h"
-
-#define CORTEX_M_TPIU 0xE0040000u
+#include "command/hardware/trace_port.h"
 
 static const char *const kind_names[] = {"TPIU", "SWO", "CTI"};
 static const char *const trace_events[] = {"pre-enable", "post-enable", "pre-disable",
@@ -123,8 +122,9 @@ static const Command trace_commands[] = {
     {"configure", "OPTION...", "Change settings, or attach handlers.", 1, ANY_COUNT, STAGE_ANY,
      handle_configure, 0},
     {"eventlist", "", "List the handlers.", 0, 0, STAGE_ANY, handle_eventlist, 0},
-    {"enable", "", NULL, 0, 0, STAGE_ANY, handle_skipped, 0},
-    {"disable", "", NULL, 0, 0, STAGE_ANY, handle_recorded, 0},
+    {"enable", "", "Make this the port that -method swo uses.", 0, 0, STAGE_ANY,
+     handle_trace_port_switch, true},
+    {"disable", "", "Take that back.", 0, 0, STAGE_ANY, handle_trace_port_switch, false},
     {0},
 };
 
@@ -195,28 +195,39 @@ static const Command cti_commands[] = {
 
 /* Declaring. The variant is the kind. */
 
-static bool handle_create(Call *call, GError **error)
+Component *component_new(const Call *call, const char *name, ComponentKind kind)
 {
-    Board *board = call_board(call);
-    if (!board_check_new_name(board, call->argv[0], error))
-        return false;
-    g_autoptr(Component) component = g_new(Component, 1);
+    Component *component = g_new(Component, 1);
     *component = (Component){
-        .name = g_strdup(call->argv[0]),
-        .board = board,
-        .kind = call->command->variant,
-        .base = call->command->variant == COMPONENT_CTI ? 0 : CORTEX_M_TPIU,
+        .name = g_strdup(name),
+        .board = call_board(call),
+        .kind = kind,
+        .base = kind == COMPONENT_CTI ? 0 : CORTEX_M_TPIU,
         .options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .events = handlers_new(call->session, trace_events),
     };
+    return component;
+}
+
+void component_add(Component *component)
+{
+    BoardState *state = component->board->state;
+    command_register_under(state->session, component->name,
+                           component->kind == COMPONENT_CTI ? cti_commands : trace_commands,
+                           component);
+    g_ptr_array_add(state->components, component);
+}
+
+static bool handle_create(Call *call, GError **error)
+{
+    if (!board_check_new_name(call_board(call), call->argv[0], error))
+        return false;
+    g_autoptr(Component) component = component_new(call, call->argv[0], call->command->variant);
     if (!call_set_options(call, 1, options, component, error))
         return false;
     if (!component->dap)
         return fail(error, ERROR_INVALID, "a %s needs -dap", kind_names[component->kind]);
-    command_register_under(call->session, component->name,
-                           component->kind == COMPONENT_CTI ? cti_commands : trace_commands,
-                           component);
-    g_ptr_array_add(board->state->components, g_steal_pointer(&component));
+    component_add(g_steal_pointer(&component));
     return true;
 }
 
@@ -254,4 +265,5 @@ static const Command commands[] = {
 void component_commands_register(Board *board)
 {
     command_register(board->state->session, commands, NULL);
+    trace_port_commands_register(board);
 }

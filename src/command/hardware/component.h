@@ -4,6 +4,8 @@
 
 #include "command/board.h"
 
+#define CORTEX_M_TPIU 0xE0040000u
+
 typedef enum {
     COMPONENT_TPIU,
     COMPONENT_SWO,
@@ -18,7 +20,13 @@ typedef struct {
     uint64_t ap, base;
     GHashTable *options; /* "-option" to its value, as `cget` returns it */
     Handlers *events;
+    bool enabled; /* a script has said so, which makes it the one to use */
 } Component;
+
+Component *component_new(const Call *call, const char *name, ComponentKind kind);
+
+/* Hands it to its board, and gives it its commands. */
+void component_add(Component *component);
 
 Component *component_find(const Board *board, ComponentKind kind, const char *name, GError **error);
 void component_free(Component *component);

@@ -98,7 +98,7 @@ static const Command target_commands[] = {
     FAMILY("cortex_a"), FAMILY("cortex_r4"), FAMILY("esp32"), FAMILY("riscv"), FAMILY("xtensa"),
 
     SKIPPED("arm core_state"), SKIPPED("arm disassemble"), SKIPPED("arm mcr"), SKIPPED("arm mrc"),
-    SKIPPED("arm reg"), SKIPPED("itm"), SKIPPED("rtt"), SKIPPED("tpiu config"),
+    SKIPPED("arm reg"), SKIPPED("itm"), SKIPPED("rtt"),
     {0},
 };
 /* clang-format on */

@@ -185,7 +185,7 @@ static void itm_write(void *self, uint32_t offset, uint32_t value, const Access 
     }
 }
 
-const Device itm_device = {itm_read, itm_write};
+const Device itm_device = {.read = itm_read, .write = itm_write};
 
 /* The TPIU. */
 
@@ -227,7 +227,7 @@ static void tpiu_write(void *self, uint32_t offset, uint32_t value,
         trace->ffcr = FFCR_TRIGIN | (value & FFCR_ENFCONT);
 }
 
-const Device tpiu_device = {tpiu_read, tpiu_write};
+const Device tpiu_device = {.read = tpiu_read, .write = tpiu_write};
 
 void trace_describe(const CortexM *cpu, json_t *registers)
 {

@@ -287,7 +287,12 @@ static int control(void *self, const UsbSetup *setup, uint8_t *data)
     }
 }
 
-static const UsbFirmware firmware = {create, destroy, take, give, resume, control};
+static const UsbFirmware firmware = {.create = create,
+                                     .destroy = destroy,
+                                     .take = take,
+                                     .give = give,
+                                     .resume = resume,
+                                     .control = control};
 
 static const UsbInterface channel_a = {USB_CLASS_VENDOR_SPEC, 0xff, 0xff, {0x81, 0x02}, NULL};
 static const UsbInterface channel_b = {USB_CLASS_VENDOR_SPEC, 0xff, 0xff, {0x83, 0x04}, NULL};

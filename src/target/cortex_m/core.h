@@ -125,7 +125,8 @@ void cortex_m_add_trailer(const CortexM *core, Burst *burst);
 /* Takes it from the end of the burst's batch, which has succeeded. Sets the burst's cycles. */
 Trailer cortex_m_take_trailer(CortexM *core, Burst *burst);
 
-/* pcsr.c, halting.c */
+/* pcsr.c, halting.c, swo.c */
 
 Source *cortex_m_open_pcsr(Target *target, GError **error);
 Source *cortex_m_open_halting(Target *target, GError **error);
+Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **error);

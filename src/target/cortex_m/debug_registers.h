@@ -61,7 +61,17 @@ enum {
 
 #define DWT_CTRL 0xE0001000u
 #define DWT_CTRL_CYCCNTENA (1u << 0)
+#define DWT_CTRL_POSTPRESET_SHIFT 1
+#define DWT_CTRL_POSTPRESET (0xFu << DWT_CTRL_POSTPRESET_SHIFT)
+#define DWT_CTRL_POSTINIT (0xFu << 5)
+#define DWT_CTRL_CYCTAP (1u << 9)
+#define DWT_CTRL_SYNCTAP (3u << 10)
+#define DWT_CTRL_SYNCTAP_FASTEST (1u << 10)
+#define DWT_CTRL_PCSAMPLENA (1u << 12)
+#define DWT_CTRL_EXCTRCENA (1u << 16)
+#define DWT_CTRL_CYCEVTENA (1u << 22)
 #define DWT_CTRL_NOCYCCNT (1u << 25)
+#define DWT_CTRL_NOTRCPKT (1u << 27)
 #define DWT_CYCCNT 0xE0001004u
 #define DWT_PCSR 0xE000101Cu
 #define DWT_COMP(n) (0xE0001020u + 16 * (n))

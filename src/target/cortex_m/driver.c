@@ -139,4 +139,5 @@ const TargetType cortex_m_type = {
     .clear_breakpoint = cortex_m_clear_breakpoint,
     .open_pc_register = cortex_m_open_pcsr,
     .open_halting = cortex_m_open_halting,
+    .open_trace = cortex_m_open_swo,
 };

@@ -8,8 +8,9 @@ from harness.ocdprof import as_flags, run
 TARGET = "source [find target/stm32f4x.cfg]"
 
 
-def doctor(sim, *flags, **options):
-    return run("doctor", *flags, *as_flags(*sim.adapter_commands(), TARGET), **options).stdout
+def doctor(sim, *flags, config=(), **options):
+    commands = as_flags(*sim.adapter_commands(), TARGET, *config)
+    return run("doctor", *flags, *commands, **options).stdout
 
 
 def test_it_measures_without_halting(sim):
@@ -17,7 +18,13 @@ def test_it_measures_without_halting(sim):
     assert re.search(r"^ok +core +stm32f4x.cpu \(cortex_m\) is running", report, re.MULTILINE)
     assert re.search(r"^ok +pcsr +\d+ samples/s", report, re.MULTILINE)
     assert "add --may-halt" in report
+    assert re.search(r"^ok +swo .*add --may-trace", report, re.MULTILINE)
     assert sim.truth()["halts"] == 0
+
+
+def test_it_takes_over_the_swo_pin_when_told_that_it_may(sim):
+    report = doctor(sim, "--may-trace", config=["stm32f4x.tpiu configure -traceclk 4000000"])
+    assert re.search(r"^ok +swo +\d+ samples/s", report, re.MULTILINE)
 
 
 def test_it_halts_when_told_that_it_may(start_sim):

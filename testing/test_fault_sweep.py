@@ -17,11 +17,12 @@ from harness.ocdprof import NO_PORTS, Process, Server, as_flags, run
 from harness.sampling import debug_state, gather, serve, wait_until
 
 POINTS = int(os.environ.get("POINTS", 2))
-METHODS = ["pcsr", "halt"]
+METHODS = ["pcsr", "halt", "swo"]
 FAULTS = {"lost-link": 1, "reset": 1, "wait": 5000, "bus-error": 1, "parity": 1, "no-answer": 1}
 SIGNALS = {"SIGINT": signal.SIGINT, "SIGTERM": signal.SIGTERM}
 
 CAPTURE = "profile 0.1 out.pb.gz -rate 300 -method"
+TRACE_CLOCK = "stm32f4x.tpiu configure -traceclk 4000000"
 
 
 class Subject(NamedTuple):
@@ -33,10 +34,11 @@ class Subject(NamedTuple):
     target_file: str = "stm32f4x"
     state: Callable[..., dict[str, Any]] = debug_state
     faults: dict[str, int] = FAULTS
+    commands: tuple[str, ...] = ()
 
     def config(self, sim):
         return [*sim.adapter_commands(transport=self.transport),
-                f"source [find target/{self.target_file}.cfg]"]
+                f"source [find target/{self.target_file}.cfg]", *self.commands]
 
 
 def hart(module, last_point):
@@ -46,6 +48,7 @@ def hart(module, last_point):
 
 
 SUBJECTS = {"pcsr": Subject("pcsr", 900), "halt": Subject("halt", 5000),
+            "swo": Subject("swo", 2500, commands=(TRACE_CLOCK,)),
             "riscv": hart(riscv.FULL, 900), "riscv-program": hart(riscv.PROGRAM_ONLY, 2000)}
 
 
@@ -128,13 +131,14 @@ def test_many_captures_and_clients_leak_nothing(sim):
     def descriptors(server: Server):
         return len(os.listdir(f"/proc/{server.process.pid}/fd"))
 
-    with serve(sim) as server:
+    with serve(sim, TRACE_CLOCK) as server:
         server.rpc("profile start; profile stop")
         before = descriptors(server)
         for number in range(int(os.environ.get("CAPTURES", 30))):
             client = server.telnet()
-            client.start(f"profile 0.005 out.pb.gz -method {METHODS[number % 2]} -budget 100")
-            if number % 3:
+            method = METHODS[number % len(METHODS)]
+            client.start(f"profile 0.005 out.pb.gz -method {method} -budget 100")
+            if number % 4:
                 client.reply()
             client.close()
             wait_until(lambda: server.log.count("Profiling completed") == number + 2, 0.002)

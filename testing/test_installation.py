@@ -20,7 +20,7 @@ def complete(*words):
 
 @pytest.mark.parametrize("words, offers", [
     (["re"], ["record", "report"]),
-    (["doctor", "--m"], ["--may-halt"]),
+    (["doctor", "--m"], ["--may-halt", "--may-trace"]),
     (["--fi"], ["--file"]),
     (["record", "--method", "p"], ["pcsr"]),
     (["-f", "board/sim.c"], ["board/sim.cfg"])])

@@ -7,7 +7,7 @@ import pytest
 from harness import probe_runs
 from harness.firmware import symbols
 from harness.gprof import flat_profile
-from harness.ocdprof import Server
+from harness.ocdprof import Server, run
 from harness.sampling import debug_state, errors, gather, sample, serve, wait_until
 
 TPIU = "stm32f4x.tpiu"
@@ -15,10 +15,10 @@ CLOCK = f"{TPIU} configure -traceclk 4000000"
 SWO = "-method swo"
 
 
-def ranking(server, sim):
-    server.rpc(f"profile save ranking.json -elf {sim.elf}")
-    with open("ranking.json") as file:
-        return {row["name"]: row["percent"] for row in json.load(file)["rows"]}
+def ranking(server, sim, view="symbol"):
+    server.rpc(f"profile save swo.pb.gz -elf {sim.elf}")
+    report = json.loads(run("report", "swo.pb.gz", "--by", view, "--json").stdout)
+    return {row["name"]: row["percent"] for row in report["rows"]}
 
 
 def worst_error(server, sim):

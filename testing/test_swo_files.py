@@ -66,7 +66,7 @@ def test_openocd_captures_what_the_core_did(usb, model, transport):
         assert counts[packet] == pytest.approx(samples * 448 / 4000, abs=2)
 
     convert(content, "--elf", probe.sim.elf, rate=4_000_000 / 448)
-    ranking = report("function")
+    ranking = report("symbol")
     assert ranking["seconds"] == pytest.approx(samples * 448 / 4_000_000)
     assert {row["name"]: row["samples"] for row in ranking["rows"]}["work"] == working
 

@@ -51,6 +51,7 @@ typedef struct {
 
 /* A UART on the SWO pin: open, set_baud, start. Nothing may be in flight at the other levels. */
 typedef struct {
+    bool (*check)(const Adapter *adapter, GError **error); /* that this very probe has one */
     bool (*open)(Adapter *adapter, SwoLimits *limits, GError **error);
     /* *actual is the nearest that the probe can do, or 0. */
     bool (*set_baud)(Adapter *adapter, unsigned wanted, unsigned *actual, GError **error);

@@ -5,7 +5,7 @@
 #include "cli/invocation.h"
 #include "cli/setup.h"
 #include "cli/subcommands.h"
-#include "sampler/profiler.h"
+#include "command/profile.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,15 +15,20 @@
 #define ROUND_TRIP_TRIES 20
 
 static const Synopsis synopsis = {
-    "[--may-halt] [FLAG...]",
+    "[--may-halt] [--may-trace] [FLAG...]",
     "Checks the probe, the link, the cores and the sampling methods, and measures the rate.\n"
     "Unless it may halt, it leaves every core running. The config's own commands still run.\n",
     0,
     0,
 };
 
-static const Option own_options[] = {
+static const Option halt_options[] = {
     {"-may-halt", NULL, option_set_true, NULL, "also try the methods that halt the core", 0},
+    {0},
+};
+
+static const Option trace_options[] = {
+    {"-may-trace", NULL, option_set_true, NULL, "also try SWO, which takes over its pin", 0},
     {0},
 };
 
@@ -35,7 +40,7 @@ typedef enum {
 
 typedef struct {
     Setup *setup;
-    bool may_halt;
+    bool may_halt, may_trace;
     bool any_bad;
 } Doctor;
 
@@ -107,47 +112,43 @@ static bool time_round_trip(Target *target, Nanoseconds *shortest, GError **erro
     return true;
 }
 
-static bool trial_ended(void *profiler, bool *done, G_GNUC_UNUSED GError **error)
-{
-    *done = profiler_ended(profiler);
-    return true;
-}
-
-static bool run_trial(Doctor *doctor, Target *target, const char *method, Profiler *profiler,
+static bool run_trial(Profiling *profiling, const Target *target, const char *method,
                       GError **error)
 {
-    g_autoptr(GPtrArray) targets = g_ptr_array_new();
-    g_ptr_array_add(targets, target);
-    CaptureOptions options = {
-        .method = method, .budget_percent = DEFAULT_BUDGET_PERCENT, .duration = TRIAL_DURATION};
-    if (!profiler_start(profiler, &(CaptureSubject){.targets = targets}, &options, error))
+    ProfileSettings settings = default_profile_settings;
+    settings.targets = g_intern_string(target->name);
+    settings.capture.method = method;
+    settings.capture.duration = TRIAL_DURATION;
+    GError *cut_short = NULL;
+    if (!profiling_record(profiling, &settings, &cut_short, error))
         return false;
-    session_wait(doctor->setup->session, WAIT_FOREVER, trial_ended, profiler, NULL);
-    return profiler_stop(profiler, error) && profiler_check_usable(profiler, error);
+    if (cut_short)
+        g_propagate_error(error, cut_short);
+    return !cut_short && profiler_check_usable(profiling_profiler(profiling), error);
 }
 
 /* Returns whether the method works, or might if it could be tried. */
 static bool try_method(Doctor *doctor, Target *target, const char *method)
 {
-    if (sampling_method_traces(method)) {
-        say(doctor, VERDICT_NOTE, method,
-            "not tried, since it takes over a pin; try record --method %s", method);
-        return false;
+    g_autoptr(GError) error = NULL;
+    if (sampling_method_traces(method) && !doctor->may_trace) {
+        bool has_means = sampling_check_trace(target, &error);
+        say(doctor, has_means ? VERDICT_GOOD : VERDICT_NOTE, method, "%s",
+            has_means ? "the core and the probe have it; to try its pin too, add --may-trace"
+                      : error->message);
+        return has_means;
     }
     if (sampling_method_halts(method) && !doctor->may_halt) {
         say(doctor, VERDICT_NOTE, method, "not tried, since it halts the core; add --may-halt");
         return true;
     }
-    Profiler *profiler = profiler_new();
-    g_autoptr(GError) error = NULL;
-    bool works = run_trial(doctor, target, method, profiler, &error);
-    ProfilerStatus status = profiler_status(profiler);
-    profiler_free(profiler);
-    if (!works) {
+    Profiling *profiling = session_profiling(doctor->setup->session);
+    if (!run_trial(profiling, target, method, &error)) {
         say(doctor, VERDICT_NOTE, method, "%s", error->message);
         return false;
     }
 
+    ProfilerStatus status = profiler_status(profiling_profiler(profiling));
     g_autoptr(GString) finding = g_string_new(NULL);
     g_string_printf(finding, "%.0f samples/s", status.samples / to_seconds(status.elapsed));
     if (status.halts)
@@ -216,7 +217,10 @@ int doctor_main(int argc, char **argv)
 {
     g_autoptr(Setup) setup = setup_new();
     Doctor doctor = {.setup = setup};
-    const FlagSet sets[] = {{own_options, &doctor.may_halt, NULL}, setup_flags(setup), {0}};
+    const FlagSet sets[] = {{halt_options, &doctor.may_halt, NULL},
+                            {trace_options, &doctor.may_trace, NULL},
+                            setup_flags(setup),
+                            {0}};
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) words = invocation_parse(argc, argv, &synopsis, sets, &error);
     if (!words)

@@ -55,6 +55,14 @@ bool sampling_method_traces(const char *name)
     return g_str_equal(name, TRACING);
 }
 
+bool sampling_check_trace(Target *target, GError **error)
+{
+    if (!target_can(target, target->type->check_trace, "be sampled that way", error))
+        return false;
+    LINK_LOCKED(target->lock);
+    return target->type->check_trace(target, error);
+}
+
 static Source *open_trace(Target *target, const CaptureOptions *options, GError **error)
 {
     if (!target_can(target, target->type->open_trace, "be sampled that way", error))

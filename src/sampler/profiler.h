@@ -53,6 +53,9 @@ bool sampling_method_halts(const char *name);
 /* Whether it needs Target.trace_port. */
 bool sampling_method_traces(const char *name);
 
+/* Whether the core and its probe have the means for such a method. Changes nothing. */
+bool sampling_check_trace(Target *target, GError **error);
+
 Profiler *profiler_new(void);
 void profiler_free(Profiler *profiler); /* stops a capture first */
 

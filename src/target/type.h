@@ -80,6 +80,8 @@ struct TargetType {
     /* ERROR_UNSUPPORTED, with the reason, where this very core cannot be sampled that way. */
     SourceOpener open_pc_register, open_halting;
     Source *(*open_trace)(Target *target, const TraceRequest *request, GError **error);
+    /* Fails as open_trace would for want of means in the core or the probe. Touches no pin. */
+    bool (*check_trace)(Target *target, GError **error);
 };
 
 /* A SourceOpener for any type that can pause: one sample at a time, each watched by the host. */

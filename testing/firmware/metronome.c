@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Keeps step with the DWT: its handler takes a quarter of a tick of 64 cycles, its shortest period.
- */
+/* Keeps step with the DWT: its handler takes 16 of every 64 cycles, the DWT's shortest period. */
 #include "burn.h"
 
 __attribute__((naked)) void systick_handler(void)

@@ -35,12 +35,16 @@ static bool call_with(Probe *probe, uint8_t command, uint8_t argument, GError **
     return channel_call_simple(probe->channel, (uint8_t[]){command, argument}, 2, error);
 }
 
+static bool check(const Adapter *adapter, GError **error)
+{
+    return ((const Probe *)adapter)->has_swo ||
+           fail(error, ERROR_UNSUPPORTED, "this probe's firmware has no SWO in UART mode");
+}
+
 static bool open_swo(Adapter *adapter, SwoLimits *limits, GError **error)
 {
     Probe *probe = (Probe *)adapter;
     Channel *channel = probe->channel;
-    if (!probe->has_swo)
-        return fail(error, ERROR_UNSUPPORTED, "this probe's firmware has no SWO in UART mode");
     /* The transport cannot change while another program's capture is still on. */
     if (!call_with(probe, DAP_SWO_MODE, MODE_OFF, error) ||
         !call_with(probe, DAP_SWO_TRANSPORT, TRANSPORT_DATA_COMMAND, error) ||
@@ -136,4 +140,4 @@ static bool close_swo(Adapter *adapter, GError **error)
            call_with(probe, DAP_SWO_MODE, MODE_OFF, error);
 }
 
-const SwoLevel cmsis_dap_swo = {open_swo, set_baud, start, read_swo, close_swo};
+const SwoLevel cmsis_dap_swo = {check, open_swo, set_baud, start, read_swo, close_swo};

@@ -13,13 +13,18 @@ enum {
 
 #define DATA_TIMEOUT SECOND
 
-static bool open_swo(Adapter *adapter, SwoLimits *limits, GError **error)
+static bool check(const Adapter *adapter, GError **error)
 {
-    StLink *link = (StLink *)adapter;
-    *limits = (SwoLimits){BUFFER_SIZE, FULL_SPEED_BYTES_PER_SECOND};
+    const StLink *link = (const StLink *)adapter;
     return stlink_require(link, FEATURE_SWO, "SWO", error) &&
            (link->swo_endpoint ||
             fail(error, ERROR_UNSUPPORTED, "this ST-Link has no SWO endpoint"));
+}
+
+static bool open_swo(Adapter *adapter, SwoLimits *limits, GError **error)
+{
+    *limits = (SwoLimits){BUFFER_SIZE, FULL_SPEED_BYTES_PER_SECOND};
+    return check(adapter, error); /* another may have been plugged in */
 }
 
 /* The firmware does not say how close it comes. */
@@ -64,4 +69,4 @@ static bool read_swo(Adapter *adapter, GByteArray *bytes, bool *overrun, GError 
            usb_pipe_read_aside(link->pipe, link->swo_endpoint, bytes, count, DATA_TIMEOUT, error);
 }
 
-const SwoLevel stlink_swo = {open_swo, set_baud, start, read_swo, stlink_stop_swo};
+const SwoLevel stlink_swo = {check, open_swo, set_baud, start, read_swo, stlink_stop_swo};

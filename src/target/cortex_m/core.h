@@ -130,3 +130,4 @@ Trailer cortex_m_take_trailer(CortexM *core, Burst *burst);
 Source *cortex_m_open_pcsr(Target *target, GError **error);
 Source *cortex_m_open_halting(Target *target, GError **error);
 Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **error);
+bool cortex_m_check_swo(Target *target, GError **error);

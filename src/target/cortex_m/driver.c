@@ -93,7 +93,7 @@ static void detach(Target *target)
     cortex_m_restore_vector_catches(target);
     if (target->state == TARGET_HALTED)
         target->dap->keep_power = true;
-    if (touched && cortex_m_restore_dcrdr(core, NULL))
+    if (cortex_m_restore_dcrdr(core, NULL) && touched)
         cortex_m_release_debug(core, NULL);
 }
 
@@ -140,4 +140,5 @@ const TargetType cortex_m_type = {
     .open_pc_register = cortex_m_open_pcsr,
     .open_halting = cortex_m_open_halting,
     .open_trace = cortex_m_open_swo,
+    .check_trace = cortex_m_check_swo,
 };

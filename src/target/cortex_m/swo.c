@@ -258,15 +258,18 @@ static bool close_source(Source *source, GError **error)
 
 static const SourceOperations operations = {settle, submit, collect, close_source};
 
-static bool check_means(const CortexM *core, const Adapter *adapter, GError **error)
+bool cortex_m_check_swo(Target *target, GError **error)
 {
+    const CortexM *core = cortex_m(target);
+    Adapter *adapter = mem_ap_adapter(core->ap);
     if (!core->has_cycle_counter || core->found_dwt_control & DWT_CTRL_NOTRCPKT)
         return fail(error, ERROR_UNSUPPORTED, "this core sends no PC samples over SWO");
     if (!adapter->driver->swo)
         return fail(error, ERROR_UNSUPPORTED, "it takes a CMSIS-DAP or an ST-Link probe, not %s",
                     adapter->driver->name);
-    return adapter->transport == TRANSPORT_SWD ||
-           fail(error, ERROR_UNSUPPORTED, "SWO shares its pin with JTAG's TDO; select SWD");
+    if (adapter->transport != TRANSPORT_SWD)
+        return fail(error, ERROR_UNSUPPORTED, "SWO shares its pin with JTAG's TDO; select SWD");
+    return adapter->driver->swo->check(adapter, error);
 }
 
 static bool start_counter(Swo *swo, GError **error)
@@ -280,8 +283,7 @@ static bool start_counter(Swo *swo, GError **error)
 Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **error)
 {
     CortexM *core = cortex_m(target);
-    Adapter *adapter = mem_ap_adapter(core->ap);
-    if (!check_means(core, adapter, error) || !cortex_m_hold_trace(core, error))
+    if (!cortex_m_check_swo(target, error) || !cortex_m_hold_trace(core, error))
         return NULL;
     uint32_t control, counter;
     if (!mem_ap_read_word(core->ap, DWT_CTRL, &control, error) ||
@@ -296,7 +298,7 @@ Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **
                    .sees_sleep = true,
                    .streams = true},
         .core = core,
-        .adapter = adapter,
+        .adapter = mem_ap_adapter(core->ap),
         .request = *request,
         .random = g_rand_new(),
         .found_control = control,

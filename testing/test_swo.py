@@ -1,5 +1,4 @@
 """-method swo against the simulator's truth."""
-import json
 import re
 
 import pytest
@@ -7,18 +6,19 @@ import pytest
 from harness import probe_runs
 from harness.firmware import symbols
 from harness.gprof import flat_profile
-from harness.ocdprof import Server, run
+from harness.ocdprof import Server
 from harness.sampling import debug_state, errors, gather, sample, serve, wait_until
+from harness.tasks import (HANDLER_HOMES, by_exception, capture, misplaced_percent, shares_by,
+                           true_shares, with_kernel)
 
 TPIU = "stm32f4x.tpiu"
 CLOCK = f"{TPIU} configure -traceclk 4000000"
 SWO = "-method swo"
 
 
-def ranking(server, sim, view="symbol"):
-    server.rpc(f"profile save swo.pb.gz -elf {sim.elf}")
-    report = json.loads(run("report", "swo.pb.gz", "--by", view, "--json").stdout)
-    return {row["name"]: row["percent"] for row in report["rows"]}
+def ranking(server, sim):
+    server.rpc(f"profile save run.pb.gz -elf {sim.elf}")
+    return shares_by("symbol")
 
 
 def worst_error(server, sim):
@@ -92,6 +92,14 @@ def test_sleep_is_measured(start_sim):
     truth = sim.truth()
     assert status["asleep"] / status["samples"] == pytest.approx(
         truth["sleep_cycles"] / truth["cycles"], abs=0.01)
+
+
+def test_exceptions_get_their_true_shares(start_sim):
+    sim = start_sim(with_kernel())
+    with serve(sim, CLOCK) as server:
+        capture(sim, server, 15_000, f"{SWO} -exceptions on")
+    assert max(errors(shares_by("exception"), true_shares(sim, by_exception)).values()) <= 1
+    assert misplaced_percent(HANDLER_HOMES) == 0
 
 
 def test_a_clock_that_stops_in_sleep_takes_its_time_along(start_sim):
@@ -195,6 +203,7 @@ def test_refusals_leave_the_core_as_it_was(start_sim):
                 (f"profile start {SWO}", "cannot be measured.*-traceclk"),
                 (f"profile start {SWO} -from 0x8000100", "promises not to halt"),
                 (f"profile start {SWO} -stacks on -elf {sim.elf}", "promises not to halt"),
+                (f"profile start {SWO} -tasks on -elf {sim.elf}", "do not tell the task"),
                 (f"{TPIU} configure -traceclk 4MHz; profile start {SWO}", "-traceclk"),
                 (f"{CLOCK} -pin-freq 10; profile start {SWO}", "no baud rate up to 10 "),
                 (f"{TPIU} configure -protocol manchester; profile start {SWO}", "-protocol uart")]:

@@ -132,7 +132,7 @@ static bool try_method(Doctor *doctor, Target *target, const char *method)
 {
     g_autoptr(GError) error = NULL;
     if (sampling_method_traces(method) && !doctor->may_trace) {
-        bool has_means = sampling_check_trace(target, &error);
+        bool has_means = sampling_check_trace(target, &default_profile_settings.capture, &error);
         say(doctor, has_means ? VERDICT_GOOD : VERDICT_NOTE, method, "%s",
             has_means ? "the core and the probe have it; to try its pin too, add --may-trace"
                       : error->message);

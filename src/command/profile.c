@@ -47,9 +47,11 @@ static bool start_tracing(Profiling *profiling, Profiler *profiler, const Captur
     if (subject->targets->len > 1)
         return fail(error, ERROR_INVALID, "-method %s follows one core; name it with -targets",
                     options->method);
+    Target *core = subject->targets->pdata[0];
+    if (!sampling_check_trace(core, options, error))
+        return fail_within(error, "cannot sample %s with method %s: ", core->name, options->method);
     Component *port;
-    if (!trace_port_prepare(session_board(profiling->session), subject->targets->pdata[0], &port,
-                            error))
+    if (!trace_port_prepare(session_board(profiling->session), core, &port, error))
         return false;
     bool started = profiler_start(profiler, subject, options, error);
     profiling->trace_port = started ? port : NULL;

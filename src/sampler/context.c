@@ -10,6 +10,7 @@
 struct Context {
     Inspector inspector; /* for a source that halts, and cannot watch */
     Inspector *inner;
+    bool streams; /* the source's samples come with their exception */
 
     Target *target;
     const Symbols *symbols;
@@ -122,8 +123,18 @@ static Owners attribute(Context *context, const Sample *sample, Owners before, O
                     attribution_choose(context->of_tasks, &of_task)};
 }
 
+static void add_handlers(Context *context, Burst *burst)
+{
+    for (unsigned i = 0; i < burst->samples->len; i++) {
+        Sample *sample = &g_array_index(burst->samples, Sample, i);
+        sample->handler = vectors_handler(context->vectors, sample->exception);
+    }
+}
+
 void context_complete(Context *context, Burst *burst, bool failed, const SleepWatch *sleep)
 {
+    if (context->streams && !failed)
+        add_handlers(context, burst);
     if (context->words->len == 0)
         return;
     /* The link is in no state to bring their names. */
@@ -163,6 +174,7 @@ Context *context_open(Source *source, const Symbols *symbols, const Kernel *kern
         return NULL;
     Context *context = g_new(Context, 1);
     *context = (Context){
+        .streams = source->streams,
         .target = target,
         .symbols = symbols,
         .exceptions = target->type->exceptions,
@@ -175,7 +187,7 @@ Context *context_open(Source *source, const Symbols *symbols, const Kernel *kern
     if (source->can_watch) {
         list_words(context);
         source->watched = context->words;
-    } else {
+    } else if (!source->streams) {
         context->inner = source->inspector;
         if (context->inner)
             context->inspector = *context->inner;

@@ -55,8 +55,15 @@ bool sampling_method_traces(const char *name)
     return g_str_equal(name, TRACING);
 }
 
-bool sampling_check_trace(Target *target, GError **error)
+bool sampling_check_trace(Target *target, const CaptureOptions *options, GError **error)
 {
+    if (options->stacks || region_wanted(options))
+        return fail(error, ERROR_INVALID,
+                    "it promises not to halt the core, but -stacks, -from and -until have to; "
+                    "take -method auto");
+    if (options->tasks)
+        return fail(error, ERROR_INVALID,
+                    "its samples do not tell the task; for -tasks on, take -method auto");
     if (!target_can(target, target->type->check_trace, "be sampled that way", error))
         return false;
     LINK_LOCKED(target->lock);
@@ -67,8 +74,9 @@ static Source *open_trace(Target *target, const CaptureOptions *options, GError 
 {
     if (!target_can(target, target->type->open_trace, "be sampled that way", error))
         return NULL;
+    TraceRequest request = {.rate = options->rate, .exceptions = options->exceptions};
     LINK_LOCKED(target->lock);
-    return target->type->open_trace(target, &(TraceRequest){.rate = options->rate}, error);
+    return target->type->open_trace(target, &request, error);
 }
 
 static Source *open_source(Target *target, const Method *method, const CaptureOptions *options,

@@ -53,8 +53,8 @@ bool sampling_method_halts(const char *name);
 /* Whether it needs Target.trace_port. */
 bool sampling_method_traces(const char *name);
 
-/* Whether the core and its probe have the means for such a method. Changes nothing. */
-bool sampling_check_trace(Target *target, GError **error);
+/* Whether the core, its probe and the options allow such a method. Changes nothing. */
+bool sampling_check_trace(Target *target, const CaptureOptions *options, GError **error);
 
 Profiler *profiler_new(void);
 void profiler_free(Profiler *profiler); /* stops a capture first */

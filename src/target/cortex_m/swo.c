@@ -20,9 +20,12 @@
 #define BORROWED_COUNTER_START 0x40000000u
 #define LONGEST_STEP 0x20000000u
 
-/* How many bursts in a row show that something is amiss. */
+/* So many bursts in a row without a sample show that something is amiss. */
 #define BURSTS_OF_SILENCE 400
-#define LOOKS_AT_SILENT_SLEEP 8
+
+/* What it takes to tell missing sleep packets from chance. */
+#define LEAST_SIGNS_OF_SLEEP 12
+#define STRAY_SLEEP_SHARE 0.1
 
 #define DWT_CTRL_COUNTING (DWT_CTRL_PCSAMPLENA | DWT_CTRL_CYCEVTENA)
 #define DWT_CTRL_OURS                                                                              \
@@ -50,8 +53,8 @@ typedef struct {
     bool receiving;
     TraceDecoder *decoder;
     Burst *burst; /* that is being filled */
-    uint64_t overruns;
-    unsigned barren_bursts, looks_asleep;
+    uint64_t overruns, looks, looks_asleep;
+    unsigned barren_bursts;
 } Swo;
 
 static void add_sample(void *context, const TraceSample *sample)
@@ -138,15 +141,20 @@ static void watch_counter(Swo *swo, Burst *burst)
     burst->has_cycles = false; /* the holds make it run slow */
 }
 
+/* A few sleep packets come even then, from the cycles before the clock stops. */
 static bool clock_stops_in_sleep(const Swo *swo)
 {
+    if (swo->looks_asleep < LEAST_SIGNS_OF_SLEEP)
+        return false;
     const TraceTotals *totals = trace_decoder_totals(swo->decoder);
-    return swo->looks_asleep >= LOOKS_AT_SILENT_SLEEP && totals->samples > 0 && totals->asleep == 0;
+    double expected = (double)totals->samples * swo->looks_asleep / swo->looks;
+    return expected >= LEAST_SIGNS_OF_SLEEP && totals->asleep < expected * STRAY_SLEEP_SHARE;
 }
 
 static void watch_core(Swo *swo, Burst *burst, Trailer trailer)
 {
     watch_counter(swo, burst);
+    swo->looks++;
     burst->unsettled |= !(trailer.demcr & DEMCR_TRCENA);
     if (trailer.status & S_HALT) {
         burst->running_share = 0.5; /* on average */

@@ -97,9 +97,10 @@ def test_sleep_is_measured(start_sim):
 def test_exceptions_get_their_true_shares(start_sim):
     sim = start_sim(with_kernel())
     with serve(sim, CLOCK) as server:
-        capture(sim, server, 15_000, f"{SWO} -exceptions on")
+        status = capture(sim, server, 30_000, f"{SWO} -exceptions on")
+    assert status["lost"] > 0  # three handlers in a row overflow the FIFO
     assert max(errors(shares_by("exception"), true_shares(sim, by_exception)).values()) <= 1
-    assert misplaced_percent(HANDLER_HOMES) == 0
+    assert misplaced_percent(HANDLER_HOMES) < 1
 
 
 def test_a_clock_that_stops_in_sleep_takes_its_time_along(start_sim):

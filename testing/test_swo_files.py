@@ -95,6 +95,14 @@ def test_samples_take_the_context_of_the_last_exception_packet():
         "SysTick": 6, "IRQ 5": 3, "Thread": 7}
 
 
+def test_after_a_loss_only_code_of_one_exception_keeps_its_context():
+    handler, thread, shared, new = (pc(0x08000100 + 2 * index) for index in range(4))
+    convert(b"\x0e\x0f\x10" + handler + shared + b"\x0e\x00\x30" + thread + shared + SLEEP +
+            OVERFLOW + handler * 10 + (thread + SLEEP) * 100 + (shared + new) * 3)
+    assert {row["name"]: row["samples"] for row in report("exception")["rows"]} == {
+        "SysTick": 12, "Thread": 203, "[not measured]": 6}
+
+
 @pytest.mark.parametrize("address", [0x08000120, 0x08001720, 0x08171718])
 def test_sync_is_found_again_after_garbage_and_gaps(address):
     """The last two contain a sample's header, and so also parse out of step."""

@@ -17,6 +17,9 @@
 #define RUN_OF_DWT_PACKETS 4
 #define RUN_OF_ANY_PACKETS 64
 
+/* Instructions are at even addresses, so this one can stand for sleep. */
+#define PLACE_OF_SLEEP 1
+
 struct TraceDecoder {
     TraceSink sink;
     void *context;
@@ -24,6 +27,7 @@ struct TraceDecoder {
     bool in_step;
     bool familiar[1 << (32 - REGION_SHIFT)];
     int exception;
+    GHashTable *homes; /* place to the one exception that it has run in; unknown if several */
     TraceTotals totals;
 };
 
@@ -47,12 +51,14 @@ TraceDecoder *trace_decoder_new(TraceSink sink, void *context)
                               .context = context,
                               .held = g_byte_array_new(),
                               .in_step = true,
-                              .exception = TRACE_EXCEPTION_UNKNOWN};
+                              .exception = TRACE_EXCEPTION_UNKNOWN,
+                              .homes = g_hash_table_new(NULL, NULL)};
     return decoder;
 }
 
 void trace_decoder_free(TraceDecoder *decoder)
 {
+    g_hash_table_unref(decoder->homes);
     g_byte_array_unref(decoder->held);
     g_free(decoder);
 }
@@ -126,6 +132,25 @@ static Verdict is_genuine(const TraceDecoder *decoder, Rest rest, TracePacket pa
     return rival == VERDICT_YES ? VERDICT_NO : VERDICT_YES;
 }
 
+/*
+ * Chained handlers fill the FIFO, so the packet that is most often lost is the return to the
+ * thread, and the next may be a whole tick away. Most code only ever runs in one exception.
+ */
+static int exception_of(TraceDecoder *decoder, const TraceSample *sample)
+{
+    int told = decoder->exception;
+    if (decoder->totals.exception_packets == 0 || !(sample->has_pc || sample->asleep))
+        return told;
+    void *place = GUINT_TO_POINTER(sample->asleep ? PLACE_OF_SLEEP : sample->pc), *home;
+    bool seen = g_hash_table_lookup_extended(decoder->homes, place, NULL, &home);
+    if (told == TRACE_EXCEPTION_UNKNOWN)
+        return seen ? GPOINTER_TO_INT(home) : told;
+    if (!seen || GPOINTER_TO_INT(home) != told)
+        g_hash_table_insert(decoder->homes, place,
+                            GINT_TO_POINTER(seen ? TRACE_EXCEPTION_UNKNOWN : told));
+    return told;
+}
+
 static void take(TraceDecoder *decoder, TracePacket packet)
 {
     TraceTotals *totals = &decoder->totals;
@@ -137,8 +162,10 @@ static void take(TraceDecoder *decoder, TracePacket packet)
         totals->exception_packets++;
         decoder->exception = (int)packet.value;
     } else if (is_from_dwt(packet)) {
-        TraceSample sample = {packet.value, packet.kind == TRACE_PC, packet.kind == TRACE_ASLEEP,
-                              decoder->exception};
+        TraceSample sample = {.pc = packet.value,
+                              .has_pc = packet.kind == TRACE_PC,
+                              .asleep = packet.kind == TRACE_ASLEEP};
+        sample.exception = exception_of(decoder, &sample);
         decoder->familiar[sample.pc >> REGION_SHIFT] |= sample.has_pc;
         totals->samples++;
         totals->asleep += sample.asleep;

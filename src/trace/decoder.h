@@ -14,7 +14,7 @@
 typedef struct {
     uint32_t pc;
     bool has_pc, asleep;
-    int exception; /* by the last exception packet; 0 in thread mode */
+    int exception; /* 0 in thread mode; after a loss it may be unknown */
 } TraceSample;
 
 typedef void (*TraceSink)(void *context, const TraceSample *sample);

@@ -80,7 +80,9 @@ static void write_special(Engine *engine, uint32_t value)
     /* SPSEL can change only in privileged thread mode. */
     engine_set32(engine, UC_ARM_REG_CONTROL, 0);
     engine_set32(engine, UC_ARM_REG_IPSR, 0);
-    engine_set32(engine, UC_ARM_REG_CONTROL, field(value, 26, 24));
+    /* Without SFPA, which older cores ignore, ARMv8-M would reset FPSCR at its next use. */
+    uint32_t control = field(value, 26, 24);
+    engine_set32(engine, UC_ARM_REG_CONTROL, control | (control & CONTROL_FPCA ? CONTROL_SFPA : 0));
 }
 
 uint32_t register_read(CortexM *cpu, unsigned number)

@@ -53,6 +53,7 @@ enum {
     CONTROL_NPRIV = 1 << 0,
     CONTROL_SPSEL = 1 << 1,
     CONTROL_FPCA = 1 << 2,
+    CONTROL_SFPA = 1 << 3,
 };
 
 enum {

@@ -110,7 +110,7 @@ OCDPROF_EXEMPT static void put_bins(Writer *writer, size_t first, size_t count)
               histogram.low + (first + count) * histogram.bin_size, count, writer->rate};
     static const char units[][16] = {"seconds\0\0\0\0\0\0\0\0s", "samples\0\0\0\0\0\0\0\0s"};
 
-    for (uint32_t paid = 0;; paid += UINT16_MAX) {
+    for (uint32_t paid = 0; !(writer->flaws & OCDPROF_WRITE_FAILED); paid += UINT16_MAX) {
         uint16_t parts[BINS_PER_RECORD];
         bool owing = false;
         for (size_t i = 0; i < count; i++) {

@@ -35,13 +35,12 @@ INLINE void keep_label(const Label *label)
 }
 
 /* A search gives up after this many rows, so a full table does not slow the firmware down more. */
-#define MOST_PROBES 32
+#define MOST_PROBES(capacity) ((capacity) < 32 ? (capacity) : 32)
 
-/* Fibonacci hashing. */
-INLINE uint32_t first_row(uintptr_t key, uint32_t capacity)
-{
-    return (uint32_t)key * 0x9E3779B1U >> (32 - __builtin_ctz(capacity));
-}
+/* Fibonacci hashing. As macros, these have a constant shift at -O0 too. */
+#define HASH_FACTOR 0x9E3779B1U
+#define HASH_SHIFT(capacity) (32 - __builtin_ctz(capacity))
+#define FIRST_ROW(key, capacity) (HASH_FACTOR * (uint32_t)(key) >> HASH_SHIFT(capacity))
 
 #define IS_CAPACITY(rows) ((rows) >= 2 && (rows) <= 65536 && ((rows) & ((rows)-1)) == 0)
 
@@ -120,18 +119,22 @@ INLINE ExceptionFrame *exception_frame(uint32_t exc_return, uint32_t sp)
 
 #else
 
-#define MSTATUS_MIE 8
+#define MSTATUS_MIE 8U
+
+/* Spelled out, since assemblers know the mnemonics only if -march names Zicsr. */
+#define CSRRS_MSTATUS(old, bits) ".insn i 0x73, 2, " old ", " bits ", 0x300"
+#define CSRRC_MSTATUS(old, bits) ".insn i 0x73, 3, " old ", " bits ", 0x300"
 
 INLINE uintptr_t mask_interrupts(void)
 {
     uintptr_t mstatus;
-    __asm__ volatile("csrrci %0, mstatus, %1" : "=r"(mstatus) : "i"(MSTATUS_MIE) : "memory");
+    __asm__ volatile(CSRRC_MSTATUS("%0", "%1") : "=r"(mstatus) : "r"(MSTATUS_MIE) : "memory");
     return mstatus & MSTATUS_MIE;
 }
 
 INLINE void restore_interrupts(uintptr_t enabled)
 {
-    __asm__ volatile("csrs mstatus, %0" : : "r"(enabled) : "memory");
+    __asm__ volatile(CSRRS_MSTATUS("zero", "%0") : : "r"(enabled) : "memory");
 }
 
 #endif

@@ -52,6 +52,7 @@ static struct {
     uint32_t period;                   /* of the clock, modulo 2^32 */
     uint32_t reading;                  /* at the end of the last hook */
     int32_t cost_inside, cost_outside; /* of a call's hooks, to itself and to its caller */
+    int32_t cost_of_tick;              /* or of a switch */
     volatile bool in_hook;
     bool calibrating;
     OcdprofStack *task;
@@ -92,8 +93,8 @@ INLINE void end_hook(uintptr_t interrupts)
 
 INLINE volatile Row *find_row(uint32_t epoch, uint32_t function)
 {
-    uint32_t index = first_row(function, OCDPROF_FUNCTIONS);
-    for (uint32_t last = index + MOST_PROBES; index < last; index++) {
+    uint32_t index = FIRST_ROW(function, OCDPROF_FUNCTIONS);
+    for (uint32_t last = index + MOST_PROBES(OCDPROF_FUNCTIONS); index < last; index++) {
         volatile Row *row = &ocdprof_timing.banks[epoch & 1][index % OCDPROF_FUNCTIONS];
         if (row->epoch != epoch || row->function == 0) {
             row->calls = row->outermost = 0;
@@ -173,7 +174,7 @@ INLINE void end_abandoned(OcdprofStack *stack, uint32_t exception, uintptr_t sp,
             outermost = frame;
     }
     if (outermost) {
-        ocdprof_timing.abandoned += top_of(stack) - outermost + 1;
+        ocdprof_timing.abandoned += (uint32_t)(top_of(stack) - outermost) + 1;
         stack->excess = 0;
         ocdprof_end_calls(stack, outermost);
     }
@@ -236,19 +237,19 @@ HOOK(__cyg_profile_func_exit)
     if (stack->excess && CALLER_SP() <= stack->frames[OCDPROF_DEPTH - 1].sp) {
         stack->excess--;
     } else if ((frame = find_call(stack, exception, (uintptr_t)function, CALLER_SP()))) {
-        ocdprof_timing.abandoned += top_of(stack) - frame;
+        ocdprof_timing.abandoned += (uint32_t)(top_of(stack) - frame);
         stack->excess = 0;
         ocdprof_end_calls(stack, frame);
     }
     end_hook(interrupts);
 }
 
-OCDPROF_EXEMPT void ocdprof_timing_tick(void)
+OCDPROF_EXEMPT __attribute__((noinline)) void ocdprof_timing_tick(void)
 {
     uintptr_t interrupts;
     if (!begin_hook(&interrupts))
         return;
-    charge(-timer.cost_inside);
+    charge(-timer.cost_of_tick);
     end_hook(interrupts);
 }
 
@@ -257,7 +258,7 @@ OCDPROF_EXEMPT void ocdprof_timing_switch(OcdprofStack *stack)
     uintptr_t interrupts;
     bool timing = begin_hook(&interrupts);
     if (timing)
-        charge(-timer.cost_inside);
+        charge(-timer.cost_of_tick);
     timer.task = stack ? stack : &timer.first_task;
     if (timing)
         end_hook(interrupts);
@@ -276,6 +277,12 @@ OCDPROF_EXEMPT static uint32_t ocdprof_hooked_model(uint32_t value)
     __cyg_profile_func_enter(self, __builtin_return_address(0));
     __asm__ volatile("" : "+r"(value));
     __cyg_profile_func_exit(self, __builtin_return_address(0));
+    return value;
+}
+
+OCDPROF_EXEMPT static uint32_t ocdprof_ticking_model(uint32_t value)
+{
+    ocdprof_timing_tick();
     return value;
 }
 
@@ -300,7 +307,7 @@ OCDPROF_EXEMPT void ocdprof_timing_start_on(uint32_t (*read_clock)(void), uint32
     timer.handlers.depth = timer.handlers.excess = 0;
     timer.read_clock = read_clock;
     timer.period = highest + 1;
-    timer.cost_inside = timer.cost_outside = 0;
+    timer.cost_inside = timer.cost_outside = timer.cost_of_tick = 0;
     timer.calibrating = true;
     ocdprof_timing.started = STARTED;
 
@@ -308,6 +315,8 @@ OCDPROF_EXEMPT void ocdprof_timing_start_on(uint32_t (*read_clock)(void), uint32
     ocdprof_measure(ocdprof_hooked_model); /* fills the caches */
     ocdprof_measure(ocdprof_plain_model);
     int64_t plain = loop->self;
+    ocdprof_measure(ocdprof_ticking_model);
+    timer.cost_of_tick = (int32_t)((loop->self - plain) / PARTS);
     ocdprof_measure(ocdprof_hooked_model);
     timer.cost_inside = (int32_t)(loop->callees / PARTS);
     timer.cost_outside = (int32_t)((loop->self - plain) / PARTS);

@@ -8,7 +8,7 @@
 #include "demo/board.h"
 #endif
 
-static inline __attribute__((always_inline)) void burn(uint32_t cycles)
+static inline __attribute__((always_inline, no_instrument_function)) void burn(uint32_t cycles)
 {
     uint32_t turns = cycles / 2;
 #ifdef __riscv

@@ -71,7 +71,7 @@ void start_hart(uintptr_t hart)
 }
 
 /* Each hart has 8 KiB of stack. A return address of 0 ends the chain of callers. */
-__attribute__((naked, section(".vectors"))) void reset_handler(void)
+__attribute__((naked, no_instrument_function, section(".vectors"))) void reset_handler(void)
 {
     __asm__("csrr a0, mhartid\n"
             "lla sp, stack_top\n"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Gives the samples of a running core to their owners: tasks, or exceptions.
+ * Gives the samples of a running core to their owners: tasks and exceptions.
  *
  * The owner is read before and after the PC, but never with it. Dropping the samples where the two
  * differ would take time from short handlers, and believing either would put other code under them.

@@ -7,6 +7,9 @@
 #include "symbol/instruction_set.h"
 #include "target/type.h"
 
+/* Above every exception's number, and below every address of a Task. */
+#define EXCEPTION_LIMIT 512
+
 struct Context {
     Inspector inspector; /* for a source that halts, and cannot watch */
     Inspector *inner;
@@ -19,7 +22,7 @@ struct Context {
     Tasks *tasks; /* or NULL */
 
     GArray *words; /* uint64_t: the exception's, if any, and then those of the tasks */
-    Attribution *of_exceptions, *of_tasks;
+    Attribution *attribution;
     uint64_t sleepers, woken; /* said to be asleep, and then found in the idle task or at work */
 };
 
@@ -107,6 +110,15 @@ static Owners interpret(Context *context, const uint32_t *reading, const uint32_
     return owners;
 }
 
+/*
+ * One account for each row of a report: a handler's time is not its task's. With separate accounts,
+ * a task that is often interrupted, as the idle one is, would make that time up from other tasks.
+ */
+static const void *payer(Owners owners)
+{
+    return owners.exception ? GUINT_TO_POINTER(owners.exception) : (const void *)owners.task;
+}
+
 static Owners attribute(Context *context, const Sample *sample, Owners before, Owners after,
                         bool asleep)
 {
@@ -114,13 +126,15 @@ static Owners attribute(Context *context, const Sample *sample, Owners before, O
     const Function *function = sample->has_pc ? symbols_function(context->symbols, place) : NULL;
     place = function ? function->address : place;
 
-    Evidence of_task = {before.task, after.task, place, NULL, asleep};
-    Evidence of_exception = {GUINT_TO_POINTER(before.exception), GUINT_TO_POINTER(after.exception),
-                             place, NULL, asleep};
+    Evidence evidence = {payer(before), payer(after), place, NULL, asleep};
     if (context->vectors)
-        of_exception.by_code = GUINT_TO_POINTER(vectors_owner(context->vectors, function));
-    return (Owners){GPOINTER_TO_UINT(attribution_choose(context->of_exceptions, &of_exception)),
-                    attribution_choose(context->of_tasks, &of_task)};
+        evidence.by_code = GUINT_TO_POINTER(vectors_owner(context->vectors, function));
+    const void *chosen = attribution_choose(context->attribution, &evidence);
+    if (chosen == evidence.before || chosen == evidence.after)
+        return chosen == evidence.before ? before : after;
+    if (GPOINTER_TO_SIZE(chosen) >= EXCEPTION_LIMIT)
+        return (Owners){0, chosen};
+    return (Owners){GPOINTER_TO_UINT(chosen), before.task};
 }
 
 static void add_handlers(Context *context, Burst *burst)
@@ -181,8 +195,7 @@ Context *context_open(Source *source, const Symbols *symbols, const Kernel *kern
         .vectors = target->type->exceptions ? vectors_new(target, symbols) : NULL,
         .tasks = tasks,
         .words = g_array_new(false, false, sizeof(uint64_t)),
-        .of_exceptions = attribution_new(),
-        .of_tasks = attribution_new(),
+        .attribution = attribution_new(),
     };
     if (source->can_watch) {
         list_words(context);
@@ -199,8 +212,7 @@ Context *context_open(Source *source, const Symbols *symbols, const Kernel *kern
 
 void context_free(Context *context)
 {
-    attribution_free(context->of_tasks);
-    attribution_free(context->of_exceptions);
+    attribution_free(context->attribution);
     g_array_unref(context->words);
     g_clear_pointer(&context->tasks, tasks_free);
     g_clear_pointer(&context->vectors, vectors_free);

@@ -105,8 +105,9 @@ class Contest(ExitStack):
                       program=program, env=self.usb.env,
                       preexec_fn=lambda: os.sched_setaffinity(0, {TOOL_CPU}))
 
-    def ocdprof(self, options: str, seconds: float) -> Result:
-        with self.serve(OCDPROF) as server:
+    def ocdprof(self, options: str, seconds: float, server: Optional[Server] = None) -> Result:
+        """`server` is one that reaches the board by another way than the probe."""
+        with server or self.serve(OCDPROF) as server:
             server.rpc(f"profile start {options}; profile reset")
             self.sim.clear()
             cpu = processor_seconds(server.process.pid)

@@ -3,6 +3,7 @@
 #define DISTINCT __attribute__((noinline))
 
 volatile unsigned counter, rounds;
+volatile unsigned long ticks; /* of AArch64's virtual counter, which QEMU stops with the core */
 _Alignas(16) char stack[1024];
 
 #if defined __aarch64__
@@ -29,5 +30,8 @@ int main(void)
         heavy();
         light();
         rounds++;
+#if defined __aarch64__
+        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
     }
 }

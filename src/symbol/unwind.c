@@ -269,7 +269,7 @@ static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
         return walk->unwinder->m_profile && trace_thumb_function(code, address, frame);
     bool described = unwind_table_find(code->table, address, frame) ||
                      trace_thumb_function(code, address, frame);
-    if (!walk->current.interrupted)
+    if (!walk->current.interrupted || is_popping_hook(code->function))
         return described;
 
     FrameRules epilogue;
@@ -387,6 +387,19 @@ static Step return_to(Walk *walk, const Code *callee, uint64_t link)
     return STEP_ON;
 }
 
+/* At a call of that hook, makes the registers what the unwind data takes them to be. */
+static void undo_push_for_hook(Walk *walk, const Code *code)
+{
+    Activation *current = &walk->current;
+    Effect effect = code->decode(code->image, current->address);
+    uint64_t sp;
+    if (!effect_calls_popping_hook(code, &effect) || !fetch_register(walk, code->sp, &sp))
+        return;
+    sp += current->interrupted ? 4 : 0; /* else the hook's own unwind data has done that */
+    current->registers[code->sp] = (Location){KNOWN, sp};
+    current->registers[code->link] = (Location){IN_MEMORY, sp - 4};
+}
+
 static Step step_out(Walk *walk)
 {
     Code code;
@@ -394,6 +407,7 @@ static Step step_out(Walk *walk)
     if (!find_code(walk, &code))
         return STEP_STUCK;
     walk->past_root |= is_root(&code);
+    undo_push_for_hook(walk, &code);
     if (!find_rules(walk, &code, &frame))
         return STEP_STUCK;
     if (frame.return_register == code.link && frame.rules[code.link].kind == RULE_UNDEFINED)

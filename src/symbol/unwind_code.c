@@ -21,6 +21,17 @@ bool effect_loads_pc(const Code *code, const Effect *effect)
     return effect->load_count > 0 && is_pc(code, effect->loads[effect->load_count - 1]);
 }
 
+bool is_popping_hook(const Function *function)
+{
+    return function && strstr(function->symbol, "__gnu_mcount_nc"); /* or a veneer to it */
+}
+
+bool effect_calls_popping_hook(const Code *code, const Effect *effect)
+{
+    return effect->kind == EFFECT_CALL &&
+           is_popping_hook(image_function(code->image, effect->target));
+}
+
 /* A jump to a function's cold part takes the frame along. */
 static bool is_tail_call(const Code *code, uint64_t target)
 {
@@ -135,6 +146,8 @@ Origin function_origin(const Code *code)
     for (uint64_t at = code->function->address; in_function(code, at) && effect.size;
          at += effect.size) {
         effect = code->decode(code->image, at);
+        if (effect_calls_popping_hook(code, &effect))
+            continue;
         if (effect.kind == EFFECT_TRAP_RETURN ||
             (effect_calls(&effect) && !maybe_data && keeps_link_in_register(code, at)))
             return ORIGIN_UNKNOWN;

@@ -19,6 +19,10 @@ typedef struct {
 
 bool effect_loads_pc(const Code *code, const Effect *effect);
 
+/* The hook of GCC's -pg on Arm. It pops an LR whose push is not in the caller's unwind data. */
+bool is_popping_hook(const Function *function);
+bool effect_calls_popping_hook(const Code *code, const Effect *effect);
+
 /*
  * If nothing but an epilogue lies between `pc` and the way out of the function, gives the rules
  * that follow from running it. Conditional instructions are taken to run.

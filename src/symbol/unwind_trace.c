@@ -98,7 +98,8 @@ static Extra wide_extra(uint32_t op, uint64_t address)
 static Extra decode_extra(const Code *code, uint64_t address, const Effect *effect)
 {
     if (effect->kind != EFFECT_OTHER && effect->kind != EFFECT_MOVE)
-        return (Extra){.writes_link = effect_calls(effect)};
+        return (Extra){.unforeseeable = effect_calls_popping_hook(code, effect),
+                       .writes_link = effect_calls(effect)};
     const uint8_t *bytes = image_code(code->image, address, effect->size);
     return effect->size == 2 ? narrow_extra(load_le(bytes, 2), address)
                              : wide_extra(load_le(bytes, 2) << 16 | load_le(bytes + 2, 2), address);

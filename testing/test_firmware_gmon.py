@@ -13,7 +13,6 @@ from harness.sampling import wait_until
 BINS = 4096  # so that none holds parts of two functions
 CALLS = {"on_main_stack": 100, "on_process_stack": 200}
 WRITE_FAILED, COUNT_OVERFLOW = 1, 4
-DHCSR, DEBUG_OFF = 0xE000EDF0, 0xA05F0000
 
 
 def alone(board="stm32f4", *flags, compiler=""):
@@ -92,7 +91,7 @@ def preset_bins(sim, function, samples):
     with attach(sim) as server:
         low, size = sim.peek(histogram.start), sim.peek(histogram.start + 4)
         bins = histogram[-4 * BINS::4][(code.start - low) // size + 1:(code.stop - low) // size]
-        server.rpc(f"mww {bins.start} {samples} {len(bins)}; mww {DHCSR} {DEBUG_OFF}")
+        server.rpc(f"mww {bins.start} {samples} {len(bins)}")
     return bins
 
 
@@ -112,7 +111,6 @@ def test_an_arc_that_wraps_is_reported(start_sim, board):
         for row in symbols(sim.elf)["ocdprof_calls"][16::16]:
             if sim.peek(row + 8):
                 server.rpc(f"mww {row + 8} 0xffffffff")
-        server.rpc(f"mww {DHCSR} {DEBUG_OFF}")
     finish(sim, flaws=COUNT_OVERFLOW)
 
 

@@ -20,6 +20,15 @@
 #define GLANCES_A_SECOND 100
 #define CURIOSITY 16
 
+#define TOLERABLE_UNSAMPLED_SHARE 0.05
+
+/* The books of those passes through a region whose samples cannot travel with the resume. */
+typedef struct {
+    Nanoseconds start; /* of the one under way, or 0 */
+    Nanoseconds sampled_so_far;
+    Nanoseconds length, sampled; /* of those that are over */
+} LatePasses;
+
 /* From one fetch of a source's stream to the next; the probe's buffer must last that long. */
 #define FETCH_INTERVAL MILLISECOND
 
@@ -32,6 +41,7 @@ struct Lane {
     Region *region;
     Context *context;
     Burst *opening; /* to be sent next: it resumes the core */
+    LatePasses late;
 
     bool ready;            /* the source has settled, and the core runs */
     unsigned changes;      /* the target's, at that time */
@@ -111,6 +121,26 @@ static bool settle(Lane *lane)
     return false;
 }
 
+static void end_late_pass(Lane *lane, Nanoseconds now)
+{
+    LatePasses *late = &lane->late;
+    if (late->start) {
+        late->length += now - late->start;
+        late->sampled += MAX(late->sampled_so_far - lane->round_trip, 0);
+    }
+    late->start = late->sampled_so_far = 0;
+}
+
+static void warn_of_short_passes(const Lane *lane)
+{
+    double length = (double)lane->late.length, unsampled = length - (double)lane->late.sampled;
+    if (unsampled > TOLERABLE_UNSAMPLED_SHARE * length)
+        g_warning(
+            "[%s] the passes are short for this method and link: up to %.0f %% of their time, "
+            "at the start and the end of each, is missing from the shares and the seconds",
+            lane->target->name, 100 * unsampled / length);
+}
+
 /* Resumes a core that has halted at the region's border. Returns false after a failure. */
 static bool cross_border(Lane *lane)
 {
@@ -120,6 +150,7 @@ static bool cross_border(Lane *lane)
     g_autoptr(GError) failure = NULL;
     bool ours = false;
     if (region_note_halt(lane->region, &ours, &failure) && ours) {
+        end_late_pass(lane, found);
         pacer_start_afresh(&lane->pacer, clock_now());
         /* A pass may be over within a round trip, so the samples have to travel with the resume. */
         if (region_inside(lane->region) && source->operations->settle(source, NULL) &&
@@ -127,6 +158,8 @@ static bool cross_border(Lane *lane)
             target_note_state(target, TARGET_RUNNING);
         else if (target_resume_quietly(target, &failure))
             source->operations->settle(source, &failure);
+        if (region_inside(lane->region) && !lane->opening)
+            lane->late.start = clock_now() - lane->round_trip;
         g_autoptr(Burst) halt = burst_new();
         halt->halts = 1;
         halt->stopped = clock_now() - found;
@@ -150,6 +183,8 @@ static bool get_ready(Lane *lane)
     bool settled = !target->held && settle(lane) &&
                    (!lane->region || target->state != TARGET_HALTED || cross_border(lane));
     bool running = settled && target->state == TARGET_RUNNING;
+    if (!running) /* a pass that something else has broken off tells nothing */
+        lane->late.start = 0;
     lane->changes = target->changes;
     lane->ready = running && (!lane->region || region_inside(lane->region));
     /* In an outage it stays as it was: the core may be in a halt that is ours to end. */
@@ -189,6 +224,7 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
     if (!*stopped || burst->samples->len > 0)
         results_add_burst(lane->results, lane->core, burst, (Nanoseconds)duration,
                           lane->follows_on);
+    lane->late.sampled_so_far += (Nanoseconds)duration;
     *stopped |= burst->running_share < 1;
     lane->accounted = now;
     lane->follows_on = true;
@@ -312,6 +348,7 @@ bool lane_close(Lane *lane, GError **error)
     GError **report = lane->outage ? NULL : error;
     bool closed = !lane->region || region_disarm(lane->region, report);
     g_free(lane->region);
+    warn_of_short_passes(lane);
     closed &= lane->source->operations->close(lane->source, closed ? report : NULL);
     if (lane->outage) {
         g_propagate_prefixed_error(error, lane->outage, "lost contact with %s: ", target->name);

@@ -4,7 +4,8 @@
 typedef struct {
     bool given;
     uint64_t address;
-    bool ours; /* else the user has a breakpoint there, and a hit stops the core for good */
+    unsigned length; /* of a breakpoint there; 0 if that is not known */
+    bool ours;       /* else the user has a breakpoint there, and a hit stops the core for good */
 } Border;
 
 struct Region {
@@ -17,6 +18,7 @@ struct Region {
     bool has_noted;
     unsigned noted; /* the target's `resumes` at the time */
     bool waiting;   /* at a breakpoint of ours */
+    uint64_t pc;    /* where the core was last seen to stand */
 };
 
 static bool is_at(const Border *border, uint64_t pc)
@@ -24,21 +26,44 @@ static bool is_at(const Border *border, uint64_t pc)
     return border->given && border->address == pc;
 }
 
-static bool find_border(Border *border, Symbols *symbols, const char *option, const char *where,
-                        GError **error)
+static bool is_of(const Target *target, const char *architecture)
+{
+    return g_strcmp0(target->architecture, architecture) == 0;
+}
+
+static unsigned breakpoint_length(const Target *target, Symbols *symbols, uint64_t address)
+{
+    if (is_of(target, "aarch64"))
+        return 4;
+    bool has_two_lengths =
+        is_of(target, "riscv") || (is_of(target, "arm") && !target_find_register(target, "xpsr"));
+    return has_two_lengths && address % 4 == 0 ? symbols_breakpoint_length(symbols, address) : 2;
+}
+
+static bool find_border(Border *border, const Target *target, Symbols *symbols, const char *option,
+                        const char *where, GError **error)
 {
     border->given = where;
-    return !where || symbols_find_address(symbols, where, &border->address, error) ||
-           fail_within(error, "%s: ", option);
+    if (!where)
+        return true;
+    if (!symbols_find_address(symbols, where, &border->address, error))
+        return fail_within(error, "%s: ", option);
+    border->length = breakpoint_length(target, symbols, border->address);
+    if (is_of(target, "arm"))
+        border->address &= ~UINT64_C(1); /* the Thumb bit */
+    return true;
 }
 
 static bool arm(Target *target, Border *border, GError **error)
 {
     if (!border->given || target_find_breakpoint(target, false, border->address))
         return true;
-    unsigned length = g_strcmp0(target->architecture, "aarch64") == 0 ? 4 : 2;
-    border->ours = target_add_breakpoint(target, BREAK_HARDWARE, border->address, length, error) ||
-                   target_add_breakpoint(target, BREAK_SOFTWARE, border->address, length, NULL);
+    /* A comparator can cover the whole word, but a patch of the wrong length wrecks the code. */
+    uint64_t address = border->address;
+    border->ours =
+        target_add_breakpoint(target, BREAK_HARDWARE, address, border->length ?: 4, error) ||
+        (border->length &&
+         target_add_breakpoint(target, BREAK_SOFTWARE, address, border->length, NULL));
     if (border->ours)
         g_clear_error(error);
     return border->ours;
@@ -65,11 +90,9 @@ Region *region_open(Target *target, Symbols *symbols, const CaptureOptions *opti
     g_autofree Region *region = g_new0(Region, 1);
     region->target = target;
     region->wanted_passes = options->from ? options->passes : 1;
-    if (!find_border(&region->from, symbols, "-from", options->from, error) ||
-        !find_border(&region->until, symbols, "-until", options->until, error))
+    if (!find_border(&region->from, target, symbols, "-from", options->from, error) ||
+        !find_border(&region->until, target, symbols, "-until", options->until, error))
         return NULL;
-    region->from.address &= ~UINT64_C(1); /* the Thumb bit */
-    region->until.address &= ~UINT64_C(1);
 
     LINK_LOCKED(target->lock);
     uint64_t pc = 0;
@@ -92,20 +115,63 @@ static bool stands_at_our_breakpoint(const Region *region, uint64_t pc)
                                      (is_at(&region->until, pc) && region->until.ours));
 }
 
+static bool note_new_halt(Region *region, GError **error)
+{
+    Target *target = region->target;
+    uint64_t pc;
+    if (!target_read_pc(target, &pc, error))
+        return false;
+    bool missed_resume = region->waiting && pc == region->pc && !target->held &&
+                         !target_find_breakpoint(target, false, pc);
+    /* A RISC-V hart cannot name a trigger that has been removed since. */
+    bool by_breakpoint =
+        target->halt_reason == HALT_BREAKPOINT || target->halt_reason == HALT_UNKNOWN;
+    region->noted = target->resumes;
+    region->has_noted = true;
+    region->waiting = missed_resume || (by_breakpoint && stands_at_our_breakpoint(region, pc));
+    region->pc = pc;
+    cross(region, pc);
+    return true;
+}
+
+/* After a step, or a resume that only seemed to fail, the core may be at another breakpoint. */
+static bool note_progress(Region *region, GError **error)
+{
+    Target *target = region->target;
+    uint64_t pc;
+    if (!target_read_pc(target, &pc, error))
+        return false;
+    if (pc == region->pc)
+        return true;
+    region->pc = pc;
+    cross(region, pc);
+    if (target_find_breakpoint(target, false, pc) && !stands_at_our_breakpoint(region, pc)) {
+        region->waiting = false;
+        target->halt_reason = HALT_BREAKPOINT;
+    }
+    return true;
+}
+
+static bool step_off(Region *region, GError **error)
+{
+    return !region->waiting ||
+           (target_step_off_breakpoint(region->target, error) && note_progress(region, error));
+}
+
 bool region_note_halt(Region *region, bool *ours, GError **error)
 {
     Target *target = region->target;
-    if (!region->has_noted || region->noted != target->resumes) {
-        uint64_t pc;
-        if (!target_read_pc(target, &pc, error))
+    bool is_new = !region->has_noted || region->noted != target->resumes;
+    if (is_new ? !note_new_halt(region, error) : region->waiting && !note_progress(region, error))
+        return false;
+    if (!region->until.given && region->entered) { /* there is nothing more to wait for */
+        if (!disarm(target, &region->from, error))
             return false;
-        region->noted = target->resumes;
-        region->has_noted = true;
-        region->waiting =
-            target->halt_reason == HALT_BREAKPOINT && stands_at_our_breakpoint(region, pc);
-        cross(region, pc);
+        region->from.ours = false;
     }
-    if (region->waiting && !target_step_off_breakpoint(target, error))
+    /* Twice where one border follows the other. */
+    if (!step_off(region, error) ||
+        (stands_at_our_breakpoint(region, region->pc) && !step_off(region, error)))
         return false;
     *ours = region->waiting && !target->held && target->halt_reason != HALT_WATCHPOINT;
     region->waiting = *ours;

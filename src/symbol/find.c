@@ -44,3 +44,17 @@ bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address
     return found ||
            fail(error, ERROR_INVALID, "there is no function '%s'; it may have been inlined", where);
 }
+
+unsigned symbols_breakpoint_length(const Symbols *symbols, uint64_t address)
+{
+    const Image *image = symbols_image(symbols, address);
+    if (image && g_str_equal(image->architecture, "arm")) {
+        const Function *function = image_function(image, address);
+        return !function ? 0 : function->thumb ? 2 : 4;
+    }
+    if (image && g_str_equal(image->architecture, "riscv")) {
+        const uint8_t *code = image_code(image, address, 1);
+        return !code ? 0 : (*code & 3) == 3 ? 4 : 2;
+    }
+    return 0;
+}

@@ -41,6 +41,7 @@ static Candidate candidate_of(const Image *image, const GElf_Sym *symbol, const 
         .function.symbol = name,
         .function.address = (symbol->st_value & ~thumb_bit) + image->offset,
         .function.size = symbol->st_size,
+        .function.thumb = symbol->st_value & thumb_bit,
         .function.local = local,
         .function.unit = local ? unit : NULL,
         .section_end = symbol->st_size ? 0 : section_end(image, symbol),

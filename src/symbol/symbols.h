@@ -16,6 +16,7 @@ typedef struct {
     const char *symbol; /* as in the file: mangled, with any clone suffix */
     uint64_t address;   /* without the Thumb bit */
     uint64_t size;
+    bool thumb;
     bool local;       /* static */
     const char *unit; /* the source file that the symbol table gives a static; else NULL */
 } Function;
@@ -72,6 +73,9 @@ const Function *symbols_function(const Symbols *symbols, uint64_t address);
 
 /* Where a number, or the name or symbol of a function, points. The name must be unambiguous. */
 bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address, GError **error);
+
+/* The bytes that a breakpoint takes on the instruction at `address`. 0 if no ELF file tells. */
+unsigned symbols_breakpoint_length(const Symbols *symbols, uint64_t address);
 
 /* No frames outside all functions. The array is valid until the next call. */
 Frames symbols_frames(Symbols *symbols, uint64_t address);

@@ -124,13 +124,27 @@ bool target_halt_and_wait(Target *target, GError **error)
     return true;
 }
 
+/* It is cleared first, or a software breakpoint could take itself for the original code. */
+static bool put_back_lifted(Target *target, GError **error)
+{
+    for (unsigned i = 0; i < target->breakpoints->len; i++) {
+        Breakpoint *breakpoint = target->breakpoints->pdata[i];
+        if (breakpoint->lifted && !(target->type->clear_breakpoint(target, breakpoint, error) &&
+                                    target->type->set_breakpoint(target, breakpoint, error)))
+            return false;
+        breakpoint->lifted = false;
+    }
+    return true;
+}
+
+/* Comes before every step and resume. */
 static bool find_breakpoint_at_pc(Target *target, Breakpoint **breakpoint, GError **error)
 {
     uint64_t pc;
     *breakpoint = NULL;
     if (target->breakpoints->len == 0)
         return true;
-    if (!target_read_pc(target, &pc, error))
+    if (!put_back_lifted(target, error) || !target_read_pc(target, &pc, error))
         return false;
     *breakpoint = target_find_breakpoint(target, false, pc);
     return true;
@@ -142,10 +156,12 @@ static bool step_past(Target *target, Breakpoint *breakpoint, GError **error)
     const TargetType *type = target->type;
     if (!breakpoint)
         return type->step(target, error);
+    breakpoint->lifted = true;
     if (!type->clear_breakpoint(target, breakpoint, error))
         return false;
     bool stepped = type->step(target, error);
-    return type->set_breakpoint(target, breakpoint, stepped ? error : NULL) && stepped;
+    breakpoint->lifted = !type->set_breakpoint(target, breakpoint, stepped ? error : NULL);
+    return stepped && !breakpoint->lifted;
 }
 
 /* The core ran, and is halted again: the listeners are owed both edges. */

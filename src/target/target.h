@@ -58,6 +58,7 @@ typedef struct {
     unsigned length;
     unsigned slot;       /* the comparator in use */
     uint8_t original[4]; /* the code under a software breakpoint */
+    bool lifted;         /* for a step that failed, so the core may be without it */
 } Breakpoint;
 
 typedef enum {

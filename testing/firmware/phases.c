@@ -2,6 +2,10 @@
 /* A short frame, of first 25 % and second 75 %, between long stretches of other work. */
 #include "burn.h"
 
+#ifndef OTHER_CYCLES
+#define OTHER_CYCLES 20000
+#endif
+
 volatile uint32_t frames;
 
 DISTINCT void first(void)
@@ -17,7 +21,7 @@ DISTINCT void second(void)
 DISTINCT void other(void)
 {
     frames++;
-    burn(20000);
+    burn(OTHER_CYCLES);
 }
 
 int main(void)

@@ -173,7 +173,9 @@ static void execute(CortexA *cpu, uint64_t cycles)
     cycles = cpu->stepping ? 1 : cycles;
     cpu->limit = cpu->engine->cycles + cycles;
     cpu->paused = cpu->broke = cpu->undo.hit = false;
+    uint64_t before = cpu->engine->cycles;
     cpu->set->run(cpu, cycles);
+    cpu->debug.advanced |= cpu->engine->cycles > before;
     if (cpu->undo.hit) {
         undo_access(cpu);
         debug_enter(cpu, ENTRY_WATCHPOINT);

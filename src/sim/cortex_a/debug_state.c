@@ -59,6 +59,7 @@ void debug_leave(CortexA *cpu)
 
 void debug_issue(CortexA *cpu, uint32_t opcode)
 {
+    cpu->debug.advanced = true;
     SimTime delay = cpu->board->faults.register_delay;
     cpu->debug.instruction = opcode;
     cpu->debug.completes_at = cpu->board->timeline.now + delay;

@@ -25,6 +25,7 @@ enum {
     DRCR_HALT = 1 << 0,
     DRCR_RESTART = 1 << 1,
     DRCR_CLEAR_ERRORS = 1 << 2,
+    DRCR_CLEAR_ADVANCED = 1 << 3,
 };
 
 #define OS_LOCK_KEY UINT32_C(0xC5ACCE55)
@@ -65,7 +66,7 @@ static uint32_t read_dscr(CortexA *cpu)
     latch_flags(cpu);
     return (cpu->state == CORE_HALTED ? HALTED : 0) | RESTARTED |
            methods_of_entry[debug->entry] << 2 | debug->errors | debug->control | debug->latched |
-           debug->tx_full << 29 | debug->rx_full << 30;
+           debug->advanced << 25 | debug->tx_full << 29 | debug->rx_full << 30;
 }
 
 static void write_dscr(CortexA *cpu, uint32_t value)
@@ -140,6 +141,8 @@ static void write_drcr(CortexA *cpu, uint32_t value)
 {
     if (value & DRCR_CLEAR_ERRORS)
         cpu->debug.errors = 0;
+    if (value & DRCR_CLEAR_ADVANCED)
+        cpu->debug.advanced = false;
     if (value & DRCR_RESTART && cpu->state == CORE_HALTED) {
         if (cpu->debug.control & ITR_ENABLED)
             breach(cpu->board->breaches, "the core was restarted with DBGDSCR.ITRen set");

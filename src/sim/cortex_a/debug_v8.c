@@ -27,6 +27,7 @@ enum {
     ITR_OVERRUN = 1 << 28,
     EDSCR_WRITABLE = DSCR_HALTING_ENABLED | 0xF << 20,
     EDRCR_CLEAR_ERRORS = 1 << 2,
+    EDRCR_CLEAR_ADVANCED = 1 << 3,
 };
 
 /* What memory access mode issues. */
@@ -43,7 +44,8 @@ static uint32_t read_edscr(const CortexA *cpu)
         [ENTRY_INSTRUCTION] = 0x2F,
     };
     const CoreDomain *debug = &cpu->debug;
-    uint32_t value = debug->control | debug->errors | debug->tx_full << 29 | debug->rx_full << 30;
+    uint32_t value = debug->control | debug->errors | debug->advanced << 25 | debug->tx_full << 29 |
+                     debug->rx_full << 30;
     if (cpu->state != CORE_HALTED)
         return value | STATUS_RUNNING;
     return value | statuses[debug->entry] | AT_EL1_IN_AARCH64 | NON_SECURE |
@@ -61,6 +63,14 @@ static bool flow_is_broken(CortexA *cpu, bool overrun, uint32_t flag)
     if (overrun && !(cpu->debug.errors & V8_ERROR))
         cpu->debug.errors |= V8_ERROR | flag;
     return cpu->debug.errors & V8_ERROR;
+}
+
+static void write_edrcr(CortexA *cpu, uint32_t value)
+{
+    if (value & EDRCR_CLEAR_ERRORS)
+        cpu->debug.errors = 0;
+    if (value & EDRCR_CLEAR_ADVANCED)
+        cpu->debug.advanced = false;
 }
 
 static void write_editr(CortexA *cpu, uint32_t opcode)
@@ -195,8 +205,8 @@ static void write_register(void *self, uint32_t offset, uint32_t value, const Ac
         cpu->debug.control = value & EDSCR_WRITABLE;
     else if (offset == DTRTX && !(cpu->debug.errors & V8_ERROR))
         cpu->debug.tx = value;
-    else if (offset == DRCR && value & EDRCR_CLEAR_ERRORS)
-        cpu->debug.errors = 0;
+    else if (offset == DRCR)
+        write_edrcr(cpu, value);
     else if (offset == OSLAR)
         cpu->debug.os_locked = value & 1;
     else if (offset == PRCR)

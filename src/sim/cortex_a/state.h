@@ -66,6 +66,7 @@ typedef struct {
     Entry entry;
     uint32_t rx, tx;
     bool rx_full, tx_full;
+    bool advanced; /* an instruction has retired; sticky */
 
     uint32_t instruction;
     SimTime completes_at; /* NEVER unless it is under way */

@@ -150,11 +150,16 @@ static bool has_restarted(const CortexA *core)
     return core->status & DSCR_RESTARTED;
 }
 
+static void add_restart(CortexA *core, Batch *batch)
+{
+    add_closing(core, batch);
+    batch_write(batch, core->base + DBG_RCR, RCR_RESTART | RCR_CLEAR_ERRORS);
+}
+
 static bool restart(CortexA *core, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
-    add_closing(core, batch);
-    batch_write(batch, core->base + DBG_RCR, RCR_RESTART | RCR_CLEAR_ERRORS);
+    add_restart(core, batch);
     size_t status = batch_read(batch, core->base + DBG_DSCR);
     if (!mem_ap_run(core->ap, batch, error))
         return false;
@@ -244,6 +249,7 @@ const Architecture armv7_architecture = {
     .add_opening = add_opening,
     .add_closing = add_closing,
     .takes_instructions = takes_instructions,
+    .add_restart = add_restart,
     .restart = restart,
     .arm_step = arm_step,
     .arm_reset_catch = arm_reset_catch,

@@ -193,11 +193,16 @@ static bool has_restarted(const CortexA *core)
     return core->power & PRSR_WAS_RESTARTED || !cortex_a_is_up(core);
 }
 
+static void add_restart(CortexA *core, Batch *batch)
+{
+    batch_write(batch, core->cti_base + CTI_PULSE, RESTART_CHANNEL);
+}
+
 static bool restart(CortexA *core, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
     size_t before = batch_read(batch, core->base + DBG_PRSR);
-    batch_write(batch, core->cti_base + CTI_PULSE, RESTART_CHANNEL);
+    add_restart(core, batch);
     size_t after = batch_read(batch, core->base + DBG_PRSR);
     if (!mem_ap_run(core->ap, batch, error))
         return false;
@@ -284,6 +289,7 @@ const Architecture armv8_architecture = {
     .add_withdrawal = add_withdrawal,
     .add_opening = add_withdrawal,
     .takes_instructions = takes_instructions,
+    .add_restart = add_restart,
     .restart = restart,
     .arm_step = arm_step,
     .arm_reset_catch = arm_reset_catch,

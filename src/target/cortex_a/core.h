@@ -101,7 +101,8 @@ typedef struct {
     void (*add_opening)(CortexA *core, Batch *batch);    /* ahead of the first instruction */
     void (*add_closing)(CortexA *core, Batch *batch);    /* undoes that; may be NULL */
     bool (*takes_instructions)(uint32_t status);         /* of the set that `opcodes` has */
-    bool (*restart)(CortexA *core, GError **error);
+    void (*add_restart)(CortexA *core, Batch *batch);    /* only writes */
+    bool (*restart)(CortexA *core, GError **error);      /* does that, and waits for it */
 
     /* These make loans, of LOAN_STEP and LOAN_RESET. */
     bool (*arm_step)(CortexA *core, GError **error);
@@ -119,6 +120,7 @@ typedef struct {
     bool tangled;        /* the channel is in no known state */
     bool took_exception; /* and has not yet returned from it */
     bool restored;       /* all is put back, and only the restart is missing */
+    bool restarting;     /* that was sent, but may not have arrived */
     bool rewound;        /* to a supervisor call, as if that had been a breakpoint */
     bool moved;          /* the PC is no longer where the core halted */
     uint64_t values[REGISTER_COUNT];
@@ -270,6 +272,10 @@ bool cortex_a_start_debugging(Target *target, GError **error);
 bool cortex_a_halt(Target *target, GError **error);
 bool cortex_a_resume(Target *target, GError **error);
 bool cortex_a_step(Target *target, GError **error);
+
+/* Adds a halted core's restart to a batch. The caller clears `stop` once that has run. */
+bool cortex_a_add_resume(CortexA *core, Batch *batch, GError **error);
+
 bool cortex_a_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error);
 bool cortex_a_unpause(Target *target, GError **error);
 void cortex_a_begin_capture(CortexA *core);

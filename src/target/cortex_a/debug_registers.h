@@ -29,10 +29,12 @@ enum {
 enum {
     DSCR_HALTING_DEBUG = 1 << 14,
     DSCR_INSTRUCTION_DONE = 1 << 24,
+    DSCR_ADVANCED = 1 << 25, /* an instruction has retired; sticky */
     DSCR_TX_FULL = 1 << 29,
     DSCR_RX_FULL = 1 << 30,
 
     RCR_CLEAR_ERRORS = 1 << 2,
+    RCR_CLEAR_ADVANCED = 1 << 3,
 
     PRCR_STAY_POWERED = 1 << 0,
     PRCR_WARM_RESET = 1 << 1,

@@ -93,6 +93,9 @@ static void submit(Source *source, Burst *burst)
 {
     CortexA *core = cortex_a(source->target);
     burst->batch = batch_new();
+    /* After a failure the trailer shows a halted core, which the region then resumes anew. */
+    if (burst->resumes_core)
+        cortex_a_add_resume(core, burst->batch, NULL);
     for (unsigned i = 0; i < burst->clusters->len; i++) {
         const Cluster *cluster = burst_cluster(burst, i);
         if (cluster->pause)
@@ -127,7 +130,10 @@ static unsigned count_samples(Pcsr *pcsr, Burst *burst)
 static bool collect(Source *source, Burst *burst, GError **error)
 {
     Pcsr *pcsr = (Pcsr *)source;
-    bool complete = mem_ap_collect(cortex_a(source->target)->ap, burst->batch, error);
+    CortexA *core = cortex_a(source->target);
+    bool complete = mem_ap_collect(core->ap, burst->batch, error);
+    if (complete && burst->resumes_core && core->stop.restarting)
+        core->stop = (Stop){0};
     unsigned count = MIN(burst->batch->words->len / pcsr->words, burst->count);
     if (complete)
         count = count_samples(pcsr, burst);
@@ -187,6 +193,7 @@ Source *cortex_a_open_pcsr(Target *target, GError **error)
     *pcsr =
         (Pcsr){.source = {.operations = &operations,
                           .target = target,
+                          .can_resume = true,
                           .sample_time = SWD_TRANSFER_CLOCKS * SECOND * words / adapter->clock_hz,
                           .frame = adapter->frame},
                .reg = reg,

@@ -42,7 +42,7 @@ static bool wake(CortexA *core, GError **error)
 
 static bool stop_is_over(const CortexA *core)
 {
-    return !cortex_a_is_halted(core) ||
+    return !cortex_a_is_halted(core) || (core->stop.restarting && core->status & DSCR_ADVANCED) ||
            core->architecture->halt_reason(core->status) != core->stop.cause;
 }
 
@@ -82,6 +82,7 @@ bool cortex_a_sense(CortexA *core, GError **error)
         return false;
     if (stop_is_over(core))
         core->stop = (Stop){0};
+    core->stop.restarting = false;
     return true;
 }
 

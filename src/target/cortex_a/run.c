@@ -16,10 +16,21 @@ static bool prepare_to_halt(CortexA *core, GError **error)
            (!architecture->prepare_to_halt || architecture->prepare_to_halt(core, error));
 }
 
+static bool prepare_to_restart(CortexA *core, GError **error)
+{
+    if (!prepare_to_halt(core, error) || !cortex_a_restore(core, true, error))
+        return false;
+    if (core->requested) /* it does not halt for that cause again by itself */
+        return true;
+    /* Should the link fail, only this flag tells the next breakpoint from the present one. */
+    core->stop.restarting =
+        mem_ap_write_word(core->ap, core->base + DBG_RCR, RCR_CLEAR_ADVANCED, error);
+    return core->stop.restarting;
+}
+
 static bool restart(CortexA *core, GError **error)
 {
-    if (!prepare_to_halt(core, error) || !cortex_a_restore(core, true, error) ||
-        !core->architecture->restart(core, error))
+    if (!prepare_to_restart(core, error) || !core->architecture->restart(core, error))
         return false;
     core->stop = (Stop){0};
     return true;
@@ -286,4 +297,12 @@ bool cortex_a_resume(Target *target, GError **error)
     return (watched ? step_instruction(core, error) : cortex_a_skip_trap(core, &skipped, error)) &&
            cortex_a_give_back(core, LOAN_STEP, error) && restart(core, error) &&
            cortex_a_release(core, error);
+}
+
+bool cortex_a_add_resume(CortexA *core, Batch *batch, GError **error)
+{
+    if (!cortex_a_give_back(core, LOAN_STEP, error) || !prepare_to_restart(core, error))
+        return false;
+    core->architecture->add_restart(core, batch);
+    return true;
 }

@@ -20,6 +20,7 @@ void cortex_m_begin_burst(Burst *burst)
     burst->batch = batch_new();
     if (burst->resumes_core) {
         batch_write(burst->batch, DFSR, DFSR_ALL);
+        batch_write(burst->batch, DHCSR, DHCSR_HALT); /* a failed step may have left C_MASKINTS */
         batch_write(burst->batch, DHCSR, DHCSR_RUN);
     }
 }

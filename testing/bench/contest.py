@@ -10,8 +10,9 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Optional, Sequence, Union
+from typing import Any, Callable, Optional, Sequence, Union
 
+from harness.gdb import Gdb
 from harness.ocdprof import Server, run
 from harness.paths import OCDPROF, OPENOCD
 from harness.probe_runs import STM32F4, STOCK_SCRIPTS
@@ -21,6 +22,8 @@ CORE_HERTZ = 4_000_000
 CLOCKS_PER_SAMPLE = {"swd": 46, "jtag": 41}  # a scan of 40, and a second TAP in bypass
 STLINK_STREAM = 1536
 OPENOCD_SECONDS = 2
+GDB_SECONDS = 5
+SAVED_PROFILE = "out.pb.gz"  # ocdprof's latest
 # The tool under test gets a processor to itself, and the simulator another.
 TOOL_CPU, *_, SIMULATOR_CPU = sorted(os.sched_getaffinity(0))
 
@@ -108,14 +111,15 @@ class Contest(ExitStack):
     def ocdprof(self, options: str, seconds: float, server: Optional[Server] = None) -> Result:
         """`server` is one that reaches the board by another way than the probe."""
         with server or self.serve(OCDPROF) as server:
-            server.rpc(f"profile start {options}; profile reset")
-            self.sim.clear()
+            server.rpc(f"profile start {options}")
+            self.sim.clear()  # first, so that the truth has the halt of every sample
+            server.rpc("profile reset")
             cpu = processor_seconds(server.process.pid)
             server.rpc(f"sleep {1000 * seconds:.0f}; profile stop")
             cpu = processor_seconds(server.process.pid) - cpu
             truth, status = self.sim.truth(), server.status()
-            server.rpc("profile save out.pb.gz")
-            return self._judge("out.pb.gz", truth, status["elapsed"], status["samples"],
+            server.rpc(f"profile save {SAVED_PROFILE}")
+            return self._judge(SAVED_PROFILE, truth, status["elapsed"], status["samples"],
                                status["samples"] / status["elapsed"], cpu / status["samples"],
                                peak_megabytes(server.process.pid))
 
@@ -135,6 +139,17 @@ class Contest(ExitStack):
             cpu += processor_seconds(server.process.pid)
             return self._judge("gmon.out", truth, last_elapsed, samples, samples / elapsed,
                                cpu / samples, peak_megabytes(server.process.pid))
+
+    def gdb_loop(self, turn: Callable[[Gdb], None]) -> float:
+        """Turns a second, of a GDB that is attached through OpenOCD."""
+        with self.serve(OPENOCD, "gdb_memory_map disable") as server, Gdb(self.sim.elf) as gdb:
+            os.sched_setaffinity(gdb.process.pid, {TOOL_CPU})
+            gdb.connect(server)
+            turns, start = 0, time.monotonic()
+            while time.monotonic() - start < GDB_SECONDS:
+                turn(gdb)
+                turns += 1
+            return turns / (time.monotonic() - start)
 
     def _judge(self, file: str, truth: dict[str, Any], elapsed: float, samples: int, rate: float,
                cpu: float, megabytes: float) -> Result:

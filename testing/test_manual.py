@@ -10,14 +10,13 @@ import pytest
 from harness.application import application
 from harness.firmware import firmware
 from harness.ocdprof import FREE_PORTS, as_flags, batch, run
-from harness.paths import TOP
+from harness.paths import PAGES
 from harness.probe_runs import STOCK_SCRIPTS
 from harness.qemu import qemu
 from harness.runtime import instrumented
 from harness.sampling import sample, serve
 
 SECONDS = "1"
-PAGES = [TOP / "README.md", *sorted((TOP / "doc").glob("*.md"))]
 BRIEF = {"profile": f"profile {SECONDS}", "sleep": f"sleep {SECONDS}000"}
 BRIEF_RECORDING = ["-t", SECONDS, "--budget", "100"]
 PC_PACKET = 0x17

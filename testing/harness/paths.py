@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
+PAGES = [TOP / "README.md", *sorted((TOP / "doc").glob("*.md"))]
 BUILD = TOP / "build" / os.environ.get("OCDPROF_BUILD", "check")
 PREFIX = BUILD / "prefix"
 OCDPROF = PREFIX / "bin" / "ocdprof"

@@ -27,7 +27,8 @@ def application(board: str, program: str = "application", flags: str = "",
 
 def target_commands(board: str, *, cores: int = 1, name_cti: bool = True) -> list[str]:
     """Commands that OpenOCD takes too. They leave the debug base to the ROM table."""
-    commands = ["if {[using_jtag]} {jtag newtap chip cpu -irlen 4} else {swd newdap chip cpu}",
+    commands = ["if {[using_jtag]} {jtag newtap chip cpu -irlen 4} "
+                "else {swd newdap chip cpu -irlen 4}",
                 "dap create chip.dap -chain-position chip.cpu"]
     kind = "aarch64" if board in ARMV8 else "cortex_r4" if "-r" in board else "cortex_a"
     for core in range(cores):

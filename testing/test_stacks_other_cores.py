@@ -13,10 +13,12 @@ from harness.stacks import names, take_stacks
 SAMPLES = 120
 
 
-@pytest.mark.parametrize("board, compiler", [("cortex-a9", "gcc"), ("cortex-r5", "clang"),
-                                             ("cortex-a53", "clang")])
-def test_application_core_stacks_are_right(start_sim, board, compiler):
-    sim = start_sim(application(board, "calls", "-O2", compiler), board=board, packet_size=512)
+@pytest.mark.parametrize("board, compiler, flags", [
+    ("cortex-a9", "gcc", "-O2"), ("cortex-r5", "clang", "-O2"),
+    ("cortex-a53", "clang", "-O2 -mbranch-protection=standard"),
+    ("cortex-a53", "clang", "-Os -fomit-frame-pointer")])
+def test_application_core_stacks_are_right(start_sim, board, compiler, flags):
+    sim = start_sim(application(board, "calls", flags, compiler), board=board, packet_size=512)
     sim.run(0.01)
     with serve(sim, board) as server:
         verdict = take_stacks(sim, server, SAMPLES)
@@ -24,9 +26,10 @@ def test_application_core_stacks_are_right(start_sim, board, compiler):
     assert max(map(len, verdict.right)) >= 6
 
 
-@pytest.mark.parametrize("board, module", [("rv32", riscv.PROGRAM_ONLY), ("rv64", riscv.FULL)])
-def test_riscv_stacks_are_right_through_traps(start_sim, board, module):
-    sim = start_sim(firmware("calls", board=board, flags=["-O2"]), board=board, riscv=module,
+@pytest.mark.parametrize("board, module, level", [("rv32", riscv.PROGRAM_ONLY, "-O2"),
+                                                  ("rv64", riscv.FULL, "-O0")])
+def test_riscv_stacks_are_right_through_traps(start_sim, board, module, level):
+    sim = start_sim(firmware("calls", board=board, flags=[level]), board=board, riscv=module,
                     packet_size=512)
     sim.run(0.01)
     found = riscv.debug_state(sim)
@@ -43,6 +46,20 @@ def test_stacks_are_right_through_a_gdb_server(start_sim):
         verdict = take_stacks(sim, server, SAMPLES)
     assert not verdict.wrong and not verdict.cut
     assert any({"systick_handler", "main"} <= set(names(sim.elf, stack)) for stack in verdict.right)
+
+
+def test_signed_return_addresses_are_followed(monkeypatch):
+    monkeypatch.setitem(qemu.MACHINES, "signing", qemu.Machine(
+        "aarch64 -M virt -cpu max,pauth-impdef=on", "aarch64-linux-gnu-",
+        f"{qemu.CLANG} --target=aarch64-none-elf -march=armv8.3-a "
+        "-mbranch-protection=pac-ret+leaf portable.c", 0x4100_0000))
+    with qemu.qemu("signing") as machine, Server(*qemu.config(machine.port)) as server:
+        sampling.sample(server, 30, f"-stacks on -budget 100 -elf {machine.elf}")
+        server.rpc("profile save out.folded")
+        server.rpc(f"halt; bp {qemu.addresses(machine.elf)['heavy'] + 4} 4 hw; resume; wait_halt")
+        assert int(server.rpc("dict get [get_reg x30] x30"), 16) >> 48  # it does sign them
+    stacks = Path("out.folded").read_text()
+    assert "main;heavy " in stacks and "unknown" not in stacks
 
 
 def test_a_corrupt_stack_is_cut_and_a_fault_leaves_no_trace(start_sim):

@@ -279,9 +279,13 @@ static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
         *frame = epilogue;
         return true;
     }
-    /* Clang before 15 describes an AArch64 prologue only at its end. */
-    if (code->decode == decode_a64 && on_sp && frame->cfa_offset == 0)
+    /* Clang before 15 describes an AArch64 prologue only at its end, or else ahead of it. */
+    if (code->decode != decode_a64 || !on_sp)
+        return described;
+    if (frame->cfa_offset == 0)
         follow_prologue(code, address, frame);
+    else if (precedes_prologue(code, address, frame->cfa_offset))
+        *frame = (FrameRules){.cfa_register = code->sp, .return_register = code->link};
     return described;
 }
 
@@ -361,12 +365,23 @@ static Step cross_machine_trap(Walk *walk)
     return symbols_image(walk->unwinder->symbols, current->address) ? STEP_ON : STEP_STUCK;
 }
 
+/* Pointer authentication signs in the bits that addresses do not use, however many those are. */
+static uint64_t strip_signature(const Symbols *symbols, uint64_t link)
+{
+    bool in_upper_half = link >> 55 & 1;
+    for (unsigned width = 52; width >= 32 && !symbols_image(symbols, link - 1); width--)
+        link = in_upper_half ? link | UINT64_MAX << width : link & ~(UINT64_MAX << width);
+    return link;
+}
+
 /* Moves to the call that comes before `link`. If there is none, that is no return address. */
 static Step return_to(Walk *walk, const Code *callee, uint64_t link)
 {
     Activation *current = &walk->current;
     if (is_arm(walk))
         current->decode = link & 1 ? decode_thumb : decode_a32;
+    if (current->decode == decode_a64)
+        link = strip_signature(walk->unwinder->symbols, link);
     uint64_t address = link & ~UINT64_C(1);
     const Image *image = symbols_image(walk->unwinder->symbols, address - 1);
     if (!image)

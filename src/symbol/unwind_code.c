@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* In instructions: one for each callee-saved register of RISC-V, and a few more. */
-#define LONGEST_EPILOGUE 20
+/* In instructions: a RISC-V handler may restore every general and floating-point register. */
+#define LONGEST_EPILOGUE 70
 
 static bool in_function(const Code *code, uint64_t address)
 {
@@ -75,7 +75,10 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
 {
     *frame = (FrameRules){.cfa_register = code->sp, .return_register = code->link};
     /* What tells a tail call from a jump within the function. */
-    bool released = decode_before(code->decode, code->image, pc).sp_change > 0;
+    Effect last = decode_before(code->decode, code->image, pc);
+    if (last.kind == EFFECT_HINT)
+        last = decode_before(code->decode, code->image, pc - last.size);
+    bool released = last.sp_change > 0;
     for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function(code, pc); i++) {
         Effect effect = code->decode(code->image, pc);
         pc += effect.size;
@@ -98,9 +101,22 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
             return (released || effect.far) && is_tail_call(code, effect.target);
         } else if (effect.kind == EFFECT_JUMP) {
             pc = effect.target;
-        } else if (effect.kind != EFFECT_MOVE || !run_move(code, &effect, frame)) {
+        } else if (effect.kind != EFFECT_HINT &&
+                   (effect.kind != EFFECT_MOVE || !run_move(code, &effect, frame))) {
             return false;
         }
+    }
+    return false;
+}
+
+bool precedes_prologue(const Code *code, uint64_t pc, int64_t frame_size)
+{
+    uint64_t at = code->function->address;
+    for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function(code, at); i++) {
+        Effect effect = code->decode(code->image, at);
+        if (effect.kind != EFFECT_OTHER && effect.kind != EFFECT_HINT)
+            return pc <= at && effect.sp_change == -frame_size;
+        at += effect.size;
     }
     return false;
 }

@@ -29,6 +29,9 @@ bool effect_calls_popping_hook(const Code *code, const Effect *effect);
  */
 bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame);
 
+/* Whether the function has yet to allocate its frame of that size, in a single step. */
+bool precedes_prologue(const Code *code, uint64_t pc, int64_t frame_size);
+
 /* Adds to the rules at a function's entry what an A64 prologue, just before `pc`, has done. */
 void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame);
 

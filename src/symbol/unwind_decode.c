@@ -200,6 +200,10 @@ static Effect a64(uint32_t op, G_GNUC_UNUSED const Image *image, uint64_t addres
         return transfer(bits(op, 31, 31), address + signed_value(bits(op, 25, 0) << 2, 28));
     if ((op & 0xFF9FFC1F) == 0xD61F0000) /* BR, BLR, RET */
         return transfer_by_register(bits(op, 21, 21), bits(op, 9, 5));
+    if ((op & 0xFFFFFBFF) == 0xD65F0BFF) /* RETAA, RETAB */
+        return transfer_by_register(false, A64_LR);
+    if ((op & 0xFFFFF01F) == 0xD503201F)
+        return (Effect){.kind = EFFECT_HINT};
     if (op == 0xD69F03E0) /* ERET */
         return (Effect){.kind = EFFECT_TRAP_RETURN};
     if (bits(op, 9, 5) != A64_SP)
@@ -242,6 +246,8 @@ static Effect riscv_compressed(uint32_t op, const Image *image, uint64_t address
         return load(rd, bits(op, 3, 2) << 6 | top << 5 | bits(op, 6, 4) << 2, 0);
     if ((op & 0xE003) == 0x6002 && rv64) /* C.LDSP */
         return load(rd, bits(op, 4, 2) << 6 | top << 5 | bits(op, 6, 5) << 3, 0);
+    if ((op & 0xA003) == 0x2002) /* C.FLDSP, C.FLWSP */
+        return move_sp(0);
     return (Effect){0};
 }
 
@@ -277,6 +283,8 @@ static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
         return move_sp(immediate);
     if ((op & 0xFF07F) == (image->address_size == 8 ? 0x13003 : 0x12003)) /* LD or LW from SP */
         return load(rd, immediate, 0);
+    if ((op & 0xFE07F) == 0x12007) /* FLW or FLD from SP */
+        return move_sp(0);
     if (op == 0x30200073) /* MRET */
         return (Effect){.kind = EFFECT_MACHINE_RETURN};
     if (op == 0x10200073 || (op & 0xFFF0707F) == 0x34101073) /* SRET; CSRRW with mepc */

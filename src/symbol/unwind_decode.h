@@ -20,6 +20,7 @@ enum {
 
 typedef enum {
     EFFECT_OTHER,
+    EFFECT_HINT,           /* in A64, where some of them sign and check the return address */
     EFFECT_CALL,           /* to `target` */
     EFFECT_CALL_REGISTER,  /* to where some register points */
     EFFECT_JUMP,           /* to `target` */

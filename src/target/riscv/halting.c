@@ -6,12 +6,10 @@
  * resumes it.
  */
 #include "target/riscv/hart.h"
+#include "target/riscv/pace.h"
 
 /* Prompt pauses in a row before the hart is trusted; doubled after each relapse. */
 #define FIRST_PROBATION 3
-
-#define TIMING_ACCESSES 256
-#define TIMING_TRIES 3
 
 /* The words of a blind sample. The PC comes last, and takes two on RV64. */
 enum {
@@ -23,7 +21,7 @@ enum {
 typedef struct {
     Source source;
     Source *pausing;
-    double cycle_time; /* nanoseconds, as the link keeps it up */
+    Pace pace;
     unsigned prompt_samples, probation;
     bool overran; /* a blind resume may have ended a halt that will not come back by itself */
 } Halting;
@@ -56,14 +54,21 @@ static void add_sample_accesses(const Hart *hart, Batch *batch)
     batch_read(batch, DM_ABSTRACTCS);
 }
 
+static unsigned cycles_while_halted(const Hart *hart)
+{
+    return (5 + hart->xlen / 32) * dmi_access_cycles(hart->dmi) + 2 * hart->command_cycles;
+}
+
+static unsigned cycles_per_sample(const Hart *hart)
+{
+    return cycles_while_halted(hart) + 3 * dmi_access_cycles(hart->dmi);
+}
+
 static void estimate_blind_times(Halting *halting)
 {
     const Hart *hart = hart_in(halting);
-    unsigned while_halted = 5 + hart->xlen / 32, around = 3;
-    double access = dmi_access_cycles(hart->dmi) * halting->cycle_time;
-    double stop = while_halted * access + 2 * hart->command_cycles * halting->cycle_time;
-    halting->source.stop_time = (Nanoseconds)stop;
-    halting->source.sample_time = (Nanoseconds)(stop + around * access);
+    halting->source.stop_time = (Nanoseconds)(cycles_while_halted(hart) * halting->pace.recent);
+    halting->source.sample_time = (Nanoseconds)(cycles_per_sample(hart) * halting->pace.recent);
 }
 
 static void submit_blind(Halting *halting, Burst *burst)
@@ -79,6 +84,7 @@ static void submit_blind(Halting *halting, Burst *burst)
         }
     }
     batch_read(batch, DM_STATUS);
+    pace_note_submit(&halting->pace);
     dmi_submit(hart->dmi, batch);
 }
 
@@ -118,9 +124,12 @@ static bool collect_blind(Halting *halting, Burst *burst, GError **error)
     Hart *hart = hart_in(halting);
     const GArray *words = burst->batch->words;
     bool complete = dmi_collect(hart->dmi, error);
+    double cycle_time = pace_note_collect(&halting->pace, burst,
+                                          complete ? burst->count * cycles_per_sample(hart) : 0);
     unsigned attempts = MIN(words->len / words_per_sample(hart), burst->count);
     take_blind_samples(halting, burst, attempts);
-    burst->stopped = burst->halts * halting->source.stop_time;
+    burst->stopped = (Nanoseconds)(cycle_time * cycles_while_halted(hart) * burst->halts);
+    estimate_blind_times(halting);
     burst->lost += burst->count - attempts;
 
     /* What is slow to halt depends on the code, so losing those samples would skew the result. */
@@ -201,39 +210,13 @@ static bool close_source(Source *source, GError **error)
 
 static const SourceOperations operations = {settle, submit, collect, close_source};
 
-static bool time_reads(Dmi *dmi, unsigned count, Nanoseconds *shortest, GError **error)
-{
-    g_autoptr(Batch) batch = batch_new();
-    for (unsigned i = 0; i < count; i++)
-        batch_read(batch, DM_STATUS);
-    *shortest = INT64_MAX;
-    for (unsigned i = 0; i < TIMING_TRIES; i++) {
-        Nanoseconds start = clock_now();
-        if (!dmi_run(dmi, batch, error))
-            return false;
-        *shortest = MIN(*shortest, clock_now() - start);
-    }
-    return true;
-}
-
-/* The difference between a long batch and a short one is free of the round trip. */
-static bool time_cycle(Dmi *dmi, double *cycle_time, GError **error)
-{
-    Nanoseconds one, many;
-    if (!time_reads(dmi, 1, &one, error) || !time_reads(dmi, 1 + TIMING_ACCESSES, &many, error))
-        return false;
-    double measured = (double)(many - one) / TIMING_ACCESSES / dmi_access_cycles(dmi);
-    *cycle_time = MAX(measured, (double)SECOND / dmi_adapter(dmi)->clock_hz);
-    return true;
-}
-
 Source *riscv_open_halting(Target *target, GError **error)
 {
     Hart *hart = hart_of(target);
     g_autofree Halting *halting = g_new0(Halting, 1);
     dmi_forget_delays(hart->dmi);
     hart->command_cycles = 0;
-    if (!time_cycle(hart->dmi, &halting->cycle_time, error) ||
+    if (!pace_measure(&halting->pace, hart->dmi, error) ||
         !(halting->pausing = pausing_source_open(target, error)))
         return NULL;
     halting->probation = FIRST_PROBATION;

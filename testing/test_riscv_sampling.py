@@ -7,13 +7,14 @@ from harness import riscv
 from harness.firmware import symbols
 from harness.gmon import Machine
 from harness.gprof import flat_profile
-from harness.ocdprof import Server
+from harness.ocdprof import Server, batch
 from harness.reports import percents, report
 from harness.riscv import debug_state, serve
 from harness.sampling import gather, sample, standard_errors, wait_until
 
 BLIND_AND_WATCHED = [("rv32", riscv.FULL), ("rv64", riscv.PROGRAM_ONLY)]
 FAST = "-budget 100"
+GENERIC = "source [find target/riscv.cfg]"
 
 
 def shares(sim, server):
@@ -45,6 +46,25 @@ def test_shares_and_seconds_as_gprof_reads_them(start_sim, board, features, coun
     assert (status["method"], status["invalid"], status["lost"]) == ("halt", 0, 0)
     assert sim.truth()["halts"] == status["halts"] + 1  # and one to identify the hart
     assert debug_state(sim) == found
+
+
+@pytest.mark.parametrize("model", ["ft2232h", "jlink", "cmsis-dap-hid"])
+def test_usb_probes_and_a_range_above_4_gib(usb, model):
+    probe = usb.attach(model, "mix", board="rv64")
+    heavy = symbols(probe.sim.elf)["heavy"]
+    with Server(*probe.config("jtag"), GENERIC, "adapter speed 4000", env=usb.env) as server:
+        status = sample(server, 300, FAST)
+        assert worst_error(shares(probe.sim, server), probe.sim.shares(), 300) <= 5
+        server.rpc(f"profile save gmon.out {heavy.start} {heavy.stop}")
+    assert gprof(probe.sim, "rv64", "gmon.out").percents == {"heavy": 100}
+    assert (status["lost"], probe.sim.truth()["state"]) == (0, "running")
+
+
+def test_an_st_link_is_refused(usb):
+    probe = usb.attach("stlink-v3", "mix", board="rv64")
+    log = batch(*probe.config("dapdirect_jtag"), *riscv.board_commands("rv64"), "init", "halt",
+                env=usb.env, status=1).stderr
+    assert "not RISC-V" in log
 
 
 def test_a_batched_halt_is_shorter_than_a_round_trip(start_sim):
@@ -99,7 +119,7 @@ def test_a_hart_that_powers_down_does_not_end_the_capture(start_sim, board, feat
     sim.run(0.01)
     found = [debug_state(sim, hart) for hart in (0, 1)]
     with Server(*sim.adapter_commands(transport="jtag"), "adapter speed 4000", "set HARTS 2",
-                "source [find target/riscv.cfg]") as server:
+                GENERIC) as server:
         sim.clear()
         server.rpc(f"profile start {FAST}")
         wait_until(lambda: sim.truth(1)["halts"] > 20)
@@ -195,7 +215,7 @@ def test_a_slow_hart_loses_no_samples(start_sim, fault, microseconds):
 
 
 @pytest.mark.parametrize("board, features", BLIND_AND_WATCHED)
-def test_a_hart_that_resets_or_refuses_to_halt_is_named(start_sim, board, features):
+def test_a_hart_that_resets_locks_or_refuses_to_halt_is_named(start_sim, board, features):
     sim = start_sim(board=board, riscv=features)
     sim.run(0.01)
     found = debug_state(sim)
@@ -205,6 +225,13 @@ def test_a_hart_that_resets_or_refuses_to_halt_is_named(start_sim, board, featur
         sim.fault("reset")
         server.wait_for_log("external reset detected")
         gather(server, 50)
+        for transfers in range(1, 13):
+            reports = server.log.count("forbids debugging")
+            sim.fault("locked", after=transfers)
+            wait_until(lambda: server.log.count("forbids debugging") > reports)
+            sim.fault("locked", 0)
+            gather(server, 8)
+        assert set(shares(sim, server)) <= set(sim.shares())
         sim.fault("slow-halt", 10**9)
         server.wait_for_log("hart 0 does not halt")
         sim.fault("slow-halt", 0)

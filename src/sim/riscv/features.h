@@ -12,7 +12,7 @@ enum {
     LONGEST_PROGRAM = 16,
 };
 
-/* doc/simulator.md says what each means. */
+/* doc/cores-riscv.md says what each means. */
 typedef struct {
     uint32_t v1, harts, triggers, idle;
     uint32_t abstract_csr, abstract_memory, sysbus;

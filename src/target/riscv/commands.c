@@ -134,6 +134,8 @@ bool commands_run(Hart *hart, Batch *batch, GError **error)
         uint32_t abstractcs = batch_word(batch, last);
         if (!commands_await_clear(hart, DM_ABSTRACTCS, ABSTRACTCS_BUSY, &abstractcs, error))
             return false;
+        if (!(abstractcs & ABSTRACTCS_DATACOUNT))
+            return fail(error, ERROR_WIRE, "the Debug Module has gone off, or is locked");
         unsigned outcome = (abstractcs & ABSTRACTCS_ERROR) >> ABSTRACTCS_ERROR_SHIFT;
         if (outcome != COMMAND_OUTRUN)
             return explain(hart, outcome, error);

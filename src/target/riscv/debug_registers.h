@@ -43,6 +43,7 @@ enum {
 };
 
 enum {
+    ABSTRACTCS_DATACOUNT = 0xF, /* never 0, unless the module is off or locked */
     ABSTRACTCS_ERROR_SHIFT = 8,
     ABSTRACTCS_ERROR = 7 << ABSTRACTCS_ERROR_SHIFT,
     ABSTRACTCS_BUSY = 1 << 12,

@@ -100,7 +100,9 @@ static void take_blind_samples(Halting *halting, Burst *burst, unsigned attempts
     for (unsigned i = 0; i < attempts; i++) {
         size_t first = (size_t)i * words_per_sample(hart);
         const uint32_t *words = &g_array_index(burst->batch->words, uint32_t, first);
-        bool answered = !(words[words_per_sample(hart) - 1] & (ABSTRACTCS_ERROR | ABSTRACTCS_BUSY));
+        uint32_t abstractcs = words[words_per_sample(hart) - 1];
+        bool answered = abstractcs & ABSTRACTCS_DATACOUNT &&
+                        !(abstractcs & (ABSTRACTCS_ERROR | ABSTRACTCS_BUSY));
         StopCause cause = dcsr_cause(words[DCSR]);
         bool foreign = answered && cause != STOPPED_BY_REQUEST;
         halting->overran |= foreign && cause != STOPPED_BY_EBREAK && cause != STOPPED_BY_TRIGGER;

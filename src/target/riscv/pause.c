@@ -127,9 +127,8 @@ static bool stop_at_once(Hart *hart, Batch *request, StopCause *cause, GError **
     return stop_patiently(hart, again, cause, error);
 }
 
-static bool stop(Hart *hart, Nanoseconds delay, GError **error)
+static bool stop(Hart *hart, Batch *request, GError **error)
 {
-    g_autoptr(Batch) request = plan_request(hart, delay);
     StopCause cause = 0;
     bool for_user = hart->halt_requested || hart->target.state == TARGET_HALTED;
     hart->owes_resume = !for_user;
@@ -149,9 +148,12 @@ bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error
 {
     Hart *hart = hart_of(target);
     g_autoptr(GError) failure = NULL;
-    if (stop(hart, delay, &failure)) {
+    g_autoptr(Batch) request = plan_request(hart, delay);
+    if (stop(hart, request, &failure)) {
         hart->has_refused = false;
-        *pause = (Pause){.ours = hart->in_pause && hart->owes_resume};
+        /* Without a sample the caller looks at the hart, which a reset calls for. */
+        bool was_reset = batch_word(request, AFTER) & STATUS_HAVERESET;
+        *pause = (Pause){.ours = hart->in_pause && hart->owes_resume && !was_reset};
         return true;
     }
     if (error_is(failure, ERROR_TIMEOUT)) {
@@ -222,7 +224,8 @@ bool hart_while_halted(Hart *hart, HaltedWork work, void *context, GError **erro
     Target *target = &hart->target;
     if (hart_stands_still(hart))
         return scratch_finish(hart, work(hart, context, error), error);
-    bool done = riscv_unpause(target, error) && stop(hart, 0, error) &&
+    g_autoptr(Batch) request = plan_request(hart, 0);
+    bool done = riscv_unpause(target, error) && stop(hart, request, error) &&
                 (hart->in_pause ||
                  fail(error, ERROR_STATE, "hart %u is unavailable: powered down or held in reset",
                       target->core_id)) &&

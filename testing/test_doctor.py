@@ -22,6 +22,16 @@ def test_it_measures_without_halting(sim):
     assert sim.truth()["halts"] == 0
 
 
+def test_a_hart_is_identified_only_if_it_may_be_halted(start_sim):
+    sim = start_sim(board="rv64")
+    config = as_flags(*sim.adapter_commands(transport="jtag"), "source [find target/riscv.cfg]")
+    assert re.search(r"^note +core +chip.hart0 \(riscv\) is running.*add --may-halt",
+                     run("doctor", *config).stdout, re.MULTILINE)
+    assert sim.truth()["halts"] == 0
+    assert re.search(r"^ok +halt +\d+ samples/s", run("doctor", "--may-halt", *config).stdout,
+                     re.MULTILINE)
+
+
 def test_it_takes_over_the_swo_pin_when_told_that_it_may(sim):
     report = doctor(sim, "--may-trace", config=["stm32f4x.tpiu configure -traceclk 4000000"])
     assert re.search(r"^ok +swo +\d+ samples/s", report, re.MULTILINE)

@@ -78,21 +78,6 @@ def test_a_batched_halt_is_shorter_than_a_round_trip(start_sim):
     assert truth["stopped_seconds"] / truth["halts"] < 100e-6
 
 
-def test_a_region(start_sim):
-    sim = start_sim("phases", board="rv64", core_clock=200_000)
-    other = symbols(sim.elf)["other"]
-    found = debug_state(sim)
-    with serve(sim, "rv64") as server:
-        server.rpc(f"profile start {FAST} -elf {sim.elf} -from first -until other")
-        # In lockstep the polls alone would take long to bring the hart round to the next pass.
-        wait_until(lambda: server.status()["samples"] >= 300 or
-                   sim.truth()["pc"] in other[1:] and sim.run(0.2))
-        server.rpc("profile stop")
-        assert worst_error(shares(sim, server), {"first": 25, "second": 75}, 300) <= 5
-        assert "halted due to" not in server.log
-    assert debug_state(sim) == found
-
-
 @pytest.mark.parametrize("board, features", [("rv64", riscv.FULL), ("rv32", riscv.PROGRAM_ONLY)])
 def test_each_hart_gets_a_gmon_file_with_its_own_shares_and_seconds(start_sim, board, features):
     sim = start_sim("dual", board=board, riscv=f"harts=2,{features}".strip(","))

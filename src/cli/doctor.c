@@ -164,6 +164,12 @@ static bool try_method(Doctor *doctor, Target *target, const char *method)
 static void check_core(Doctor *doctor, BoardTarget *core)
 {
     g_autoptr(GError) error = NULL;
+    if (core->target && core->target->spared) {
+        say(doctor, VERDICT_NOTE, "core",
+            "%s (%s) is running; to tell more it must be halted, so add --may-halt", core->name,
+            core->type_name);
+        return;
+    }
     Target *target = board_target_ready(core, &error);
     Nanoseconds round_trip;
     if (!target || !time_round_trip(target, &round_trip, &error)) {
@@ -198,6 +204,8 @@ static void examine(Doctor *doctor)
     describe_host(doctor);
     list_probes(doctor);
     g_autoptr(GError) error = NULL;
+    if (!doctor->may_halt)
+        board_spare_running_cores(session_board(doctor->setup->session));
     /* The user's own server may be running, and have the port. */
     bool configured = session_runf(doctor->setup->session, &error, "gdb_port disabled") &&
                       setup_run(doctor->setup, &error);

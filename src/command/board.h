@@ -113,6 +113,9 @@ BoardTarget *board_call_target(const Call *call, GError **error);
 /* The examined core, or NULL with the reason: before init, no driver, or it does not answer. */
 Target *board_target_ready(BoardTarget *target, GError **error);
 
+/* Leaves a running core unexamined where examining would halt it. */
+void board_spare_running_cores(Board *board);
+
 /* The same for the current target. */
 Target *board_current_ready(Board *board, GError **error);
 

@@ -112,6 +112,7 @@ struct Target {
     unsigned changes;     /* grows whenever the user may have altered the core */
     unsigned resumes;     /* tells one halt from the next */
     bool gone;            /* it cannot come back before it is examined again */
+    bool spared; /* it is not examined, since that would take a halt and those are forbidden */
     Wakeup *on_resume;
 
     /* The main thread's own. */

@@ -190,6 +190,11 @@ static const Command commands[] = {
     {0},
 };
 
+void board_spare_running_cores(Board *board)
+{
+    board->state->riscv.spares_running_harts = true;
+}
+
 void riscv_commands_register(Board *board)
 {
     board_add_target_commands(board, commands, NULL);

@@ -55,6 +55,12 @@ static bool identify(Hart *hart, GError **error)
 {
     Target *target = &hart->target;
     uint64_t misa = 0;
+    uint32_t status;
+    if (!hart_read_status(hart, &status, error))
+        return false;
+    target->spared = hart->settings->spares_running_harts && status & STATUS_RUNNING;
+    if (target->spared)
+        return fail(error, ERROR_STATE, "it would have to be halted for a moment");
     if (!hart_while_halted(hart, read_misa, &misa, error))
         return false;
     g_message("[%s] RISC-V hart %u, identified in a brief halt: XLEN=%u, misa=0x%" PRIx64

@@ -25,6 +25,7 @@ typedef struct {
     DmiInstructions instructions;
     Nanoseconds command_timeout, reset_timeout;
     unsigned ignored_ebreaks; /* DCSR_EBREAK bits: in those modes ebreak is left to the firmware */
+    bool spares_running_harts;
 } RiscvSettings;
 
 /* Must follow target_new(). The settings are borrowed, and may change later. */

@@ -39,6 +39,18 @@ def test_riscv_stacks_are_right_through_traps(start_sim, board, module, level):
     assert any({"trap_handler", "main"} <= set(names(sim.elf, stack)) for stack in verdict.right)
 
 
+def test_riscv_stacks_lead_through_shared_prologues_and_epilogues(start_sim):
+    sim = start_sim(firmware("calls", board="rv32", flags=["-Os", "-msave-restore"],
+                             compiler="gcc"), board="rv32", packet_size=512)
+    sim.run(0.01)
+    with riscv.serve(sim, "rv32") as server:
+        verdict = take_stacks(sim, server, 2 * SAMPLES)
+    assert not verdict.cut
+    # GCC 12 misdescribes one instruction, after a large frame is freed.
+    assert all("large_frame" in names(sim.elf, stack) for stack in verdict.wrong)
+    assert any(names(sim.elf, stack)[0].startswith("__riscv_save") for stack in verdict.right)
+
+
 def test_stacks_are_right_through_a_gdb_server(start_sim):
     sim = start_sim(firmware("calls", flags=["-O2", "-DON_PSP"]), packet_size=512)
     sim.run(0.01)

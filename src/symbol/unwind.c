@@ -49,7 +49,7 @@ static const Architecture architectures[] = {
     {"riscv", decode_riscv, RISCV_SP, RISCV_RA, 'x',
      .aliases = {[RISCV_RA] = "ra",
                  [RISCV_SP] = "sp",
-                 [5] = "t0",
+                 [RISCV_T0] = "t0",
                  [8] = "fp s0",
                  [9] = "s1",
                  [UNWIND_STATUS] = "mstatus",
@@ -415,12 +415,28 @@ static void undo_push_for_hook(Walk *walk, const Code *code)
     current->registers[code->link] = (Location){IN_MEMORY, sp - 4};
 }
 
+/* It only stores registers, so its caller is as good as interrupted at the call. */
+static Step leave_shared_prologue(Walk *walk, const Code *code)
+{
+    Activation *current = &walk->current;
+    uint64_t link, sp;
+    int64_t allocated;
+    if (!fetch_register(walk, RISCV_T0, &link) || !fetch_register(walk, code->sp, &sp) ||
+        !retrace_shared_prologue(code, current->address, link, &current->address, &allocated))
+        return STEP_STUCK;
+    current->registers[code->sp] = (Location){KNOWN, sp + allocated};
+    current->registers[RISCV_T0] = (Location){LOST, 0};
+    return STEP_ON;
+}
+
 static Step step_out(Walk *walk)
 {
     Code code;
     FrameRules frame;
     if (!find_code(walk, &code))
         return STEP_STUCK;
+    if (is_shared_prologue(code.function))
+        return leave_shared_prologue(walk, &code);
     walk->past_root |= is_root(&code);
     undo_push_for_hook(walk, &code);
     if (!find_rules(walk, &code, &frame))

@@ -11,6 +11,20 @@ static bool in_function(const Code *code, uint64_t address)
     return address - code->function->address < code->function->size;
 }
 
+/* RISC-V's -msave-restore moves prologues and epilogues out into routines with these names. */
+bool is_shared_prologue(const Function *function)
+{
+    return g_str_has_prefix(function->symbol, "__riscv_save_");
+}
+
+static bool in_function_or_its_epilogue(const Code *code, uint64_t address)
+{
+    if (in_function(code, address))
+        return true;
+    const Function *other = image_function(code->image, address);
+    return other && g_str_has_prefix(other->symbol, "__riscv_restore_");
+}
+
 static bool is_pc(const Code *code, unsigned number)
 {
     return code->sp == ARM_SP && number == ARM_PC;
@@ -79,7 +93,7 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
     if (last.kind == EFFECT_HINT)
         last = decode_before(code->decode, code->image, pc - last.size);
     bool released = last.sp_change > 0;
-    for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function(code, pc); i++) {
+    for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function_or_its_epilogue(code, pc); i++) {
         Effect effect = code->decode(code->image, pc);
         pc += effect.size;
         if (i > 0 && effect.conditional)
@@ -97,7 +111,8 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
             if (pops_return_address(code, pc - effect.size, effect.source))
                 frame->return_register = effect.source;
             return effect.source == code->link || released;
-        } else if (effect.kind == EFFECT_JUMP && !in_function(code, effect.target)) {
+        } else if (effect.kind == EFFECT_JUMP &&
+                   !in_function_or_its_epilogue(code, effect.target)) {
             return (released || effect.far) && is_tail_call(code, effect.target);
         } else if (effect.kind == EFFECT_JUMP) {
             pc = effect.target;
@@ -139,6 +154,27 @@ void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame)
     /* The one register that a prologue overwrites. */
     if (saved[A64_FP].kind == RULE_SAVED)
         frame->rules[A64_FP] = (Rule){RULE_SAVED, saved[A64_FP].operand - frame->cfa_offset};
+}
+
+bool retrace_shared_prologue(const Code *code, uint64_t pc, uint64_t link, uint64_t *call_site,
+                             int64_t *allocated)
+{
+    Effect call = decode_before(code->decode, code->image, link);
+    *call_site = link - call.size;
+    if (call.kind != EFFECT_SAVE_CALL)
+        return false;
+    if (code->decode(code->image, pc).kind != EFFECT_JUMP_REGISTER) {
+        /* The routine takes room in its first instruction, and gives some back in its last. */
+        Effect first = code->decode(code->image, call.target);
+        *allocated = pc == call.target ? 0 : -first.sp_change;
+        return first.sp_change < 0;
+    }
+    FrameRules before, after;
+    if (!unwind_table_find(code->table, *call_site, &before) ||
+        !unwind_table_find(code->table, link, &after))
+        return false;
+    *allocated = after.cfa_offset - before.cfa_offset;
+    return *allocated > 0;
 }
 
 static bool leaves(const Code *code, const Effect *effect)

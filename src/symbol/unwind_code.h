@@ -35,6 +35,13 @@ bool precedes_prologue(const Code *code, uint64_t pc, int64_t frame_size);
 /* Adds to the rules at a function's entry what an A64 prologue, just before `pc`, has done. */
 void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame);
 
+bool is_shared_prologue(const Function *function);
+
+/* For a `pc` in one, which returns to `link`: where it was called, and the stack that it has taken.
+ */
+bool retrace_shared_prologue(const Code *code, uint64_t pc, uint64_t link, uint64_t *call_site,
+                             int64_t *allocated);
+
 /* How the way out of a function is found. */
 typedef enum {
     /* It is not: the function makes calls without saving its link register, being naked or never

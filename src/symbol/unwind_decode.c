@@ -272,10 +272,12 @@ static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
         return jump;
     unsigned rd = bits(op, 11, 7);
     int64_t immediate = signed_value(bits(op, 31, 20), 12);
-    if ((op & 0x7F) == 0x6F && rd <= RISCV_RA) { /* JAL */
+    if ((op & 0x7F) == 0x6F && (rd <= RISCV_RA || rd == RISCV_T0)) { /* JAL */
         uint32_t offset = bits(op, 31, 31) << 20 | bits(op, 19, 12) << 12 | bits(op, 20, 20) << 11 |
                           bits(op, 30, 21) << 1;
-        return transfer(rd == RISCV_RA, address + signed_value(offset, 21));
+        Effect effect = transfer(rd == RISCV_RA, address + signed_value(offset, 21));
+        effect.kind = rd == RISCV_T0 ? EFFECT_SAVE_CALL : effect.kind;
+        return effect;
     }
     if ((op & 0x707F) == 0x0067 && rd <= RISCV_RA) /* JALR */
         return transfer_by_register(rd == RISCV_RA, bits(op, 19, 15));

@@ -14,6 +14,7 @@ enum {
     A64_SP,
     RISCV_RA = 1,
     RISCV_SP,
+    RISCV_T0 = 5,
 };
 
 #define ARM_ALWAYS 0xE
@@ -23,6 +24,7 @@ typedef enum {
     EFFECT_HINT,           /* in A64, where some of them sign and check the return address */
     EFFECT_CALL,           /* to `target` */
     EFFECT_CALL_REGISTER,  /* to where some register points */
+    EFFECT_SAVE_CALL,      /* to `target`, with the way back in RISC-V's T0 */
     EFFECT_JUMP,           /* to `target` */
     EFFECT_JUMP_REGISTER,  /* to where `source` points */
     EFFECT_MOVE,           /* from `source` to `destination` */

@@ -51,6 +51,7 @@ def firmware(*programs: Union[str, Path], board: str = "stm32f4",
     command = [*compiler_for(board, compiler), *FLAGS, *flags, *map(str, sources)]
     if board in RISCV_FLAGS:
         command += [f"-T{RISCV / board}.ld", str(RISCV / "startup.c")]
+        command += [libgcc(board)] if compiler == "gcc" else []
     else:
         command += [f"-T{board}.ld", str(DEMO / "startup.c"), libgcc(board)]
     if command[0] == "clang":

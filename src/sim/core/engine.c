@@ -186,6 +186,13 @@ void engine_arrive(Engine *engine, uint64_t address)
     uint64_t sp = get_pointer(engine, registers[engine->architecture].sp);
     uint64_t link = get_pointer(engine, registers[engine->architecture].link) & ~UINT64_C(1);
 
+    /* RISC-V's second link register calls shared prologues, which return with a deeper stack. */
+    if (engine->architecture == UC_ARCH_RISCV &&
+        get_pointer(engine, UC_RISCV_REG_T0) == engine->last_address + 4) {
+        link = engine->last_address + 4;
+        sp = 0;
+    }
+
     /* Only a call leaves the link register just past the instruction that ran last. */
     uint64_t length = link - engine->last_address;
     if ((length == 2 || length == 4) && address == ledger_account(engine->ledger, address).start)

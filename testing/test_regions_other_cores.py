@@ -66,6 +66,19 @@ def test_from_alone_halts_once(start, board):
     assert status["halts"] == sim.truth()["halts"] == 1
 
 
+@pytest.mark.parametrize("flags", ["-marm", "-mthumb"])
+def test_without_a_free_comparator_code_is_patched_in_its_own_instruction_set(start_sim, flags):
+    elf = application.application("cortex-a7", "phases", f"{BRIEF} {flags}")
+    sim = start_sim(elf, board="cortex-a7")
+    code = sim.peek(symbols(elf)["first"].start & ~3)
+    with application.serve(sim, "cortex-a7") as server:
+        server.rpc("halt; for {set at 0} {![catch {bp $at 4 hw}]} {incr at 4} {}")
+        server.rpc(f"profile start -elf {elf} {REGION} -passes 3; resume")
+        wait_until(lambda: server.status()["state"] == "stopped")
+        assert {"first", "second"} <= set(shares(server, elf)) <= {"first", "second", "main"}
+    assert sim.peek(symbols(elf)["first"].start & ~3) == code
+
+
 def test_borders_on_neighbouring_instructions(start):
     sim, serve, state = start("cortex-r5")
     found, other = state(), symbols(sim.elf)["other"].start

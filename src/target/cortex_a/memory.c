@@ -150,10 +150,17 @@ static bool transfer_by_port(CortexA *core, const Transfer *transfer, GError **e
                : mem_ap_write(ap, transfer->address, width, transfer->from, transfer->size, error);
 }
 
+/* Removing a software breakpoint cannot wait, and has to reach the instruction cache. */
+static bool restores_code(const CortexA *core, const Transfer *transfer)
+{
+    return transfer->from &&
+           target_has_patched_code(&core->target, transfer->address, transfer->size);
+}
+
 static bool transfer_in_pause(CortexA *core, const Transfer *transfer, GError **error)
 {
     Target *target = &core->target;
-    if (core->capturing)
+    if (core->capturing && !restores_code(core, transfer))
         return fail(error, ERROR_STATE,
                     "that takes a halt, which would disturb the capture; halt the core, or name an "
                     "access port with '%s memory_ap'",
@@ -178,8 +185,9 @@ static bool carry_out(CortexA *core, const Transfer *transfer, GError **error)
         return fail(error, ERROR_INVALID, "the core has addresses of 32 bits");
     if (core->target.state == TARGET_HALTED || core->paused)
         return transfer_halted(core, transfer, error);
-    return (core->settings.has_memory_ap ? transfer_by_port : transfer_in_pause)(core, transfer,
-                                                                                 error);
+    if (core->settings.has_memory_ap && !restores_code(core, transfer))
+        return transfer_by_port(core, transfer, error);
+    return transfer_in_pause(core, transfer, error);
 }
 
 bool cortex_a_read_memory(Target *target, uint64_t address, unsigned width, void *bytes,
@@ -197,7 +205,7 @@ bool cortex_a_write_memory(Target *target, uint64_t address, unsigned width, con
 bool cortex_a_read_code(CortexA *core, uint64_t address, unsigned size, uint32_t *opcode,
                         GError **error)
 {
-    uint8_t code[WORD];
+    uint8_t code[WORD] = {0};
     if (!transfer_halted(core, &(Transfer){address, size, size, .into = code}, error))
         return false;
     *opcode = load_uint(code, size, cortex_a_code_endian(core));

@@ -36,7 +36,7 @@ static bool access_unit(CortexA *core, const Transfer *unit, GError **error)
     if (!script_run(before, error) ||
         !run_one(core, (unit->from ? opcodes->store : opcodes->load)[unit->size / 2], error))
         return false;
-    if (unit->from)
+    if (!unit->into)
         return true;
 
     uint64_t value = 0;

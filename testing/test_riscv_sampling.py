@@ -188,6 +188,17 @@ def test_no_fault_leaves_the_hart_halted_or_a_register_changed(start_sim, board,
     assert set(sim.truth()["breaches"]) <= {"an abstract command was started with haltreq set"}
 
 
+def test_a_register_from_before_a_reset_is_not_given_back(start_sim):
+    sim = start_sim("riscv/canary", board="rv32", riscv=riscv.PROGRAM_ONLY)
+    with serve(sim, "rv32") as server:
+        server.rpc(f"profile start {FAST}")
+        for resets, transfers in enumerate(range(1, 120, 3), sim.truth()["resets"]):
+            sim.fault("reset", after=transfers)
+            wait_until(lambda: sim.truth()["resets"] > resets)
+            gather(server, 2)
+    assert "corrupted" not in sim.shares()
+
+
 @pytest.mark.parametrize("fault, microseconds", [("slow-halt", 300), ("slow-register", 100),
                                                  ("slow-bus", 40)])
 def test_a_slow_hart_loses_no_samples(start_sim, fault, microseconds):

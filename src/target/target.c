@@ -7,6 +7,8 @@
 #include "target/riscv/driver.h"
 #include "target/type.h"
 
+#define RESTORE_TRIES 4
+
 static const TargetType *const types[] = {
     &bare_bus_type, &cortex_m_type,   &cortex_a_type, &cortex_r4_type,
     &aarch64_type,  &gdb_remote_type, &riscv_type,
@@ -52,6 +54,19 @@ bool target_can(const Target *target, bool hook, const char *operation, GError *
         return fail(error, ERROR_STATE, "target %s is not examined yet", target->name);
     return hook || fail(error, ERROR_UNSUPPORTED, "a target of type %s cannot %s",
                         target->type->name, operation);
+}
+
+bool target_insist(bool (*step)(void *context, GError **error), void *context, GError **error)
+{
+    for (unsigned tries = 1;; tries++) {
+        g_autoptr(GError) cause = NULL;
+        if (step(context, &cause))
+            return true;
+        if (tries == RESTORE_TRIES || error_is(cause, ERROR_LINK)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
 }
 
 bool target_examine(Target *target, GError **error)

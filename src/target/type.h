@@ -89,6 +89,9 @@ Source *pausing_source_open(Target *target, GError **error);
 
 void target_note_state(Target *target, TargetState state);
 
+/* Tries a repeatable step a few times: one glitch on the wire must not leave the core changed. */
+bool target_insist(bool (*step)(void *context, GError **error), void *context, GError **error);
+
 /* Puts `length` bytes of `code` at a software breakpoint's address, and checks that they stay. */
 bool breakpoint_patch_code(Target *target, Breakpoint *breakpoint, const uint8_t *code,
                            GError **error);

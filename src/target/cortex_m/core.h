@@ -52,9 +52,6 @@ bool cortex_m_read_status(CortexM *core, uint32_t *status, GError **error);
 /* Polls DHCSR until it has all of `bits`. `what` completes "the core does not ...". */
 bool cortex_m_await(CortexM *core, uint32_t bits, const char *what, GError **error);
 
-/* Tries a repeatable step a few times: one glitch on the wire must not leave the core changed. */
-bool cortex_m_insist(bool (*step)(void *context, GError **error), void *context, GError **error);
-
 /* Sets C_DEBUGEN, which makes BKPT halt the core, and touches nothing else. */
 bool cortex_m_enable_debug(CortexM *core, GError **error);
 

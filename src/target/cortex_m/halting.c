@@ -365,7 +365,7 @@ static bool restore_core(void *context, GError **error)
 static bool close_source(Source *source, GError **error)
 {
     g_autofree Halting *halting = (Halting *)source;
-    return cortex_m_insist(restore_core, halting, error);
+    return target_insist(restore_core, halting, error);
 }
 
 static const SourceOperations operations = {settle, submit, collect, close_source};

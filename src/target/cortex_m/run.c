@@ -3,7 +3,6 @@
 #include "target/cortex_m/core.h"
 
 #define CORE_TIMEOUT SECOND
-#define RESTORE_TRIES 4
 /* With interrupts masked, a step over WFI ends only by a halt request. */
 #define STEP_TIMEOUT (100 * MILLISECOND)
 
@@ -34,19 +33,6 @@ bool cortex_m_await(CortexM *core, uint32_t bits, const char *what, GError **err
             return true;
         if (last_chance)
             return fail(error, ERROR_TIMEOUT, "the core does not %s", what);
-    }
-}
-
-bool cortex_m_insist(bool (*step)(void *context, GError **error), void *context, GError **error)
-{
-    for (unsigned tries = 1;; tries++) {
-        g_autoptr(GError) cause = NULL;
-        if (step(context, &cause))
-            return true;
-        if (tries == RESTORE_TRIES || error_is(cause, ERROR_LINK)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
     }
 }
 

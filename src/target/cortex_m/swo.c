@@ -254,7 +254,7 @@ static bool close_source(Source *source, GError **error)
 {
     Swo *swo = (Swo *)source;
     report(swo);
-    bool closed = cortex_m_insist(restore, swo, error);
+    bool closed = target_insist(restore, swo, error);
     closed &= cortex_m_release_trace(swo->core, closed ? error : NULL);
     if (swo->receiving && swo->adapter->is_open)
         swo->adapter->driver->swo->close(swo->adapter, NULL);

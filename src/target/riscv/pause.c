@@ -9,8 +9,6 @@
 /* For a hart that has refused before. The wait keeps other cores and commands off the link. */
 #define SHORT_HALT_TIMEOUT (5 * MILLISECOND)
 
-#define RESTORE_TRIES 4
-
 #define FENCE_I 0x0000100Fu
 
 /* What an unwinder starts from, and the scratch registers. They come along with the halt. */
@@ -97,6 +95,9 @@ static bool stop_patiently(Hart *hart, Batch *request, StopCause *cause, GError 
 {
     if (!dmi_run(hart->dmi, request, error))
         return false;
+    /* A reset may have ended an earlier halt, and with it the debt for what was borrowed. */
+    if (batch_word(request, BEFORE) & STATUS_RUNNING)
+        scratch_forget(hart);
     uint32_t status = batch_word(request, AFTER);
     hart->prompt = status & STATUS_HALTED;
     Nanoseconds timeout = hart->has_refused ? SHORT_HALT_TIMEOUT : HALT_TIMEOUT;
@@ -193,8 +194,9 @@ static bool withdraw(Hart *hart, GError **error)
     return true;
 }
 
-static bool end_pause(Hart *hart, GError **error)
+static bool end_pause(void *target, GError **error)
 {
+    Hart *hart = hart_of(target);
     bool stands_still = hart->in_pause;
     hart->in_pause = false;
     if (!hart->owes_resume)
@@ -205,18 +207,9 @@ static bool end_pause(Hart *hart, GError **error)
     return !hart->owes_resume;
 }
 
-/* A glitch on the wire must not leave the hart halted. */
 bool riscv_unpause(Target *target, GError **error)
 {
-    for (unsigned tries = 1;; tries++) {
-        g_autoptr(GError) failure = NULL;
-        if (end_pause(hart_of(target), &failure))
-            return true;
-        if (tries == RESTORE_TRIES || error_is(failure, ERROR_LINK)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-    }
+    return target_insist(end_pause, target, error);
 }
 
 bool hart_while_halted(Hart *hart, HaltedWork work, void *context, GError **error)

@@ -343,7 +343,9 @@ bool lane_close(Lane *lane, GError **error)
 {
     Target *target = lane->target;
     LINK_LOCKED(target->lock);
-    if (lane->ready || target->held || settle(lane))
+    /* No later turn will retry, and one glitch is no loss of contact. */
+    bool was_in_contact = !lane->outage;
+    if (lane->ready || target->held || settle(lane) || (was_in_contact && settle(lane)))
         witnesses_collect(lane->results, lane->core, target);
     GError **report = lane->outage ? NULL : error;
     bool closed = !lane->region || region_disarm(lane->region, report);

@@ -7,7 +7,7 @@ import pytest
 from harness.firmware import firmware
 from harness.ocdprof import Server, run
 from harness.reports import report
-from harness.sampling import debug_state, errors, gather, sample, serve, standard_errors
+from harness.sampling import debug_state, errors, sample, serve, standard_errors
 from harness.tasks import (DEMO_KERNEL, EXCEPTIONS, HANDLER_HOMES, TASK_HOMES, asleep_percent,
                            by_exception, by_task, capture, follow_tasks, load_percent,
                            misplaced_percent, shares_by, true_shares, with_kernel)
@@ -66,7 +66,7 @@ def test_memory_that_reads_as_zeros_in_sleep_makes_up_no_tasks(start_sim):
     follow_tasks(sim)
     sim.fault("memory-sleeps")
     with serve(sim, DEMO_KERNEL) as server:
-        capture(sim, server, 4000)
+        capture(sim, server, 4000, warm_up=2000)  # until each name has been read while awake
     shares = shares_by("task")
     shares["idle"] = shares.get("idle", 0) + shares.pop("(none)")
     assert shares.pop("(unknown)", 0) < 2
@@ -93,12 +93,7 @@ def test_tasks_that_share_a_control_block_stay_apart(start_sim):
     sim = start_sim(with_kernel("recycler"), packet_size=512)
     follow_tasks(sim)
     with serve(sim, DEMO_KERNEL.replace("-serial serial", "")) as server:
-        server.rpc(f"profile start -tasks on -elf {sim.elf}")
-        gather(server, 10_000)
-        sim.clear()
-        server.rpc("profile reset")
-        gather(server, 5000)
-        server.rpc("profile stop; profile save run.pb.gz")
+        capture(sim, server, 5000, warm_up=10_000)
     assert max(errors(shares_by("task"), true_shares(sim, by_task)).values()) < 2
     assert misplaced_percent({"long_job": "[task long]", "short_job": "[task short]"}) < 5
 

@@ -149,7 +149,7 @@ const Option capture_options[] = {
      "take the call stack of each sample; halts the core, and needs -elf",
      offsetof(CaptureOptions, stacks)},
     {"-stack-memory", "START-END", set_stack_memory, get_stack_memory,
-     "RAM that holds stacks, if neither the architecture nor the ELF tells of it", 0},
+     "RAM that holds stacks or tasks, if neither the architecture nor the ELF tells of it", 0},
     {"-tasks", "on|off", set_switch, get_switch,
      "note the kernel's task, and the exception, of each sample; needs -elf",
      offsetof(CaptureOptions, tasks)},

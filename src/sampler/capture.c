@@ -50,7 +50,8 @@ static bool open_context(const Capture *capture, const Seat *seat, Source *sourc
                     target->name, target->type->name);
     if (!seat->kernel && !(context_wanted(&capture->options) && target->type->exceptions))
         return true;
-    *context = context_open(source, capture->symbols, seat->kernel, error);
+    *context =
+        context_open(source, capture->symbols, seat->kernel, capture->options.stack_memory, error);
     return *context;
 }
 

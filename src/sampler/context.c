@@ -180,11 +180,13 @@ bool context_within_reach(const Source *source)
     return source->can_watch || source->stop_time > 0;
 }
 
-Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel, GError **error)
+Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel,
+                      AddressRange named_memory, GError **error)
 {
     Target *target = source->target;
+    KnownMemory memory = {target, symbols, named_memory};
     Tasks *tasks = NULL;
-    if (kernel && !(tasks = tasks_new(target, kernel, error)))
+    if (kernel && !(tasks = tasks_new(target, kernel, memory, error)))
         return NULL;
     Context *context = g_new(Context, 1);
     *context = (Context){

@@ -17,7 +17,8 @@ bool context_within_reach(const Source *source);
  * Makes the source read what is needed. The kernel is NULL for exceptions alone. Free
  * it after the source's last burst.
  */
-Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel, GError **error);
+Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel,
+                      AddressRange named_memory, GError **error);
 void context_free(Context *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Context, context_free)
 

@@ -4,6 +4,7 @@ libocdprof_a_SOURCES += \
 	src/sampler/context.c src/sampler/context.h \
 	src/sampler/dealer.c src/sampler/dealer.h \
 	src/sampler/kernel.c src/sampler/kernel.h \
+	src/sampler/known_memory.c src/sampler/known_memory.h \
 	src/sampler/lane.c src/sampler/lane.h \
 	src/sampler/method.c src/sampler/method.h \
 	src/sampler/pacer.c src/sampler/pacer.h \

@@ -6,7 +6,7 @@
  */
 #include "sampler/stacks.h"
 
-#include "symbol/image.h"
+#include "sampler/known_memory.h"
 #include "symbol/unwind.h"
 #include "target/type.h"
 
@@ -14,9 +14,6 @@
 
 /* About as many bytes as the link carries in the time of a round trip. */
 #define READ_AHEAD 128
-
-/* RAM ends at a multiple of this, so reading ahead within one cannot run off it. */
-#define PAGE 1024
 
 /* A register comes with the halt if this share of the recent samples needed it. */
 #define WORTHWHILE_DEMAND 0.15
@@ -33,15 +30,14 @@ typedef struct {
     bool fetched[UNWIND_REGISTERS], needed[UNWIND_REGISTERS];
     Stretch *stretch; /* that the walk is in */
     uint64_t window_start, window_end;
-    uint8_t window[PAGE];
+    uint8_t window[RAM_PAGE];
     GError *failure; /* of the link, and not of the stack */
 } Halt;
 
 typedef struct {
     Inspector inspector;
     Target *target;
-    const Symbols *symbols;
-    AddressRange named_memory;
+    KnownMemory memory;
     bool told_of_unknown_memory;
     Unwinder *unwinder;
     const Register *registers[UNWIND_REGISTERS]; /* NULL where the core has none */
@@ -79,24 +75,9 @@ static bool read_register(void *context, unsigned number, uint64_t *value)
     return true;
 }
 
-static bool is_known_memory(const Stacks *stacks, uint64_t address)
-{
-    uint64_t page = address - address % PAGE;
-    if (address >= stacks->named_memory.start && page < stacks->named_memory.end)
-        return true;
-    if (stacks->target->type->is_memory)
-        return !target_may_be_device(stacks->target, address);
-    const GPtrArray *images = symbols_images(stacks->symbols);
-    for (unsigned i = 0; i < images->len; i++) {
-        if (image_has_ram(images->pdata[i], page, PAGE))
-            return true;
-    }
-    return false;
-}
-
 static bool may_hold_a_stack(Stacks *stacks, uint64_t address)
 {
-    if (is_known_memory(stacks, address))
+    if (known_memory_has(&stacks->memory, address))
         return true;
     if (!stacks->told_of_unknown_memory)
         g_warning("[%s] a stack leads to 0x%08" PRIx64 ", which is not known to be memory, and is "
@@ -125,7 +106,7 @@ static bool fetch_window(Stacks *stacks, uint64_t start, uint64_t end)
 static bool is_near(const Stretch *stretch, uint64_t start, uint64_t end)
 {
     return stretch && start <= stretch->end + READ_AHEAD && end + READ_AHEAD >= stretch->start &&
-           MAX(end, stretch->end) - MIN(start, stretch->start) <= PAGE;
+           MAX(end, stretch->end) - MIN(start, stretch->start) <= RAM_PAGE;
 }
 
 static bool read_word(void *context, uint64_t address, uint64_t *value)
@@ -143,7 +124,7 @@ static bool read_word(void *context, uint64_t address, uint64_t *value)
             return false;
     }
     if ((address < halt->window_start || end > halt->window_end) &&
-        !fetch_window(stacks, address, address + MIN(READ_AHEAD, PAGE - address % PAGE)))
+        !fetch_window(stacks, address, address + MIN(READ_AHEAD, RAM_PAGE - address % RAM_PAGE)))
         return false;
     *value = load_uint(halt->window + (address - halt->window_start), size, stacks->target->endian);
 
@@ -206,8 +187,7 @@ Inspector *stack_inspector_new(Target *target, const Symbols *symbols, AddressRa
     *stacks = (Stacks){
         .inspector = {.inspect = inspect},
         .target = target,
-        .symbols = symbols,
-        .named_memory = memory,
+        .memory = {target, symbols, memory},
         .unwinder = unwinder,
         .stretches = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };

@@ -46,6 +46,8 @@ typedef struct {
 struct Tasks {
     Target *target;
     const Kernel *kernel;
+    KnownMemory memory;
+    bool told_of_unknown_memory;
     Span current, name, serial;
     GArray *variables;   /* DataSymbol */
     GHashTable *blocks;  /* a set of Block */
@@ -75,14 +77,18 @@ static uint64_t unpack_pointer(const Tasks *tasks, const Span *span, const uint3
     return load_uint(bytes, span->size, tasks->target->endian);
 }
 
-/* Where the architecture does not say what is memory, the firmware's sections do. */
+/* A name may also be a constant, in a section that is no RAM and starts or ends in mid-word. */
+static bool is_safe_word(const Tasks *tasks, uint64_t address)
+{
+    const Image *image = tasks->kernel->image;
+    return known_memory_has(&tasks->memory, address) ||
+           (!tasks->target->type->is_memory &&
+            (image_allocates(image, address) || image_allocates(image, address + WORD - 1)));
+}
+
 static bool is_safe(const Tasks *tasks, uint64_t address, unsigned size)
 {
-    const Target *target = tasks->target;
-    if (!target->type->is_memory)
-        return image_allocates(tasks->kernel->image, address, size);
-    return !target_may_be_device(target, address) &&
-           !target_may_be_device(target, address + size - 1);
+    return is_safe_word(tasks, address) && is_safe_word(tasks, address + size - WORD);
 }
 
 static bool read_span(const Tasks *tasks, uint64_t base, const Span *span, uint32_t *words)
@@ -151,9 +157,22 @@ static const Task *identify(Tasks *tasks, uint64_t address, const Identity *iden
     return task_named(tasks, description);
 }
 
-static bool read_identity(const Tasks *tasks, uint64_t address, Identity *identity)
+static bool may_hold_a_task(Tasks *tasks, uint64_t address)
 {
-    return address % WORD == 0 && is_safe(tasks, address, WORD) &&
+    if (is_safe_word(tasks, address))
+        return true;
+    if (!tasks->told_of_unknown_memory)
+        g_warning("[%s] the current task is at 0x%08" PRIx64
+                  ", which is not known to be memory, and "
+                  "counts as " UNKNOWN_TASK "; if it is memory, say so with -stack-memory",
+                  tasks->target->name, address);
+    tasks->told_of_unknown_memory = true;
+    return false;
+}
+
+static bool read_identity(Tasks *tasks, uint64_t address, Identity *identity)
+{
+    return address % WORD == 0 && may_hold_a_task(tasks, address) &&
            read_span(tasks, address, &tasks->name, identity->words) &&
            read_span(tasks, address, &tasks->serial, identity->words + tasks->name.words);
 }
@@ -227,7 +246,7 @@ const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_
 
 const Task *tasks_read_current(Tasks *tasks)
 {
-    uint32_t words[sizeof(uint64_t) / WORD + 1];
+    uint32_t words[sizeof(uint64_t) / WORD + 1] = {0};
     if (!read_span(tasks, 0, &tasks->current, words))
         return task_named(tasks, UNKNOWN_TASK);
     uint64_t address = unpack_pointer(tasks, &tasks->current, words);
@@ -265,12 +284,13 @@ void tasks_list_words(Tasks *tasks, GArray *addresses)
     }
 }
 
-Tasks *tasks_new(Target *target, const Kernel *kernel, GError **error)
+Tasks *tasks_new(Target *target, const Kernel *kernel, KnownMemory memory, GError **error)
 {
     Tasks *tasks = g_new(Tasks, 1);
     *tasks = (Tasks){
         .target = target,
         .kernel = kernel,
+        .memory = memory,
         .current = span_of(&kernel->current, sizeof(uint64_t)),
         .name = span_of(&kernel->task_name,
                         kernel->task_name.kind == DATUM_POINTER ? sizeof(uint64_t) : LONGEST_NAME),

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "sampler/kernel.h"
-#include "target/target.h"
+#include "sampler/known_memory.h"
 
 /* Tasks of the same name are one. It lives as long as the Tasks. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct Tasks Tasks;
 
-Tasks *tasks_new(Target *target, const Kernel *kernel, GError **error);
+Tasks *tasks_new(Target *target, const Kernel *kernel, KnownMemory memory, GError **error);
 void tasks_free(Tasks *tasks);
 
 /* Appends the addresses (uint64_t) of the words to read with each sample of the next burst. */

@@ -25,8 +25,7 @@ GArray *image_data_symbols(G_GNUC_UNUSED const Image *image)
     g_assert_not_reached();
 }
 
-bool image_allocates(G_GNUC_UNUSED const Image *image, G_GNUC_UNUSED uint64_t address,
-                     G_GNUC_UNUSED uint64_t size)
+bool image_allocates(G_GNUC_UNUSED const Image *image, G_GNUC_UNUSED uint64_t address)
 {
     g_assert_not_reached();
 }

@@ -226,14 +226,13 @@ GArray *image_data_symbols(const Image *image)
     return symbols;
 }
 
-bool image_allocates(const Image *image, uint64_t address, uint64_t size)
+bool image_allocates(const Image *image, uint64_t address)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
             continue;
-        uint64_t offset = address - image->offset - header.sh_addr;
-        if (offset < header.sh_size && size <= header.sh_size - offset)
+        if (address - image->offset - header.sh_addr < header.sh_size)
             return true;
     }
     return false;

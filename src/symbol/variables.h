@@ -37,5 +37,5 @@ bool image_find_member(const Image *image, const Datum *pointer, const char *pat
 /* All DataSymbols, by address. Their names live as long as the image. */
 GArray *image_data_symbols(const Image *image);
 
-/* Whether those bytes lie within one section that takes up memory on the target. */
-bool image_allocates(const Image *image, uint64_t address, uint64_t size);
+/* Whether the address lies in a section that takes up memory on the target. */
+bool image_allocates(const Image *image, uint64_t address);

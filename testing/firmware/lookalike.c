@@ -2,6 +2,7 @@
 /*
  * No kernel, but the variables of one, which the flags choose. The current task is "first" for half
  * of the time, "second" for 30 %, and the idle task for the rest. With -DWILD the pointer strays.
+ * With -DHEAP=ADDRESS the second task's block is there, outside the ELF's sections.
  */
 #include "burn.h"
 
@@ -56,7 +57,7 @@ struct {
 #define IDLE_NAME "lazy"
 #define NAMED(text)                                                                                \
     {                                                                                              \
-        .about.label = text                                                                        \
+        .about.label = (text)                                                                      \
     }
 typedef struct Block {
     uint32_t number;
@@ -99,11 +100,23 @@ static void stray(void)
 }
 #endif
 
+static Block *place_second(void)
+{
+#ifdef HEAP
+    for (unsigned i = 0; i < sizeof second_block; i++)
+        ((volatile char *)HEAP)[i] = ((char *)&second_block)[i];
+    return (Block *)HEAP;
+#else
+    return &second_block;
+#endif
+}
+
 int main(void)
 {
+    Block *second = place_second();
     for (;;) {
         run((uintptr_t)&first_block, 5000);
-        run((uintptr_t)&second_block, 3000);
+        run((uintptr_t)second, 3000);
         run((uintptr_t)z_idle_threads, 2000);
 #ifdef WILD
         stray();

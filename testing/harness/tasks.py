@@ -57,10 +57,11 @@ def load_percent(sim: Simulator) -> float:
     return float(100 - true_shares(sim, by_task)["idle"])
 
 
-def capture(sim: Simulator, server: Server, count: int, options: str = "-tasks on") -> Status:
+def capture(sim: Simulator, server: Server, count: int, options: str = "-tasks on", *,
+            warm_up: int = 1) -> Status:
     """Leaves so many samples in run.pb.gz, and the truth about the same time in the simulator."""
     server.rpc(f"profile reset; profile start -elf {sim.elf} {options}")
-    gather(server, 1)
+    gather(server, warm_up)
     sim.clear()
     server.rpc("profile reset")
     gather(server, count)

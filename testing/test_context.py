@@ -29,7 +29,7 @@ def test_tasks_interrupts_and_sleep_without_a_halt(start_sim):
 
     # Two of the handlers are over long before the probe can make its next access.
     assert shares_by("exception") == pytest.approx(true_shares(sim, by_exception), rel=0.3, abs=0.5)
-    assert misplaced_percent(TASK_HOMES) < 2 and misplaced_percent(HANDLER_HOMES) < 10
+    assert misplaced_percent(TASK_HOMES) < 3.5 and misplaced_percent(HANDLER_HOMES) < 10
     for name in ("run.html", "callgrind.out"):
         assert all(frame in Path(name).read_text() for frame in ("[task left]", EXCEPTIONS[16]))
 

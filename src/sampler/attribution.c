@@ -87,12 +87,17 @@ static void note_sighting(Account *account, uint64_t place)
     account->sightings++;
 }
 
-/* An owner that is too brief to have been sighted may be anywhere. */
 static double likelihood(const Account *account, uint64_t place)
 {
-    static const double unseen = 1e-3;
     const Sightings *sightings = g_hash_table_lookup(account->places, &place);
-    return ((sightings ? sightings->count : 0) + unseen) / (account->sightings + 1);
+    return sightings ? sightings->count / account->sightings : 0;
+}
+
+/* Code that always runs next to a switch is never sighted, and then only the accounts can tell. */
+static bool has_better_claim(const Account *account, const Account *rival, uint64_t place)
+{
+    double own = likelihood(account, place), rivals = likelihood(rival, place);
+    return own > 0 || rivals > 0 ? own > rivals : owed(account) > owed(rival);
 }
 
 static Account *choose(Attribution *attribution, const Evidence *evidence)
@@ -108,7 +113,7 @@ static Account *choose(Attribution *attribution, const Evidence *evidence)
 
     if (likelier == other) {
         note_sighting(likelier, evidence->place);
-    } else if (likelihood(other, evidence->place) > likelihood(likelier, evidence->place)) {
+    } else if (has_better_claim(other, likelier, evidence->place)) {
         Account *first = likelier;
         likelier = other;
         other = first;

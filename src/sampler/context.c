@@ -21,7 +21,8 @@ struct Context {
     Vectors *vectors;
     Tasks *tasks; /* or NULL */
 
-    GArray *words; /* uint64_t: the exception's, if any, and then those of the tasks */
+    GArray *words; /* uint64_t: addresses */
+    unsigned exception_word;
     Attribution *attribution;
     uint64_t sleepers, woken; /* said to be asleep, and then found in the idle task or at work */
 };
@@ -32,13 +33,21 @@ typedef struct {
     const Task *task;
 } Owners;
 
+/*
+ * The task's pointer comes before the exception. From a switch to the end of its handler always
+ * takes the same time, so what a task gains between the two reads as it leaves, it loses as it
+ * enters. The way into a switch is not like that: it is longer from a tick than from a call.
+ */
 static void list_words(Context *context)
 {
     g_array_set_size(context->words, 0);
+    if (context->tasks)
+        tasks_list_pointer(context->tasks, context->words);
+    context->exception_word = context->words->len;
     if (context->exceptions)
         g_array_append_val(context->words, context->exceptions->active_register);
     if (context->tasks)
-        tasks_list_words(context->tasks, context->words);
+        tasks_list_blocks(context->tasks, context->words);
 }
 
 static bool waits(const Context *context, uint64_t pc)
@@ -101,9 +110,8 @@ static Owners interpret(Context *context, const uint32_t *reading, const uint32_
 {
     Owners owners = {0};
     if (context->exceptions) {
-        owners.exception = *reading++ & context->exceptions->active_mask;
+        owners.exception = reading[context->exception_word] & context->exceptions->active_mask;
         vectors_handler(context->vectors, owners.exception); /* so that its code is known */
-        previous = previous ? previous + 1 : NULL;
     }
     if (context->tasks)
         owners.task = tasks_interpret(context->tasks, reading, previous);

@@ -262,10 +262,14 @@ static void list_span(GArray *addresses, uint64_t base, const Span *span)
         g_array_append_vals(addresses, &(uint64_t){base + span->start + (uint64_t)i * WORD}, 1);
 }
 
-void tasks_list_words(Tasks *tasks, GArray *addresses)
+void tasks_list_pointer(const Tasks *tasks, GArray *addresses)
 {
-    unsigned first = addresses->len, watched = 0;
     list_span(addresses, 0, &tasks->current);
+}
+
+void tasks_list_blocks(Tasks *tasks, GArray *addresses)
+{
+    unsigned watched = 0;
     tasks->blocks_checked = 0;
 
     Nanoseconds now = clock_now();
@@ -277,7 +281,7 @@ void tasks_list_words(Tasks *tasks, GArray *addresses)
         if (!block->readable || now - block->last_seen > FORGET_AFTER) {
             g_hash_table_iter_remove(&blocks);
         } else if ((!block->owner || now < block->watch_until) && watched++ < MOST_BLOCKS_WATCHED) {
-            block->position = addresses->len - first;
+            block->position = addresses->len;
             list_span(addresses, block->address, &tasks->name);
             list_span(addresses, block->address, &tasks->serial);
         }

@@ -22,8 +22,12 @@ typedef struct Tasks Tasks;
 Tasks *tasks_new(Target *target, const Kernel *kernel, KnownMemory memory, GError **error);
 void tasks_free(Tasks *tasks);
 
-/* Appends the addresses (uint64_t) of the words to read with each sample of the next burst. */
-void tasks_list_words(Tasks *tasks, GArray *addresses);
+/*
+ * These append the addresses (uint64_t) of the words to read with each sample of the next burst.
+ * The pointer's must be the first of all.
+ */
+void tasks_list_pointer(const Tasks *tasks, GArray *addresses);
+void tasks_list_blocks(Tasks *tasks, GArray *addresses);
 
 /*
  * The task behind one reading of those words. `previous` is the reading that came just before it,

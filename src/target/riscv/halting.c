@@ -59,16 +59,17 @@ static unsigned cycles_while_halted(const Hart *hart)
     return (5 + hart->xlen / 32) * dmi_access_cycles(hart->dmi) + 2 * hart->command_cycles;
 }
 
-static unsigned cycles_per_sample(const Hart *hart)
+static unsigned cycles_around_halt(const Hart *hart)
 {
-    return cycles_while_halted(hart) + 3 * dmi_access_cycles(hart->dmi);
+    return 3 * dmi_access_cycles(hart->dmi);
 }
 
 static void estimate_blind_times(Halting *halting)
 {
     const Hart *hart = hart_in(halting);
     halting->source.stop_time = (Nanoseconds)(cycles_while_halted(hart) * halting->pace.recent);
-    halting->source.sample_time = (Nanoseconds)(cycles_per_sample(hart) * halting->pace.recent);
+    halting->source.sample_time =
+        halting->source.stop_time + (Nanoseconds)(cycles_around_halt(hart) * halting->pace.recent);
 }
 
 static void submit_blind(Halting *halting, Burst *burst)
@@ -126,8 +127,8 @@ static bool collect_blind(Halting *halting, Burst *burst, GError **error)
     Hart *hart = hart_in(halting);
     const GArray *words = burst->batch->words;
     bool complete = dmi_collect(hart->dmi, error);
-    double cycle_time = pace_note_collect(&halting->pace, burst,
-                                          complete ? burst->count * cycles_per_sample(hart) : 0);
+    double cycle_time = pace_note_collect(&halting->pace, burst, cycles_while_halted(hart),
+                                          cycles_around_halt(hart));
     unsigned attempts = MIN(words->len / words_per_sample(hart), burst->count);
     take_blind_samples(halting, burst, attempts);
     burst->stopped = (Nanoseconds)(cycle_time * cycles_while_halted(hart) * burst->halts);

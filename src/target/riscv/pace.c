@@ -6,6 +6,9 @@
 #define TIMING_ACCESSES 256
 #define TIMING_TRIES 3
 
+/* Two of a sample's three packets start in its halt. The margin is for the budget's sake. */
+#define WAITS_IN_HALT 0.8
+
 static bool time_reads(Dmi *dmi, unsigned count, Nanoseconds *shortest, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
@@ -38,18 +41,20 @@ void pace_note_submit(Pace *pace)
     pace->submit_times[pace->submitted++ % PACE_MOST_IN_FLIGHT] = clock_now();
 }
 
-double pace_note_collect(Pace *pace, const Burst *burst, unsigned cycles)
+double pace_note_collect(Pace *pace, const Burst *burst, unsigned halted, unsigned around)
 {
     Nanoseconds submitted = pace->submit_times[pace->collected++ % PACE_MOST_IN_FLIGHT];
     Nanoseconds start = MAX(submitted + pace->round_trip, pace->last_collect);
     pace->last_collect = clock_now();
-    if (cycles == 0)
+    if (burst->count == 0)
         return pace->recent;
 
     Nanoseconds scanning = pace->last_collect - start;
     for (unsigned i = 0; i < burst->clusters->len; i++)
         scanning -= burst_cluster(burst, i)->pause;
-    double cycle_time = CLAMP((double)scanning / cycles, pace->fastest, pace->slowest);
+    double waits = (double)scanning / burst->count - (halted + around) * pace->fastest;
+    double cycle_time =
+        CLAMP(pace->fastest + WAITS_IN_HALT * waits / halted, pace->fastest, pace->slowest);
     pace->recent = (pace->recent + cycle_time) / 2;
     return cycle_time;
 }

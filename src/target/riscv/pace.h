@@ -24,5 +24,8 @@ bool pace_measure(Pace *pace, Dmi *dmi, GError **error);
 
 void pace_note_submit(Pace *pace);
 
-/* Returns the burst's time for a cycle. `cycles` are those outside its pauses, or 0 if unknown. */
-double pace_note_collect(Pace *pace, const Burst *burst, unsigned cycles);
+/*
+ * Returns the time for a cycle within the burst's halts. The counts are the cycles of one sample,
+ * in its halt and around it.
+ */
+double pace_note_collect(Pace *pace, const Burst *burst, unsigned halted, unsigned around);

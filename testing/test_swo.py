@@ -53,6 +53,7 @@ def test_usb_probes_receive_it(usb, model, transport):
 
 def test_st_link_goes_on_after_it_was_unplugged(usb):
     probe = usb.attach("stlink-v2-1")
+    usb.expect_unplugging()
     with probe_runs.serve(usb, probe, None, CLOCK) as server:
         server.rpc(f"profile start {SWO}")
         gather(server, 100)

@@ -15,6 +15,7 @@ from harness.probe_runs import STOCK_SCRIPTS
 from harness.qemu import qemu
 from harness.runtime import instrumented
 from harness.sampling import sample, serve
+from harness.tasks import DEMO_KERNEL, with_kernel
 
 SECONDS = "1"
 BRIEF = {"profile": f"profile {SECONDS}", "sleep": f"sleep {SECONDS}000"}
@@ -25,9 +26,11 @@ CAPTURING = ["record", "doctor"]
 READING = ["report", "annotate", "diff", "convert"]
 
 # What an example's files say about its hardware.
-PROBES = {"stlink.cfg": "stlink-v3", "ft232h.cfg": "ft232h-swd", "": "cmsis-dap-hs"}
+PROBES = {"stlink.cfg": "stlink-v3", "ft232h.cfg": "ft232h-swd", "jlink.cfg": "jlink",
+          "": "cmsis-dap-hs"}
 BOARDS = {"rp2040.cfg": "rp2040", "rp2350.cfg": "rp2350", "bcm2711.cfg": "cortex-a55",
-          "riscv.cfg": "rv32", "": "stm32f4"}
+          "gd32vf103.cfg": "rv32", "riscv.cfg": "rv64", "": "stm32f4"}
+BOARD_OPTIONS = {"HARTS 2": {"riscv": "harts=2"}, "": {}}
 
 
 def examples(pattern):
@@ -79,7 +82,8 @@ def attach(usb):
         board = choose(BOARDS, example)
         elf = firmware_for(example, board)
         provide(example, ".elf", elf)
-        usb.attach(choose(PROBES, example), elf, board=board).sim.run(0.05)
+        options = choose(BOARD_OPTIONS, example)
+        usb.attach(choose(PROBES, example), elf, board=board, **options).sim.run(0.05)
 
     return attach_for
 
@@ -104,16 +108,17 @@ def test_capturing_through_qemu(example):
 
 @pytest.mark.parametrize("example", examples(rf"ocdprof (?:{'|'.join(READING)})"))
 def test_reading(start_sim, example):
-    sim = start_sim("ram" if "0x2000" in example else "frames")
-    with serve(sim) as server:
-        sample(server, 20, f"-elf {sim.elf} -stacks on -budget 100")
+    sim = start_sim("ram" if "0x2000" in example else with_kernel())
+    tasks = "on" if "task" in example else "off"
+    with serve(sim, DEMO_KERNEL) as server:
+        sample(server, 40, f"-elf {sim.elf} -stacks on -tasks {tasks} -budget 100")
         server.rpc("profile save saved -format pprof")
     provide(example, ".elf", sim.elf)
     provide(example, ".pb.gz", "saved")
     Path("trace.swo").write_bytes(100 * struct.pack("<BI", PC_PACKET, 0x08000400))
     words = arguments(example)
     result = run(*words)
-    assert "main" in result.stdout or (outputs(words) and all(map(Path.exists, outputs(words))))
+    assert "%" in result.stdout or (outputs(words) and all(map(Path.exists, outputs(words))))
 
 
 @pytest.mark.parametrize("example", examples(r"ocdprof(?= -|$)"))
@@ -124,7 +129,7 @@ def test_serving(usb, attach, example):
     assert "Cortex-M4" in result.stderr
 
 
-@pytest.mark.parametrize("example", examples(r"(?:reset halt; )?profile "))
+@pytest.mark.parametrize("example", examples(r"(?:reset halt; )?profile (?!kernel)"))
 def test_prompt(usb, attach, example):
     attach(example)
     assert "Wrote" in batch("init", shortened(example), env=usb.env).stderr

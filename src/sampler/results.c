@@ -161,6 +161,8 @@ void results_add_burst(Results *results, unsigned core, const Burst *burst, Nano
                        bool follows_on)
 {
     RESULTS_LOCKED(results);
+    /* A burst that was under way at a reset counts whole, so the clock starts with it. */
+    results->start = MIN(results->start, clock_now() - duration);
     count_samples(results, core, burst, duration);
     sleep_watch_add(state_of(results, core)->sleep, burst);
     ProfileCore *totals = profile_core(results->profile, core);

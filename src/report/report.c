@@ -15,7 +15,8 @@ typedef struct {
     Place place; /* first, as it is the key */
     uint64_t asleep;
     bool other_hosts;
-    unsigned row; /* its index, once they are ranked */
+    unsigned depth; /* the fewest callers that it was seen with */
+    unsigned row;   /* its index, once they are ranked */
     double cycles;
     uint64_t calls;
     ProfileTiming *timing;
@@ -121,6 +122,7 @@ static void add_entry(Sums *sums, Lookup *lookup, const ProfileEntry *entry)
     const Sum *callee = NULL;
     for (unsigned i = 0; sums->report->has_totals && i < lookup->places->len; i++) {
         Sum *sum = sum_for(sums, &g_array_index(lookup->places, Place, i));
+        sum->depth = MIN(sum->counted ? sum->depth : UINT_MAX, lookup->places->len - 1 - i);
         if (sum->counted != entry)
             tally_add(sum->total, entry, &sums->whole);
         sum->counted = entry;
@@ -177,13 +179,13 @@ static int compare_ranks(const void *left, const void *right)
     return by_name ? by_name : g_strcmp0(a->sum->place.file, b->sum->place.file);
 }
 
-/* Among equals a caller comes before its callee, since it has less time of its own. */
+/* Among equals a caller comes before its callee. */
 static int compare_totals(const void *left, const void *right)
 {
     const Rank *a = left, *b = right;
     if (a->total != b->total)
         return COMPARE(b->total, a->total);
-    return a->self != b->self ? COMPARE(a->self, b->self) : compare_ranks(a, b);
+    return COMPARE(a->sum->depth, b->sum->depth) ?: compare_ranks(a, b);
 }
 
 static void rank(Report *report, const Sums *sums)

@@ -339,13 +339,20 @@ void lane_collect_witnesses(Lane *lane)
         witnesses_collect(lane->results, lane->core, lane->target);
 }
 
+static bool settle_again(void *context, GError **error)
+{
+    Lane *lane = context;
+    if (!settle(lane))
+        g_propagate_error(error, g_error_copy(lane->outage));
+    return !lane->outage;
+}
+
 bool lane_close(Lane *lane, GError **error)
 {
     Target *target = lane->target;
     LINK_LOCKED(target->lock);
     /* No later turn will retry, and one glitch is no loss of contact. */
-    bool was_in_contact = !lane->outage;
-    if (lane->ready || target->held || settle(lane) || (was_in_contact && settle(lane)))
+    if (lane->ready || target->held || settle(lane) || target_insist(settle_again, lane, NULL))
         witnesses_collect(lane->results, lane->core, target);
     GError **report = lane->outage ? NULL : error;
     bool closed = !lane->region || region_disarm(lane->region, report);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sampler/region.h"
 
+#include "target/type.h"
+
 typedef struct {
     bool given;
     uint64_t address;
@@ -178,10 +180,10 @@ bool region_note_halt(Region *region, bool *ours, GError **error)
     return true;
 }
 
-bool region_disarm(Region *region, GError **error)
+static bool withdraw(void *context, GError **error)
 {
+    Region *region = context;
     Target *target = region->target;
-    LINK_LOCKED(target->lock);
     bool ours = false;
     if (!disarm(target, &region->from, error) || !disarm(target, &region->until, error) ||
         !target_refresh(target, error) ||
@@ -189,6 +191,12 @@ bool region_disarm(Region *region, GError **error)
         return false;
     region->from.ours = region->until.ours = false;
     return !ours || target_resume_quietly(target, error);
+}
+
+bool region_disarm(Region *region, GError **error)
+{
+    LINK_LOCKED(region->target->lock);
+    return target_insist(withdraw, region, error);
 }
 
 bool region_inside(const Region *region)

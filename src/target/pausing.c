@@ -31,16 +31,16 @@ static bool take_sample(Pausing *pausing, Burst *burst, GError **error)
 {
     Target *target = pausing->source.target;
     Nanoseconds delay = burst_cluster(burst, 0)->pause, start = clock_now() + delay;
-    Pause pause = {0};
+    bool ours = false;
     pausing->paused = true;
-    if (!target->type->pause(target, delay, &pause, error))
+    if (!target->type->pause(target, delay, &ours, error))
         return false;
-    if (!pause.ours) {
+    if (!ours) {
         burst_cut_short(burst, 0);
         return unpause(pausing, error);
     }
     burst->halts = 1;
-    Sample sample = {.has_pc = true, .asleep = pause.asleep};
+    Sample sample = {.has_pc = true};
     Inspector *inspector = pausing->source.inspector;
     if (!target->type->read_register(target, pausing->pc, &sample.pc, error) ||
         (inspector && !inspector->inspect(inspector, NULL, &sample, error)))

@@ -9,12 +9,6 @@
 #include "target/source.h"
 #include "target/target.h"
 
-/* What a core says when the profiler has halted it. */
-typedef struct {
-    bool ours; /* else something else had stopped it, and it stays halted */
-    bool asleep;
-} Pause;
-
 /* Words in memory that tell of exceptions, also while the core runs. */
 typedef struct {
     uint64_t active_register; /* the number of the one that it is handling, or 0 */
@@ -68,11 +62,11 @@ struct TargetType {
 
     /*
      * A halt of the profiler's own, which Target.state never shows; meanwhile read_register and
-     * read_memory work. The probe waits for `delay` first, if it can. `unpause` also follows a
-     * pause or an unpause that failed: it withdraws the request, restores what was changed, and
-     * resumes the core unless the halt is not ours.
+     * read_memory work. The probe waits for `delay` first, if it can. The halt is not `ours` if
+     * something else had stopped the core. `unpause` also follows a pause or an unpause that
+     * failed: it withdraws the request, restores what was changed, and ends a halt that is ours.
      */
-    bool (*pause)(Target *target, Nanoseconds delay, Pause *pause, GError **error);
+    bool (*pause)(Target *target, Nanoseconds delay, bool *ours, GError **error);
     bool (*unpause)(Target *target, GError **error);
     /* Undoes what was set up for pausing, after the last pause. May be NULL. */
     bool (*end_pauses)(Target *target, GError **error);

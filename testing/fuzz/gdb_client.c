@@ -8,10 +8,10 @@ static void use(Target *target)
 {
     uint64_t pc;
     uint8_t memory[16];
-    Pause pause;
+    bool ours = false;
     if (target_find_register(target, "pc")) {
         LINK_LOCKED(target->lock);
-        if (target->type->pause(target, 0, &pause, NULL))
+        if (target->type->pause(target, 0, &ours, NULL))
             target->type->read_register(target, target_find_register(target, "pc"), &pc, NULL);
         target->type->unpause(target, NULL);
     }

@@ -276,7 +276,7 @@ bool cortex_a_step(Target *target, GError **error);
 /* Adds a halted core's restart to a batch. The caller clears `stop` once that has run. */
 bool cortex_a_add_resume(CortexA *core, Batch *batch, GError **error);
 
-bool cortex_a_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error);
+bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **error);
 bool cortex_a_unpause(Target *target, GError **error);
 void cortex_a_begin_capture(CortexA *core);
 bool cortex_a_end_capture(Target *target, GError **error);

@@ -170,8 +170,8 @@ static bool transfer_in_pause(CortexA *core, const Transfer *transfer, GError **
                   target->name);
     core->told_of_pauses = true;
 
-    Pause pause;
-    bool done = cortex_a_sense(core, error) && cortex_a_pause(target, 0, &pause, error) &&
+    bool ours = false;
+    bool done = cortex_a_sense(core, error) && cortex_a_pause(target, 0, &ours, error) &&
                 transfer_halted(core, transfer, error);
     GError **first_error = done ? error : NULL;
     return cortex_a_unpause(target, first_error) && cortex_a_release(core, first_error) && done;

@@ -78,7 +78,7 @@ static bool end_own_halt(CortexA *core, GError **error)
     return true;
 }
 
-bool cortex_a_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error)
+bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **error)
 {
     CortexA *core = cortex_a(target);
     if (!cortex_a_check_up(core, error) || !prepare_to_halt(core, error))
@@ -116,17 +116,22 @@ bool cortex_a_pause(Target *target, Nanoseconds delay, Pause *pause, GError **er
     }
     if (was_halted && !cortex_a_withdraw_request(core, error))
         return false;
-    *pause = (Pause){.ours = !was_halted && is_halted_on_request(core)};
-    core->paused = pause->ours;
+    *ours = !was_halted && is_halted_on_request(core);
+    core->paused = *ours;
     return true;
 }
 
-bool cortex_a_unpause(Target *target, GError **error)
+static bool end_pause(void *target, GError **error)
 {
     CortexA *core = cortex_a(target);
     bool certain = core->paused && !core->stop.tangled;
     return !core->requested ||
            ((certain || cortex_a_sense(core, error)) && end_own_halt(core, error));
+}
+
+bool cortex_a_unpause(Target *target, GError **error)
+{
+    return target_insist(end_pause, target, error);
 }
 
 bool cortex_a_release(CortexA *core, GError **error)
@@ -142,10 +147,15 @@ void cortex_a_begin_capture(CortexA *core)
     core->told_of_power = core->told_of_refusal = false;
 }
 
+static bool release(void *core, GError **error)
+{
+    return cortex_a_release(core, error);
+}
+
 bool cortex_a_end_capture(Target *target, GError **error)
 {
     cortex_a(target)->capturing = false;
-    return cortex_a_release(cortex_a(target), error);
+    return target_insist(release, cortex_a(target), error);
 }
 
 /* The set-up comes first, or it would pass for part of the first stop. */

@@ -71,7 +71,7 @@ bool remote_refresh(Target *target, GError **error);
 bool remote_halt(Target *target, GError **error);
 bool remote_resume(Target *target, GError **error);
 bool remote_step(Target *target, GError **error);
-bool remote_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error);
+bool remote_pause(Target *target, Nanoseconds delay, bool *ours, GError **error);
 bool remote_unpause(Target *target, GError **error);
 bool remote_prepare_reset(Target *target, bool halt, GError **error);
 bool remote_soft_reset(Target *target, GError **error);

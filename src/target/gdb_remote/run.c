@@ -136,13 +136,13 @@ static bool stop_core(Remote *remote, GError **error)
     return true;
 }
 
-bool remote_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error)
+bool remote_pause(Target *target, Nanoseconds delay, bool *ours, GError **error)
 {
     Remote *remote = remote_of(target);
     clock_sleep(delay);
     if (!stop_core(remote, error))
         return false;
-    pause->ours = remote->should_run;
+    *ours = remote->should_run;
     return true;
 }
 

@@ -155,7 +155,7 @@ bool riscv_write_memory(Target *target, uint64_t address, unsigned width, const 
 
 /* Gives back what is borrowed, and resumes. */
 bool hart_go(Hart *hart, GError **error);
-bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error);
+bool riscv_pause(Target *target, Nanoseconds delay, bool *ours, GError **error);
 bool riscv_unpause(Target *target, GError **error);
 bool riscv_end_pauses(Target *target, GError **error);
 

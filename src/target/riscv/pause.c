@@ -145,7 +145,7 @@ static bool stop(Hart *hart, Batch *request, GError **error)
     return true;
 }
 
-bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error)
+bool riscv_pause(Target *target, Nanoseconds delay, bool *ours, GError **error)
 {
     Hart *hart = hart_of(target);
     g_autoptr(GError) failure = NULL;
@@ -154,7 +154,7 @@ bool riscv_pause(Target *target, Nanoseconds delay, Pause *pause, GError **error
         hart->has_refused = false;
         /* Without a sample the caller looks at the hart, which a reset calls for. */
         bool was_reset = batch_word(request, AFTER) & STATUS_HAVERESET;
-        *pause = (Pause){.ours = hart->in_pause && hart->owes_resume && !was_reset};
+        *ours = hart->in_pause && hart->owes_resume && !was_reset;
         return true;
     }
     if (error_is(failure, ERROR_TIMEOUT)) {

@@ -92,8 +92,8 @@ def test_written_registers_reach_the_core_and_outlast_the_session(start, board):
 def test_words_in_the_debug_channel_survive_a_halt(start, board, control, transmit):
     sim = start(board, halted=True)
     # As firmware that uses the channel would leave it: a word each way. The core's is 0.
-    batch(*sim.adapter_commands(), *PORT, "target create apb mem_ap -dap chip.dap -ap-num 0", "init",
-          f"mww 0x80410088 {control}; mdw 0x80410088; mww 0x80410084 {transmit}",
+    batch(*sim.adapter_commands(), *PORT, "target create apb mem_ap -dap chip.dap -ap-num 0",
+          "init", f"mww 0x80410088 {control}; mdw 0x80410088; mww 0x80410084 {transmit}",
           "mww 0x80410080 0xcafe")
     assert sim.truth()["registers"]["channel"] == [0xCAFE, 0]
     with serve(sim, board) as server:

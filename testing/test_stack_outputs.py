@@ -76,7 +76,8 @@ def test_graph_without_stacks_says_how_to_get_them():
 
 
 def test_folded(deep):
-    lines = [line.rsplit(" ", 1) for line in Path(deep.convert("a.folded")).read_text().splitlines()]
+    text = Path(deep.convert("a.folded")).read_text()
+    lines = [line.rsplit(" ", 1) for line in text.splitlines()]
     assert sum(int(count) for stack, count in lines
                if stack.startswith(";".join([*CHAIN, "heavy"]))) == deep.total("heavy")
 

@@ -61,6 +61,14 @@ def test_memory_and_both_methods(usb, model, transport):
         assert ("update it" in server.log) == one_by_one
 
 
+def test_ftdi_takes_more_commands_than_one_usb_transfer_holds(usb):
+    """As a burst of samples has from about 15 MHz on."""
+    probe = usb.attach("ft2232h", "spin")
+    with serve(usb, probe, khz=30_000) as server:
+        server.rpc("runtest 3000000")
+        check_memory(server, probe)
+
+
 @pytest.mark.parametrize("model, packets, samples", [
     ("cmsis-dap-hid", 4, 20000), ("cmsis-dap-hid", 1, 30000), ("cmsis-dap-1.0", 1, 25000)])
 def test_hid_does_not_lock_to_a_tick(usb, model, packets, samples):

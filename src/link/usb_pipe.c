@@ -7,6 +7,7 @@
 enum {
     DRAIN_TIMEOUT_MS = 10,
     MAX_STALE_PACKETS = 256,
+    LARGEST_WRITE = 64 * 1024, /* the kernel may need contiguous memory for each */
 };
 
 #define CANCEL_TIMEOUT SECOND
@@ -185,9 +186,12 @@ static void retire_writes(UsbPipe *pipe)
 
 void usb_pipe_write(UsbPipe *pipe, const uint8_t *bytes, size_t size)
 {
-    Request *request = request_new(size);
-    memcpy(request->bytes, bytes, size);
-    start(pipe, &pipe->writes, pipe->out, request, size);
+    for (size_t at = 0, part; at < size; at += part) {
+        part = MIN(size - at, LARGEST_WRITE);
+        Request *request = request_new(part);
+        memcpy(request->bytes, bytes + at, part);
+        start(pipe, &pipe->writes, pipe->out, request, part);
+    }
 }
 
 bool usb_pipe_flush(UsbPipe *pipe, Nanoseconds timeout, GError **error)

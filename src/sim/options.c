@@ -85,6 +85,7 @@ static bool interpret(const Typed *typed, Options *options, GError **error)
     options->model = boards[board];
     options->board.pcsr = pcsr;
     probe->latency = latency * MICROSECOND;
+    probe->has_latency = typed->latency;
     return true;
 }
 

@@ -8,7 +8,8 @@
 
 /* What the user asked of the probe. A zero leaves the choice to the front end. */
 typedef struct {
-    SimTime latency; /* of a round trip */
+    SimTime latency;  /* of a round trip */
+    bool has_latency; /* else a USB probe has its own */
     unsigned packet_size;
     unsigned packet_count;
     bool lacks_atomic_commands;

@@ -25,7 +25,7 @@ UsbDevice *usb_device_new(const Bench *bench, const UsbModel *model, UsbComplete
     device->model = *model;
     device->completed = completed;
     device->round_trip = model->high_speed ? HIGH_SPEED_ROUND_TRIP : FULL_SPEED_ROUND_TRIP;
-    if (bench->settings.latency)
+    if (bench->settings.has_latency)
         device->round_trip = bench->settings.latency;
     if (usb_is_hid(model))
         device->frame = model->high_speed ? MICROFRAME : FRAME;

@@ -111,8 +111,9 @@ struct Adapter {
     unsigned openings; /* tells those who cache the probe's state that it has started afresh */
     bool srst, trst;   /* asserted */
     unsigned clock_hz;
-    Nanoseconds frame; /* the link starts work only on multiples of this; 0 if at any time */
-    bool unbatched;    /* every access of a batch costs a round trip */
+    Nanoseconds frame;      /* the link starts work only on multiples of this; 0 if at any time */
+    unsigned largest_burst; /* of samples, if its queue runs dry while the host counts more; or 0 */
+    bool unbatched;         /* every access of a batch costs a round trip */
     const void *addressed_port; /* for port/: which debug port the wire is set up for */
 };
 

@@ -142,7 +142,8 @@ static unsigned burst_size(Pacer *pacer, Nanoseconds time_left)
     double span = (double)pacer->span * g_rand_double_range(pacer->random, 0.75, 1);
     double count = fmin(span, (double)time_left) / pacer_interval(pacer);
     /* The cost is known only for the sizes that have been tried. */
-    return (unsigned)CLAMP(count, 1, MIN(4 * pacer->last_count + 64, LARGEST_BURST));
+    unsigned limit = MIN(4 * pacer->last_count + 64, pacer->source->largest_burst ?: LARGEST_BURST);
+    return (unsigned)CLAMP(count, 1, limit);
 }
 
 static Burst *book(Pacer *pacer, Burst *burst, Nanoseconds now)

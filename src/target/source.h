@@ -123,6 +123,7 @@ struct Source {
     Nanoseconds sample_time; /* on the wire */
     Nanoseconds stop_time;   /* for which a sample stops the core */
     Nanoseconds frame;       /* as an Adapter's */
+    unsigned largest_burst;  /* likewise */
     const char *trouble;     /* NULL, or why it brings no samples although nothing fails */
 };
 

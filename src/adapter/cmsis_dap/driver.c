@@ -8,6 +8,9 @@
 
 #define DEFAULT_TCP_PORT 4441
 
+/* Packets go out only while the host waits for replies, so it must not be away for long. */
+#define LARGEST_BURST 4096
+
 enum {
     INFO_CAPABILITIES = 0xF0,
     INFO_PACKET_COUNT = 0xFE,
@@ -92,6 +95,7 @@ static bool open_probe(Adapter *adapter, GError **error)
         return false;
     Channel *channel = probe->channel = channel_new(link);
     adapter->frame = link->frame;
+    adapter->largest_burst = LARGEST_BURST;
     probe->transfer_clocks = SWD_TRANSFER_CLOCKS;
     probe->wire_hz = 0;
 

@@ -195,7 +195,8 @@ Source *cortex_a_open_pcsr(Target *target, GError **error)
                           .target = target,
                           .can_resume = true,
                           .sample_time = SWD_TRANSFER_CLOCKS * SECOND * words / adapter->clock_hz,
-                          .frame = adapter->frame},
+                          .frame = adapter->frame,
+                          .largest_burst = adapter->largest_burst},
                .reg = reg,
                .words = words};
     cortex_a_begin_capture(core);

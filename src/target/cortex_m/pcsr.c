@@ -206,7 +206,8 @@ Source *cortex_m_open_pcsr(Target *target, GError **error)
                        .can_resume = true,
                        .can_watch = true,
                        .sample_time = transfer_time(core),
-                       .frame = adapter->frame};
+                       .frame = adapter->frame,
+                       .largest_burst = adapter->largest_burst};
     if (try_out(source, error))
         return source;
     close_source(source, NULL);

@@ -21,7 +21,6 @@ from harness.usb import Bus
 CORE_HERTZ = 4_000_000
 CLOCKS_PER_SAMPLE = {"swd": 46, "jtag": 41}  # a scan of 40, and a second TAP in bypass
 STLINK_STREAM = 1536
-OPENOCD_SECONDS = 2
 GDB_SECONDS = 5
 SAVED_PROFILE = "out.pb.gz"  # ocdprof's latest
 # The tool under test gets a processor to itself, and the simulator another.
@@ -44,6 +43,7 @@ class Board:
     firmware: Union[str, Path] = "tick"
     commands: Sequence[str] = (STM32F4,)
     options: dict[str, Any] = field(default_factory=dict)  # the simulator's
+    core_hertz: int = CORE_HERTZ
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Contest(ExitStack):
         self.link, self.board = link, board
         self.usb = self.enter_context(Bus())
         self.probe = self.usb.attach(link.model, board.firmware, lockstep=False,
-                                     latency=link.round_trip, core_clock=CORE_HERTZ,
+                                     latency=link.round_trip, core_clock=board.core_hertz,
                                      **board.options)
         self.sim = self.enter_context(self.probe.sim)
 
@@ -123,14 +123,14 @@ class Contest(ExitStack):
                                status["samples"] / status["elapsed"], cpu / status["samples"],
                                peak_megabytes(server.process.pid))
 
-    def openocd(self) -> Result:
+    def openocd(self, seconds: float = 2) -> Result:
         """Its `profile` ends at 10,000 samples. It is repeated for the rate, and one is judged."""
         with self.serve(OPENOCD) as server:
             samples, elapsed, cpu = 0, 0.0, -processor_seconds(server.process.pid)
-            while elapsed < 0.9 * OPENOCD_SECONDS:
+            while elapsed < 0.9 * seconds:
                 self.sim.clear()
                 start = time.monotonic()
-                log = server.rpc(f"capture {{profile {OPENOCD_SECONDS} gmon.out}}")
+                log = server.rpc(f"capture {{profile {math.ceil(seconds)} gmon.out}}")
                 last_elapsed, truth = time.monotonic() - start, self.sim.truth()
                 counted = re.search(r"completed\. (\d+) samples", log)
                 assert counted, log
@@ -166,7 +166,7 @@ class Contest(ExitStack):
             worst = max(errors.values())
             worst_bars = max((errors[name] / row["error"] for name, row in rows.items()
                               if row.get("error")), default=math.nan)
-            seconds_error = 100 * abs(profile["seconds"] * CORE_HERTZ / cycles - 1)
+            seconds_error = 100 * abs(profile["seconds"] * self.board.core_hertz / cycles - 1)
         stopped = truth["stopped_seconds"]
         return Result(samples, rate, truth["halts"], 100 * stopped / elapsed,
                       1e6 * stopped / max(truth["halts"], 1), worst, worst_bars, seconds_error,

@@ -2,14 +2,16 @@
 import sys
 from dataclasses import replace
 
-from bench.contest import Contest, Link
+from bench.contest import Board, Contest, Link
 from bench.plot import Panel, draw
 from bench.scoreboard import Scoreboard
 from harness.paths import BUILD
 
-SECONDS = 2
+SECONDS = 1
+TRIES = 3  # the best counts, since a busy host can only slow a run
 ROUND_TRIPS = [0, 250, 1000]
 PLOTTED_ROUND_TRIP = 250
+BOARD = Board(core_hertz=250_000)  # which leaves the simulator's processor to the wire
 
 # Each with clocks that it has, up to its fastest.
 PROBES = {
@@ -23,8 +25,9 @@ PROBES = {
 
 
 def measure(scores: Scoreboard, link: Link) -> dict[str, float]:
-    with Contest(link) as contest:
-        theirs, ours = contest.openocd().rate, contest.ocdprof("-method pcsr", SECONDS).rate
+    with Contest(link, BOARD) as contest:
+        theirs = max(contest.openocd(SECONDS / 2).rate for _ in range(TRIES))
+        ours = max(contest.ocdprof("-method pcsr", SECONDS).rate for _ in range(TRIES))
         ceiling = contest.ceiling()
     print(f"  {link.khz / 1000:>5g} MHz {link.round_trip:>5} µs {ours:>9,.0f}/s "
           f"{ours / ceiling:>7.1%} of the ceiling {ours / theirs:>7.2f} × OpenOCD", flush=True)

@@ -14,6 +14,9 @@
 /* Of a register: its selector, DHCSR and DCRDR, and fetching the last read's result. */
 #define TRANSFERS_PER_REGISTER 4
 
+/* From a resume to the next halt: DHCSR, fetching that, and the request. */
+#define TRANSFERS_TO_HALT 3
+
 /* One halt. */
 typedef struct {
     uint32_t status_before;
@@ -21,7 +24,7 @@ typedef struct {
     unsigned count;                             /* of the values that came with it */
     uint64_t values[1 + MOST_LIKELY_REGISTERS]; /* the PC, then the inspector's */
     unsigned reading;                           /* of the watched words, in the burst */
-    Nanoseconds since; /* by the host's clock, less the way there and back */
+    Nanoseconds since;                          /* by the host's clock, less the way to the probe */
 } Stop;
 
 static size_t ask_for_register(Batch *batch, unsigned selector)
@@ -56,28 +59,45 @@ static size_t ask_for_events(const Source *source, Batch *batch)
     return index;
 }
 
+/*
+ * When the core halted. Counting back from the reply assumes the quickest link, and counting on
+ * from the request assumes that the probe's pause is exact. So one corrects the other, within
+ * reason.
+ */
+static Nanoseconds estimate_start(const Halting *halting, Nanoseconds planned, unsigned transfers)
+{
+    Nanoseconds latest = clock_now() - halting->round_trip - transfers * halting->transfer_time;
+    return CLAMP(planned, latest - halting->round_trip, latest);
+}
+
 /* Adds to `batch`, and runs it. A core that has proved prompt is asked for its registers too. */
-static bool halt(Halting *halting, Burst *burst, Batch *batch, Stop *stop, GError **error)
+static bool halt(Halting *halting, Burst *burst, Batch *batch, Nanoseconds pause, Stop *stop,
+                 GError **error)
 {
     CortexM *core = cortex_m(halting->source.target);
     const Inspector *inspector = halting->source.inspector;
     unsigned count =
         halting->prompt_samples >= halting->probation ? 1 + inspector->likely_count : 0;
+    batch_pause(batch, pause);
     size_t before = batch_read(batch, DHCSR);
     batch_write(batch, DHCSR, DHCSR_HALT);
+    size_t too_soon =
+        batch_read(batch, DHCSR); /* a write acts late in its transfer, a read early */
     size_t after = batch_read(batch, DHCSR);
     for (unsigned i = 0; i < count; i++)
         ask_for_register(batch, i == 0 ? SELECT_PC : inspector->likely[i - 1]->id);
     size_t events = ask_for_events(&halting->source, batch);
     halting->may_have_left_halted = true;
+    Nanoseconds planned = clock_now() + pause + TRANSFERS_TO_HALT * halting->transfer_time;
     if (!mem_ap_run(core->ap, batch, error))
         return false;
 
-    unsigned transfers = (count + 1) * TRANSFERS_PER_REGISTER +
+    unsigned transfers = 1 + (count + 1) * TRANSFERS_PER_REGISTER +
                          source_watched_words(&halting->source) * TRANSFERS_PER_WATCHED_WORD;
-    stop->since = clock_now() - halting->round_trip - transfers * halting->transfer_time;
+    stop->since = estimate_start(halting, planned, transfers);
     stop->status_before = batch_word(batch, before);
-    cortex_m_note_status(core, stop->status_before | batch_word(batch, after));
+    cortex_m_note_status(core, stop->status_before | batch_word(batch, too_soon) |
+                                   batch_word(batch, after));
     bool halted = batch_word(batch, after) & S_HALT, prompt = halted;
     for (unsigned i = 0; i < count; i++)
         prompt &= take_register(core, batch, after + 1 + 2 * (size_t)i, &stop->values[i]);
@@ -125,9 +145,8 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds pause, bool 
     Source *source = &halting->source;
     g_autoptr(Batch) batch = g_steal_pointer(&burst->batch);
     burst->batch = batch_new();
-    batch_pause(batch, pause);
     Stop stop = {0};
-    if (!halt(halting, burst, batch, &stop, error))
+    if (!halt(halting, burst, batch, pause, &stop, error))
         return false;
     *ours = halting->may_have_left_halted = stop.ours;
     if (!stop.ours)

@@ -88,7 +88,7 @@ def test_a_corrupt_stack_is_cut_and_no_peripheral_is_read(start_sim):
 @pytest.mark.parametrize("fault, amount", [
     ("slow-halt", 300), ("slow-register", 300), ("parity", 1), ("no-answer", 3), ("reset", 1)])
 def test_faults_spoil_no_stack_and_leave_the_core_running(start_sim, fault, amount):
-    sim = start_sim("deep")
+    sim = start_sim("deep", breaches_allowed=fault == "reset")
     with serve(sim) as server:
         server.rpc(f"profile start -stacks on -budget 100 -elf {sim.elf}")
         for after in (11, 37, 62):
@@ -96,6 +96,22 @@ def test_faults_spoil_no_stack_and_leave_the_core_running(start_sim, fault, amou
             sim.fault(fault, amount, after=after)
         gather(server, 10)
         server.rpc("profile stop; profile save stacks.pb.gz")
+        assert sim.truth()["state"] == "running"
+    assert not judge(sim, "stacks.pb.gz").wrong
+    # A reset cannot call back the rest of a batch that reads registers.
+    assert set(sim.truth()["breaches"]) <= {"DCRSR was written while the core was running"}
+
+
+def test_a_reset_within_a_halt_is_no_outage(start_sim):
+    sim = start_sim("deep", breaches_allowed=True)
+    with serve(sim) as server:
+        server.rpc(f"profile start -stacks on -budget 100 -elf {sim.elf}")
+        for resets, transfers in enumerate(range(1, 120, 3), sim.truth()["resets"]):
+            sim.fault("reset", after=transfers)
+            wait_until(lambda: sim.truth()["resets"] > resets)
+            gather(server, 3)
+        server.rpc("profile stop; profile save stacks.pb.gz")
+        assert "does not halt" not in server.log
         assert sim.truth()["state"] == "running"
     assert not judge(sim, "stacks.pb.gz").wrong
 

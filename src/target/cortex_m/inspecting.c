@@ -104,6 +104,11 @@ static bool halt(Halting *halting, Burst *burst, Batch *batch, Nanoseconds pause
     stop->count = prompt ? count : 0;
     halting->prompt_samples += count == 0;
 
+    /* A reset withdraws the request, and then no halt is coming. */
+    uint32_t last_status = batch_word(batch, count ? events - 2 : after);
+    if (core->reset_seen && !(last_status & C_HALT))
+        return true;
+
     g_autoptr(Batch) again = NULL;
     if (!prompt) {
         distrust(halting);

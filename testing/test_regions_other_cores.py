@@ -15,14 +15,14 @@ BRIEF = "-DOTHER_CYCLES=2000"  # in lockstep, the wait for a breakpoint takes ma
 @pytest.fixture
 def start(start_sim):
     """Gives the simulator, a function that starts the server, and one that reads the state."""
-    def start(board):
+    def start(board, **options):
         if board in riscv.RAM:
-            sim = start_sim(firmware("phases", board=board, flags=[BRIEF]), board=board)
+            sim = start_sim(firmware("phases", board=board, flags=[BRIEF]), board=board, **options)
             return sim, lambda: riscv.serve(sim, board), lambda: riscv.debug_state(sim)
         if board == "stm32f4":
-            sim = start_sim(firmware("phases", flags=[BRIEF]))
+            sim = start_sim(firmware("phases", flags=[BRIEF]), **options)
             return sim, lambda: sampling.serve(sim), lambda: sampling.debug_state(sim)
-        sim = start_sim(application.application(board, "phases", BRIEF), board=board)
+        sim = start_sim(application.application(board, "phases", BRIEF), board=board, **options)
         return sim, lambda: application.serve(sim, board), lambda: application.untouched(sim)
     return start
 
@@ -99,7 +99,7 @@ def test_stacks_within_a_region(start, board):
 
 @pytest.mark.parametrize("board", ["stm32f4", "cortex-a7", "cortex-a53", "rv32"])
 def test_no_failure_at_a_border_leaves_the_core_halted(start, board):
-    sim, serve, state = start(board)
+    sim, serve, state = start(board, breaches_allowed=True)
     found = state()
     with serve() as server:
         server.rpc(f"profile start -budget 100 -rate 2000 -elf {sim.elf} {REGION}")
@@ -113,6 +113,7 @@ def test_no_failure_at_a_border_leaves_the_core_halted(start, board):
         server.rpc("profile stop")
         assert "other" not in shares(server, sim.elf)
     assert state() == found
+    assert set(sim.truth()["breaches"]) <= {riscv.BREACH_AFTER_A_LOST_WRITE}
 
 
 @pytest.mark.parametrize("name", ["cortex-m", "aarch64", "rv64", "m68k"])

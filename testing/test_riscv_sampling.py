@@ -184,8 +184,7 @@ def test_no_fault_leaves_the_hart_halted_or_a_register_changed(start_sim, board,
         assert set(shares(sim, server)) == {"main"}
         assert "halted due to" not in server.log
     assert "corrupted" not in sim.shares()
-    # That one happens when a fault swallows the write that withdraws the request.
-    assert set(sim.truth()["breaches"]) <= {"an abstract command was started with haltreq set"}
+    assert set(sim.truth()["breaches"]) <= {riscv.BREACH_AFTER_A_LOST_WRITE}
 
 
 def test_a_register_from_before_a_reset_is_not_given_back(start_sim):

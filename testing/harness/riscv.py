@@ -14,6 +14,9 @@ SMALLEST = "v1=1,abstract-csr=0,sysbus=0,progbuf=1,impebreak=1,idle=7"
 NO_PROGRAM = "v1=1,progbuf=0"
 ABSTRACT_ONLY = "progbuf=0,sysbus=0,abstract-memory=1"
 
+# When a fault swallows the write that withdraws a halt request, the rest of its batch still runs.
+BREACH_AFTER_A_LOST_WRITE = "an abstract command was started with haltreq set"
+
 
 def board_commands(board: str, harts: int = 1) -> list[str]:
     """Targets hart0, hart1 and so on. A lone RV32 hart is set up by OpenOCD's own target file."""

@@ -102,9 +102,9 @@ def test_faults_spoil_no_stack_and_leave_the_core_running(start_sim, fault, amou
     assert set(sim.truth()["breaches"]) <= {"DCRSR was written while the core was running"}
 
 
-def test_a_reset_within_a_halt_is_no_outage(start_sim):
+def test_a_halt_that_a_reset_has_cancelled_is_not_waited_for(start_sim):
     sim = start_sim("deep", breaches_allowed=True)
-    with serve(sim) as server:
+    with serve(sim, "debug_level 3") as server:
         server.rpc(f"profile start -stacks on -budget 100 -elf {sim.elf}")
         for resets, transfers in enumerate(range(1, 120, 3), sim.truth()["resets"]):
             sim.fault("reset", after=transfers)

@@ -72,6 +72,24 @@ def test_runs_of_unchanged_firmware_pass_however_many_functions_they_have():
     assert statuses.count(0) >= 24
 
 
+def test_a_dense_run_against_a_sparse_one():
+    """The dense run's samples come in bursts, and the sparse run sees each burst once."""
+    generator = random.Random(2)
+    elf = ARM.link({"filter": 0x1000, "rest": 0x2000})
+
+    def write(name, share, length):
+        counts = bursty_run(generator, [share, 1 - share], 1000, length)
+        return Capture([in_groups(address, groups, rate=300 * length)
+                        for address, groups in zip((0x1000, 0x2000), counts)]).write(name)
+
+    def status(share):
+        return run("diff", write("dense.pb.gz", 0.24, 250), write("sparse.pb.gz", share, 1),
+                   "--elf", elf, "--fail-above", "0", status=None).returncode
+
+    assert [status(0.42) for _ in range(10)] == [2] * 10
+    assert [status(0.24) for _ in range(25)].count(0) >= 24
+
+
 def test_a_file_without_error_bars_is_compared_with_a_warning():
     result = run("diff", flat({0x1000: 9}).write(), steady({0x1000: 9}).write("new.pb.gz"),
                  "--elf", ARM.link({"work": 0x1000}), "--fail-above", "0")

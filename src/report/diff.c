@@ -72,7 +72,7 @@ static void pair_rows(GArray *rows, const Report *const reports[SIDES])
 
 /* What turns one side's error bars back into variances. */
 typedef struct {
-    double samples;
+    double samples, rate;
     unsigned degrees;
     double t_limit;
 } Precision;
@@ -80,7 +80,8 @@ typedef struct {
 static Precision precision_of(const Summary *summary)
 {
     unsigned degrees = (summary->groups ? summary->groups : PROFILE_GROUPS) - 1;
-    return (Precision){MAX(summary->samples, 1), degrees, student_limit(ERROR_BAR_TAIL, degrees)};
+    return (Precision){MAX(summary->samples, 1), summary->rate, degrees,
+                       student_limit(ERROR_BAR_TAIL, degrees)};
 }
 
 /* In points squared, like the next. 0 without error bars. */
@@ -101,6 +102,12 @@ static double design_effect(const Share *share, const Precision *precision)
     return independent > 0 ? fmax(measured_variance(share, precision) / independent, 1) : 1;
 }
 
+/* The same at another rate: a slower one puts fewer samples into each burst of the firmware's. */
+static double design_effect_at(double rate, const Share *share, const Precision *precision)
+{
+    return 1 + (design_effect(share, precision) - 1) * fmin(rate / precision->rate, 1);
+}
+
 /*
  * A run that missed a rare function measures no spread for it. So neither side is taken to be
  * steadier than it would be with the share of both, sampled in bursts like the worse one's.
@@ -109,14 +116,16 @@ static void estimate_variances(const DiffRow *row, const Precision precisions[SI
                                double variances[SIDES])
 {
     const Share *shares[SIDES] = {&row->old, &row->new};
-    double all = precisions[OLD].samples + precisions[NEW].samples, pooled = 0, effect = 1;
-    for (unsigned side = 0; side < SIDES; side++) {
-        pooled += shares[side]->percent * precisions[side].samples / all;
-        effect = fmax(effect, design_effect(shares[side], &precisions[side]));
-    }
+    double all = precisions[OLD].samples + precisions[NEW].samples, pooled = 0;
     for (unsigned side = 0; side < SIDES; side++)
+        pooled += shares[side]->percent * precisions[side].samples / all;
+    for (unsigned side = 0; side < SIDES; side++) {
+        double rate = precisions[side].rate;
+        double effect = fmax(design_effect_at(rate, shares[OLD], &precisions[OLD]),
+                             design_effect_at(rate, shares[NEW], &precisions[NEW]));
         variances[side] = fmax(measured_variance(shares[side], &precisions[side]),
                                effect * independent_variance(pooled, &precisions[side]));
+    }
 }
 
 /* Welch's test, with Bonferroni's allowance for the number of rows. */

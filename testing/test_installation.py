@@ -1,6 +1,7 @@
 """What is installed beside the programs."""
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +16,7 @@ def complete(*words):
                 _ocdprof "$1"; printf '%s\\n' "${COMPREPLY[@]}" """
     completion = PREFIX / "share/bash-completion/completions/ocdprof"
     return subprocess.check_output(["bash", "-c", script, "bash", completion, OCDPROF, *words],
-                                   text=True).split()
+                                   text=True).splitlines()
 
 
 @pytest.mark.parametrize("words, offers", [
@@ -26,6 +27,12 @@ def complete(*words):
     (["-f", "board/sim.c"], ["board/sim.cfg"])])
 def test_bash_completes(words, offers):
     assert complete(*words) == offers
+
+
+def test_bash_completes_a_path_that_has_a_space():
+    Path("my dir").mkdir()
+    Path("my dir/a.cfg").touch()
+    assert complete("-f", r"my\ dir/a") == ["my dir/a.cfg"]
 
 
 def render(page):

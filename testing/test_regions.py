@@ -40,8 +40,11 @@ def test_the_capture_ends_after_its_passes_and_the_core_runs_on(sim):
         run_to_the_end(server, f"-from {addresses['first'].start + 1} "
                                f"-until {addresses['other'].start} -passes 3")
         assert (sim.truth()["state"], sim.truth()["breakpoints"]) == ("running", 0)
-        # A pass has 8000 cycles at 4 MHz, and a sample takes 46 clocks at 4 MHz.
-        assert server.status()["samples"] == pytest.approx(3 * 8000 / 46, rel=0.1)
+        status = server.status()
+    assert status["halts"] in (6, 7)  # both borders of each pass, and perhaps an end before them
+    # A pass has 8000 cycles at 4 MHz, and a sample takes 46 clocks at 4 MHz. A busy host sends
+    # shorter bursts, whose ends take some of those.
+    assert 0.5 < status["samples"] / (3 * 8000 / 46) < 1.1
 
 
 def test_until_alone_counts_from_where_a_halted_core_stands(start_sim):

@@ -40,6 +40,8 @@ def test_help_lists_the_flags():
     (["--nonsense"], "--nonsense"),
     (["-f"], "-f needs a value"),
     (["-d", "1"], "unexpected argument '1'"),
+    (["-f", "a.cfg", "record"], "the subcommand 'record' must come first"),
+    (["-l", "log.txt", "-c", "nonsense"], "nonsense"),
     (["-dx"], "debug level"),
     (["-f", "absent.cfg"], "Can't find absent.cfg"),
     (["-l", "no/such/folder"], "cannot write the log to no/such/folder"),

@@ -64,7 +64,7 @@ static bool apply(const GArray *flags, int code, const char *word, GError **erro
         return fail(error, ERROR_INVALID, "%s needs a value", word);
     if (optopt > 0 && optopt < FIRST_LONG_CODE)
         return fail(error, ERROR_INVALID, "unknown flag -%c; see --help", optopt);
-    return fail(error, ERROR_INVALID, "unknown or ambiguous flag %s; see --help", word);
+    return fail(error, ERROR_INVALID, "unknown flag %s, or an ambiguous one; see --help", word);
 }
 
 GStrv flags_parse(int argc, char **argv, const FlagSet *sets, GError **error)
@@ -75,7 +75,8 @@ GStrv flags_parse(int argc, char **argv, const FlagSet *sets, GError **error)
     describe_to_getopt(flags, letters, names);
 
     optind = 0; /* starts afresh */
-    for (int code; (code = getopt_long(argc, argv, letters->str, names, NULL)) != -1;) {
+    /* One dash will do, since the options of `profile` have the same names. */
+    for (int code; (code = getopt_long_only(argc, argv, letters->str, names, NULL)) != -1;) {
         if (!apply(flags, code, argv[optind - 1], error))
             return NULL;
     }

@@ -15,18 +15,18 @@ const Subcommand subcommands[] = {
     {0},
 };
 
-static int run(int argc, char **argv)
+const Subcommand *subcommand_named(const char *name)
 {
-    for (const Subcommand *subcommand = subcommands; argc > 1 && subcommand->name; subcommand++) {
-        if (g_str_equal(argv[1], subcommand->name))
-            return subcommand->run(argc - 1, argv + 1);
-    }
-    return serve_main(argc, argv);
+    for (const Subcommand *subcommand = subcommands; subcommand->name; subcommand++)
+        if (g_str_equal(name, subcommand->name))
+            return subcommand;
+    return NULL;
 }
 
 int main(int argc, char **argv)
 {
-    int status = run(argc, argv);
+    const Subcommand *subcommand = argc > 1 ? subcommand_named(argv[1]) : NULL;
+    int status = subcommand ? subcommand->run(argc - 1, argv + 1) : serve_main(argc, argv);
     signals_reraise();
     return status;
 }

@@ -59,7 +59,9 @@ int serve_main(int argc, char **argv)
     if (!words)
         return setup_conclude(setup, error);
 
-    if (words[0])
+    if (words[0] && subcommand_named(words[0]))
+        error_set(&error, ERROR_INVALID, "the subcommand '%s' must come first", words[0]);
+    else if (words[0])
         error_set(&error, ERROR_INVALID, "unexpected argument '%s'; see --help", words[0]);
     else if (request == SHOW_HELP)
         print_help(sets);

@@ -127,6 +127,6 @@ int setup_conclude(Setup *setup, const GError *error)
     if (!error)
         return session_exit_status(setup->session);
     g_autofree char *line = session_describe_error(error);
-    log_print(session_log(setup->session), line);
+    log_print_cause_of_exit(session_log(setup->session), line);
     return EXIT_FAILURE;
 }

@@ -11,6 +11,9 @@ typedef struct {
 
 extern const Subcommand subcommands[];
 
+/* NULL if there is none. */
+const Subcommand *subcommand_named(const char *name);
+
 /* The server, which is also what runs when no subcommand is named. */
 int serve_main(int argc, char **argv);
 

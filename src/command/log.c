@@ -100,6 +100,14 @@ void log_print(Log *log, const char *text)
     emit(log, LOG_USER, "", text, "");
 }
 
+void log_print_cause_of_exit(Log *log, const char *text)
+{
+    log_print(log, text);
+    g_autofree char *safe = text_for_terminal(text);
+    if (log->file != stderr && log->level >= LOG_USER)
+        fputs(safe, stderr);
+}
+
 Log *log_new(LogListener listener, void *context)
 {
     Log *log = g_new0(Log, 1);

@@ -33,5 +33,8 @@ bool log_redirect(Log *log, const char *path, GError **error);
 /* Writes `text` without a prefix, and without adding a newline. */
 void log_print(Log *log, const char *text);
 
+/* The same, and on standard error too if the log goes to a file. */
+void log_print_cause_of_exit(Log *log, const char *text);
+
 /* If standard error is a terminal, shows a line there that the next replaces; "" removes it. */
 void log_progress(Log *log, const char *line);

@@ -39,6 +39,7 @@ WRONG_FILES = {
     "record type 9 at byte 59": GMON + b"\x09",
     "gmon version 2 is unknown": ARM.gnu_header(2),
     "is not of seconds": GMON.replace(b"seconds", b"misses\0") + bytes(8),
+    "call ocdprof_describe_timer()": GMON.replace(b"seconds", b"samples"),
     "its sampling rate is 0": ARM.gnu_header() + ARM.gnu_histogram(0, [9], 0),
     "it holds no samples": ARM.gnu_header(),
     "or a damaged one\n": PPROF + b"\x12\xff\xff\xff\xff\x07",
@@ -115,7 +116,7 @@ def test_adding_up_other_firmware_draws_a_warning():
     files = [Capture(CAPTURE.samples, witnesses=[["0x100", code * 21 + "A=="]]).write(code)
              for code in "AB"]
     assert "B is of other firmware" in run("convert", *files, "-o", "x").stderr
-    assert run("convert", "A", "A", "-o", "x").stderr == ""
+    assert run("convert", "A", "A", "-o", "gmon.out").stderr == ""
 
 
 def test_the_name_chooses_the_format():

@@ -126,6 +126,11 @@ def test_names_paths_and_source_stay_text(page):
     assert page.texts("img, b, i") == []
 
 
+def test_a_wrong_elf_is_said_at_the_top(page):
+    page.open(flat({0x1000: 5}), "--elf", plain_firmware())
+    assert "next to none of the samples" in page.find("#warnings").text
+
+
 def test_many_addresses_without_names(page):
     page.open(flat({2 * n: 1 + n % 7 for n in range(6000)}))
     assert page.texts("#ranking-note") == ["500 of 6,000 rows"]

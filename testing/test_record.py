@@ -53,7 +53,41 @@ def test_without_an_elf_it_ranks_addresses(sim):
 
 
 def test_an_elf_that_the_target_does_not_run_is_doubted(sim):
-    assert "ram.elf is not what the target runs" in record(sim, "--elf", firmware("ram")).stderr
+    doubt = "ram.elf is not what the target runs"
+    result = record(sim, "--elf", firmware("ram"), "--json", "-o", "a.pb.gz", "-o", "a.txt")
+    assert doubt in result.stderr and doubt in json.loads(result.stdout)["warnings"][0]
+    assert doubt in Path("a.txt").read_text()
+    run("convert", "a.pb.gz", "a.pb.gz", "-o", "sum.pb.gz")
+    assert run("report", "sum.pb.gz").stderr.count(doubt) == 1
+    assert "warnings" not in report("sum.pb.gz", "--elf", sim.elf)
+
+
+def test_flags_may_be_spelled_as_the_options_of_profile(sim):
+    result = record(sim, "-elf", sim.elf, "-method", "halt", "-by", "symbol", "-oa.pprof")
+    assert " by halt" in result.stdout and " heavy" in result.stdout
+    assert "a.pprof gets the gmon format" in result.stderr
+
+
+def test_the_simulated_board_traces_without_openocd_s_files():
+    result = run("record", "-f", "board/sim.cfg", "-t", "0.3", "--method", "swo")
+    assert " by swo" in result.stdout and "Error" not in result.stderr
+
+
+def test_a_gmon_file_in_a_sum_makes_the_load_unknown(sim):
+    record(sim, "-o", "a.pb.gz", "-o", "gmon.out")
+    both = report("a.pb.gz", "gmon.out")
+    assert (both["method"], both["load"]) == ("mixed", None)
+
+
+def test_captures_that_may_surprise_are_remarked_on(sim):
+    with serve(sim) as server:
+        sample(server, 10)
+        assert "earlier samples" not in server.log
+        server.rpc("profile start -passes 3; profile stop")
+        server.wait_for_log("earlier samples; 'profile reset' forgets them")
+        server.wait_for_log("-passes has no effect")
+        server.rpc(f"profile 0.1 gmon.out -elf {sim.elf} -until unexpected_exception")
+        server.wait_for_log("never reached the place that -until names")
 
 
 def test_mistakes_show_before_the_capture(sim):

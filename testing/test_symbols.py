@@ -159,6 +159,18 @@ def test_the_code_read_from_the_target_is_compared(code, complaint):
     assert complaint in log if complaint else log == ""
 
 
+def test_a_chip_that_fell_asleep_while_its_code_was_read_raises_no_doubt():
+    elf = firmware("mix")
+    start = symbols(elf)["main"].start
+    start += -start % 16
+    subprocess.run(["arm-none-eabi-objcopy", "-O", "binary", elf, "flash"], check=True)
+    code = Path("flash").read_bytes()[start - 0x08000000:][:16]
+    assert any(code[4:])
+    capture = flat({start: 1})
+    capture.witnesses = [[hex(start), base64.b64encode(code[:4].ljust(16, b"\0")).decode()]]
+    assert run("report", capture.write(), "--elf", elf).stderr == ""
+
+
 def test_a_file_that_holds_no_sample_is_doubted():
     log = run("report", flat({0x9000: 1}).write(), "--elf", ARM.link({"work": 0x1000})).stderr
     assert "next to none of the samples, which lie around 0x00009000" in log

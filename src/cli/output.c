@@ -38,8 +38,8 @@ static bool set_range(void *object, const OptionValue *value, GError **error)
 FlagSet range_flags(SaveOptions *save)
 {
     static const Option options[] = {
-        {"-range", "START-END", set_range, NULL, "keep the addresses from START to just below END",
-         0},
+        {"-range", "START-END", set_range, NULL,
+         "save only the addresses from START to just below END", 0},
         {0},
     };
     return (FlagSet){options, save, NULL};
@@ -89,8 +89,11 @@ bool output_ranking(const Profile *profile, Symbols *symbols, const RankingOptio
     if (!report)
         return false;
     TextStyle style = output_style(ranking->top, json);
-    if (json)
-        return output_json(render_json(report, style.top), error);
+    if (json) {
+        json_t *object = render_json(report, style.top);
+        add_warnings(object, profile, symbols);
+        return output_json(object, error);
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     render_text(text, report, &style);
     return output_text(text, error);

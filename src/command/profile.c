@@ -69,6 +69,8 @@ static bool start_capture(Profiling *profiling, Profiler *profiler, const Profil
         return false;
     if (profiler_active(profiling->profiler))
         return fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
+    if (settings->capture.passes && !(settings->capture.from && settings->capture.until))
+        g_warning("-passes has no effect without both -from and -until");
     g_autoptr(GPtrArray) targets =
         profile_choose_targets(session_board(profiling->session), settings->targets, error);
     CaptureSubject subject = {targets, settings->elves.files, profiling->kernels};
@@ -293,8 +295,12 @@ static bool handle_start(Call *call, GError **error)
         return false;
     /* Only so that a wrong file shows now. Each report reads them afresh. */
     g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &settings, error);
+    uint64_t earlier = profiler_status(profiling->profiler).samples;
     if (!symbols || !start_capture(profiling, profiling->profiler, &settings, error))
         return false;
+    if (earlier > 0)
+        g_message("This adds to %" PRIu64 " earlier samples; 'profile reset' forgets them.",
+                  earlier);
     remember_elves(&profiling->elves, &settings.elves);
     return true;
 }

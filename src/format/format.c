@@ -198,6 +198,12 @@ static void log_left_out(const Census *census, const Format *format)
                   census->without_address, all, 100.0 * census->without_address / all);
 }
 
+static bool suits_gmon(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    return strstr(name, "gmon") || g_str_has_suffix(name, ".out");
+}
+
 static bool save_part(const Profile *part, const char *path, const Format *format,
                       const SaveOptions *options, GError **error)
 {
@@ -262,6 +268,9 @@ bool format_save(const Profile *profile, const char *path, const SaveOptions *op
 
     const Format *format = choose_format(path, options);
     log_left_out(&census, format);
+    if (!options->format && format->for_gprof && !suits_gmon(path))
+        g_message("%s gets the gmon format; a name such as *.pb.gz or *.html chooses another",
+                  path);
     if (splits_by_core(format, profile))
         return save_each_core(profile, path, format, &complete, error);
 

@@ -11,6 +11,8 @@
 #define BSD_SPARE_SIZE 12
 #define OLD_BSD_RATE 100 /* the file has none; gprof on Linux takes this one */
 
+#define UNTIMED_DIMENSION "samples" /* as contrib/runtime writes it */
+
 #define U32 sizeof(uint32_t)
 
 static const unsigned pc_sizes[] = {4, 8};
@@ -117,6 +119,10 @@ static bool parse_histogram(Parser *parser, GError **error)
     if (!check_whole(parser, error))
         return false;
     if (memcmp(dimension, GMON_DIMENSION, strlen(GMON_DIMENSION)) != 0) {
+        if (memcmp(dimension, UNTIMED_DIMENSION, sizeof UNTIMED_DIMENSION) == 0)
+            return fail(error, ERROR_UNSUPPORTED,
+                        "it has samples but no seconds: have the firmware call "
+                        "ocdprof_describe_timer()");
         parser->offset = start;
         return fail(error, ERROR_INVALID, "a gmon histogram is damaged, or is not of seconds");
     }

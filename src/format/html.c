@@ -84,6 +84,7 @@ GBytes *html_encode(const Profile *profile, const SaveOptions *options, GError *
         json_pack("{so si s[o] s[] so}", "title", json_text(title), "cores", profile->cores->len,
                   "views", view_json(report), "excerpts", "flame", flame_json(profile, symbols));
     add_views(data, report, profile, symbols);
+    add_warnings(data, profile, symbols);
 
     const char *text = (const char *)page, *mark = strstr(text, DATA_MARK);
     GString *out = g_string_new_len(text, mark - text);

@@ -109,7 +109,13 @@ static bool add_file(const char *path, double swo_rate, Profile *sum, Symbols *s
     if (!check_same_architecture(sum, next, error))
         return false;
     warn_of_other_firmware(sum, next, path);
+    /* A gmon file names no method, and its samples must not pass for the other file's kind. */
+    bool mixed = !sum->method != !next->method && sum->entries->len > 0 && next->entries->len > 0;
     profile_merge(sum, next);
+    if (mixed) {
+        g_free(sum->method);
+        sum->method = g_strdup(MIXED_METHOD);
+    }
     return intake_check(sum, error);
 }
 

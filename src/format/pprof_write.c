@@ -8,6 +8,8 @@
 #include "format/frames.h"
 #include "format/pprof.pb-c.h"
 #include "report/exception_name.h"
+#include "report/match.h"
+#include "report/printable.h"
 #include "report/report.h"
 
 #include <gio/gio.h>
@@ -234,8 +236,6 @@ static void put_head(Writer *writer, const Profile *profile)
     Pprof__Quantity time = quantity(writer, "time", UNIT_NANOSECONDS);
     Pprof__Quantity *columns[] = {&count, &time};
     Pprof__Mapping mapping = whole_memory(writer), *mappings = &mapping;
-    g_autofree char *extras = extras_encode(profile);
-    int64_t comment = string_index(writer, extras);
 
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.columns = columns;
@@ -245,9 +245,28 @@ static void put_head(Writer *writer, const Profile *profile)
     part.nanoseconds = profile->elapsed;
     part.period_quantity = &time;
     part.period = llround(profile_period(profile));
+    put_part(writer, &part);
+}
+
+static void put_comment(Writer *writer, const char *text)
+{
+    int64_t comment = string_index(writer, text);
+    Pprof__Profile part = PPROF__PROFILE__INIT;
     part.comments = &comment;
     part.n_comments = 1;
     put_part(writer, &part);
+}
+
+static void put_comments(Writer *writer, const Profile *profile)
+{
+    g_autofree char *extras = extras_encode(profile);
+    put_comment(writer, extras);
+    g_auto(GStrv) doubts = symbol_doubts(profile, writer->symbols);
+    for (char **doubt = doubts; *doubt; doubt++) {
+        g_autofree char *safe = printable(*doubt); /* pprof prints it as it stands */
+        g_autofree char *comment = g_strconcat(DOUBT_PREFIX, safe, NULL);
+        put_comment(writer, comment);
+    }
 }
 
 static GBytes *gzip(const GByteArray *bytes, GError **error)
@@ -273,6 +292,7 @@ GBytes *pprof_encode(const Profile *profile, const SaveOptions *options, GError 
     Writer writer = {bytes, options->symbols, strings, functions, locations, placeholders, 0};
 
     put_head(&writer, profile);
+    put_comments(&writer, profile);
     for (unsigned i = 0; i < profile->entries->len; i++)
         put_sample(&writer, profile, profile_entry_at(profile, i));
 

@@ -2,6 +2,8 @@
 /* The default report as a file. */
 #include "format/encoders.h"
 
+#include "report/match.h"
+#include "report/printable.h"
 #include "report/render.h"
 
 GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError **error)
@@ -10,6 +12,7 @@ GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError *
     if (!report)
         return NULL;
     json_auto_t *json = render_json(report, ALL_ROWS);
+    add_warnings(json, profile, options->symbols);
     GString *out = g_string_new(NULL);
     append_json(out, json);
     return g_string_free_to_bytes(out);
@@ -21,6 +24,11 @@ GBytes *text_encode(const Profile *profile, const SaveOptions *options, GError *
     if (!report)
         return NULL;
     GString *out = g_string_new(NULL);
+    g_auto(GStrv) doubts = symbol_doubts(profile, options->symbols);
+    for (char **doubt = doubts; *doubt; doubt++) {
+        g_autofree char *safe = printable(*doubt);
+        g_string_append_printf(out, "Warning: %s\n", safe);
+    }
     render_text(out, report, &(TextStyle){.top = ALL_ROWS});
     return g_string_free_to_bytes(out);
 }

@@ -74,7 +74,8 @@ GStrv describe_call_gaps(const CallGaps *gaps)
         {gaps->uncounted, "not counted for want of room: raise OCDPROF_ARCS"},
         {gaps->untimed, "not timed for want of room: raise OCDPROF_FUNCTIONS"},
         {gaps->too_deep, "timed as part of their callers: raise OCDPROF_DEPTH"},
-        {gaps->abandoned, "left without a return, as by longjmp"},
+        {gaps->abandoned, "left without a return: by longjmp, or by a task switch without "
+                          "ocdprof_timing_switch()"},
     };
     GPtrArray *lines = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)

@@ -199,7 +199,7 @@ static void merge_method(Profile *profile, const char *method)
         return;
     bool mixed = profile->method != NULL;
     g_free(profile->method);
-    profile->method = g_strdup(mixed ? "mixed" : method);
+    profile->method = g_strdup(mixed ? MIXED_METHOD : method);
 }
 
 /* A figure stays measured only if it was in every run that has samples. */

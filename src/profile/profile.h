@@ -85,8 +85,10 @@ typedef struct {
     uint8_t bytes[16];
 } CodeWitness;
 
+#define MIXED_METHOD "mixed"
+
 typedef struct {
-    char *method; /* NULL when unknown; "mixed" after a merge of different ones */
+    char *method; /* NULL when unknown; MIXED_METHOD after a merge of different ones */
     Nanoseconds elapsed;
     GPtrArray *cores;   /* ProfileCore */
     GPtrArray *entries; /* ProfileEntry, in order of first appearance */

@@ -80,13 +80,10 @@ const Image *main_program(const Profile *profile, const Symbols *symbols)
     return best;
 }
 
-/* Some chips read as zeros while they sleep. */
-static bool is_blank(const CodeWitness *witness)
+/* Some chips read as zeros while they sleep, and may fall asleep between two words. */
+static bool is_in_blank_word(const CodeWitness *witness, size_t index)
 {
-    for (size_t i = 0; i < sizeof witness->bytes; i++)
-        if (witness->bytes[i])
-            return false;
-    return true;
+    return load_le(witness->bytes + index - index % sizeof(uint32_t), sizeof(uint32_t)) == 0;
 }
 
 /* Finds the first byte of the witness that a file holds otherwise. */
@@ -100,7 +97,7 @@ static const Image *contradicted(const Symbols *symbols, const CodeWitness *witn
         if (!image || (image->functions->len > 0 && !image_function(image, *address)))
             continue;
         const uint8_t *code = image_code(image, *address, 1);
-        if (code && *code != witness->bytes[i])
+        if (code && *code != witness->bytes[i] && !is_in_blank_word(witness, i))
             return image;
     }
     return NULL;
@@ -112,7 +109,7 @@ static void compare_witnesses(const Profile *profile, const Symbols *symbols, GP
     for (unsigned i = 0; i < profile->witnesses->len; i++) {
         const CodeWitness *witness = &g_array_index(profile->witnesses, CodeWitness, i);
         uint64_t address;
-        const Image *image = is_blank(witness) ? NULL : contradicted(symbols, witness, &address);
+        const Image *image = contradicted(symbols, witness, &address);
         if (image && g_hash_table_add(warned, (void *)image))
             g_ptr_array_add(
                 doubts,
@@ -158,6 +155,10 @@ GStrv symbol_doubts(const Profile *profile, const Symbols *symbols)
     if (images->len > 0) {
         compare_witnesses(profile, symbols, doubts);
         check_coverage(profile, symbols, doubts);
+    } else {
+        const GPtrArray *embedded = symbols_embedded_doubts(symbols);
+        for (unsigned i = 0; i < embedded->len; i++)
+            g_ptr_array_add(doubts, g_strdup(embedded->pdata[i]));
     }
     g_ptr_array_add(doubts, NULL);
     return (GStrv)g_ptr_array_free(doubts, FALSE);

@@ -18,7 +18,8 @@ const Image *main_program(const Profile *profile, const Symbols *symbols);
 
 /*
  * A sentence for each ELF that is stripped or whose code differs from what was read from the
- * target, and one if they hold next to none of the samples. Free with g_strfreev().
+ * target, and one if they hold next to none of the samples. Without an ELF, those that came with
+ * the embedded names. Free with g_strfreev().
  */
 GStrv symbol_doubts(const Profile *profile, const Symbols *symbols);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/calls.h"
+#include "report/match.h"
 #include "report/printable.h"
 #include "report/render.h"
 #include "report/view.h"
@@ -152,6 +153,17 @@ json_t *render_json(const Report *report, unsigned top)
     json_object_set_new(object, "view", json_string(report->view->name));
     json_object_set_new(object, "rows", rows);
     return object;
+}
+
+void add_warnings(json_t *object, const Profile *profile, const Symbols *symbols)
+{
+    g_auto(GStrv) doubts = symbol_doubts(profile, symbols);
+    if (!*doubts)
+        return;
+    json_t *warnings = json_array();
+    for (char **doubt = doubts; *doubt; doubt++)
+        json_array_append_new(warnings, json_text(*doubt));
+    json_object_set_new(object, "warnings", warnings);
 }
 
 static int append_piece(const char *piece, size_t size, void *out)

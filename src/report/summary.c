@@ -31,7 +31,7 @@ static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *sym
         return SLEEP_MEASURED;
 
     /* In a sum of several methods, one may have measured the sleep that the other missed. */
-    bool one_method = g_strcmp0(profile->method, "mixed") != 0;
+    bool one_method = g_strcmp0(profile->method, MIXED_METHOD) != 0;
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         bool inferred_when_saved =

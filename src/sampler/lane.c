@@ -356,6 +356,8 @@ bool lane_close(Lane *lane, GError **error)
         witnesses_collect(lane->results, lane->core, target);
     GError **report = lane->outage ? NULL : error;
     bool closed = !lane->region || region_disarm(lane->region, report);
+    if (lane->region && region_never_left(lane->region))
+        g_warning("[%s] the core never reached the place that -until names", target->name);
     g_free(lane->region);
     warn_of_short_passes(lane);
     closed &= lane->source->operations->close(lane->source, closed ? report : NULL);

@@ -209,6 +209,11 @@ bool region_done(const Region *region)
     return region->wanted_passes && region->passes >= region->wanted_passes;
 }
 
+bool region_never_left(const Region *region)
+{
+    return region->entered && region->until.given && region->passes == 0;
+}
+
 bool region_entered(const Region *region)
 {
     return region->entered;

@@ -30,5 +30,8 @@ bool region_inside(const Region *region);
 /* Whether all the passes that were asked for are over. */
 bool region_done(const Region *region);
 
+/* Whether the core has been inside, and has yet to reach -until for the first time. */
+bool region_never_left(const Region *region);
+
 /* Whether the core has ever been inside. */
 bool region_entered(const Region *region);

@@ -73,7 +73,7 @@ static unsigned start_core(Results *results, const Target *target, bool sees_sle
 
 static const char *join_methods(const char *first, const char *second)
 {
-    return !first || g_str_equal(first, second) ? second : "mixed";
+    return !first || g_str_equal(first, second) ? second : MIXED_METHOD;
 }
 
 unsigned results_add_core(Results *results, const Source *source, const char *method)

@@ -11,6 +11,9 @@
 /* Memories start at multiples of this, so a boot ROM gets a row or two of its own. */
 #define REGION_SIZE UINT64_C(0x10000)
 
+/* Nobody reads more, and a file may have any number. */
+#define MOST_DOUBTS 16
+
 typedef struct {
     uint64_t address; /* first, for g_int64_hash() */
     unsigned count;
@@ -20,6 +23,7 @@ typedef struct {
 struct Symbols {
     GPtrArray *images;
     GHashTable *embedded; /* a set of Embedded */
+    GPtrArray *doubts;    /* about those */
     GStringChunk *strings;
     GArray *frames; /* the answer of symbols_frames() */
 };
@@ -29,6 +33,7 @@ Symbols *symbols_new(void)
     Symbols *symbols = g_new(Symbols, 1);
     symbols->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
     symbols->embedded = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    symbols->doubts = g_ptr_array_new();
     symbols->strings = g_string_chunk_new(BUFSIZ);
     symbols->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     return symbols;
@@ -40,6 +45,7 @@ void symbols_free(Symbols *symbols)
         return;
     g_ptr_array_unref(symbols->images);
     g_hash_table_unref(symbols->embedded);
+    g_ptr_array_unref(symbols->doubts);
     g_string_chunk_free(symbols->strings);
     g_array_unref(symbols->frames);
     g_free(symbols);
@@ -107,6 +113,18 @@ void symbols_embed(Symbols *symbols, uint64_t address, Frames frames)
         };
     }
     g_hash_table_add(symbols->embedded, embedded);
+}
+
+void symbols_embed_doubt(Symbols *symbols, const char *doubt)
+{
+    if (symbols->doubts->len < MOST_DOUBTS &&
+        !g_ptr_array_find_with_equal_func(symbols->doubts, doubt, g_str_equal, NULL))
+        g_ptr_array_add(symbols->doubts, (char *)keep(symbols, doubt));
+}
+
+const GPtrArray *symbols_embedded_doubts(const Symbols *symbols)
+{
+    return symbols->doubts;
 }
 
 bool symbols_empty(const Symbols *symbols)

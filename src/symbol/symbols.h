@@ -53,6 +53,10 @@ Symbols *symbols_open(const char *const *elves, GError **error);
  */
 void symbols_embed(Symbols *symbols, uint64_t address, Frames frames);
 
+/* Likewise for a sentence that doubts those names. */
+void symbols_embed_doubt(Symbols *symbols, const char *doubt);
+const GPtrArray *symbols_embedded_doubts(const Symbols *symbols);
+
 /* Whether there is neither an ELF nor an embedded name. */
 bool symbols_empty(const Symbols *symbols);
 

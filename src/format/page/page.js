@@ -308,6 +308,8 @@ function main() {
   followTheme();
   document.title = `${data.title} – ocdprof`;
   byId("title").textContent = data.title;
+  const warnings = data.warnings ?? [];
+  fill(byId("warnings"), warnings.map((text) => element("p", "", `Warning: ${text}`)));
   drawSummary(data.views[0], data.cores);
 
   const source = new Source(data.excerpts);

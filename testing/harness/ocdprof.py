@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import os
 import re
+import select
 import signal
 import subprocess
 import threading
@@ -79,24 +80,36 @@ class Process:
         options.setdefault("stdin", subprocess.DEVNULL)
         self.process = subprocess.Popen([program, *arguments], stderr=subprocess.PIPE,
                                         env=environment(env), **options)
-        self.log = ""
+        assert self.process.stderr
+        self._pipe = self.process.stderr
+        self._log = ""
         self._log_ended = False
         self._log_changed = threading.Condition()
         self._reader = threading.Thread(target=self._read_log, daemon=True)
         self._reader.start()
 
     def _read_log(self) -> None:
-        assert self.process.stderr
         while not self._log_ended:
-            data = os.read(self.process.stderr.fileno(), 1 << 16)
-            with self._log_changed:
-                self.log += data.decode(errors="replace")
+            select.select([self._pipe], [], [])
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        with self._log_changed:
+            while not self._log_ended and select.select([self._pipe], [], [], 0)[0]:
+                data = os.read(self._pipe.fileno(), 1 << 16)
+                self._log += data.decode(errors="replace")
                 self._log_ended = not data
                 self._log_changed.notify_all()
 
+    @property
+    def log(self) -> str:
+        """All that has been written, however far the reading thread lags."""
+        self._catch_up()
+        return self._log
+
     def wait_for_log(self, pattern: str) -> re.Match[str]:
         with self._log_changed:
-            self._log_changed.wait_for(lambda: self._log_ended or re.search(pattern, self.log),
+            self._log_changed.wait_for(lambda: self._log_ended or re.search(pattern, self._log),
                                        PATIENCE)
             match = re.search(pattern, self.log)
         assert match, f"the log lacks {pattern!r}:\n{self.log}"

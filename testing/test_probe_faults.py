@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.ocdprof import batch
+from harness import riscv
+from harness.ocdprof import Server, batch
 from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, serve
 from harness.sampling import wait_until
 from harness.sim import FOREVER
@@ -105,6 +106,22 @@ def test_unplugging_keeps_the_samples_and_a_replug_mends_it(usb, model, method):
         probe.plug()
         server.rpc("mww 0x20001000 0x1234")
         assert probe.sim.peek(0x20001000) == 0x1234
+
+
+def test_unplugging_while_two_harts_take_turns(usb):
+    probe = usb.attach("jlink", "dual", board="rv64", riscv="harts=2", breaches_allowed=True)
+    usb.expect_unplugging()
+    with Server(*probe.config("jtag"), *riscv.board_commands("rv64", 2), "adapter speed 4000",
+                flags=["-s", STOCK_SCRIPTS], env=usb.env) as server:
+        server.rpc("profile start -targets all -budget 50")
+        wait_until(lambda: samples(server) > 200)
+        probe.unplug()
+        for hart in "hart0", "hart1":
+            server.wait_for_log(f"{hart}] sampling is interrupted")
+        before = samples(server)
+        probe.plug()
+        wait_until(lambda: samples(server) > before)
+        server.rpc("profile stop")
 
 
 def test_a_timed_capture_is_saved_though_the_probe_is_gone(usb):

@@ -181,13 +181,15 @@ void dmi_submit(Dmi *dmi, Batch *batch)
     Job *job = g_new(Job, 1);
     *job = (Job){.batch = batch};
     g_queue_push_tail(&dmi->in_flight, job);
-    start(dmi, job, SIZE_MAX);
+    if (dmi_adapter(dmi)->is_open) /* another hart, or a command, may have found it gone */
+        start(dmi, job, SIZE_MAX);
 }
 
 bool dmi_collect(Dmi *dmi, GError **error)
 {
     g_autofree Job *job = g_queue_pop_head(&dmi->in_flight);
-    return finish(dmi, job, error);
+    return job->clocks ? finish(dmi, job, error)
+                       : fail(error, ERROR_LINK, "the link to the probe is lost");
 }
 
 /* One batch at a time. */

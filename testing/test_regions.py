@@ -34,6 +34,13 @@ def test_only_the_region_counts_from_its_very_start(sim, method, count):
     assert (debug_state(sim), sim.truth()["breakpoints"]) == (found, 0)
 
 
+def test_short_passes_on_a_slow_wire_are_sampled_evenly(sim):
+    """A pass has 43 samples, and the accesses that end a burst take as long as 20."""
+    with serve(sim, khz=1000) as server:
+        run_to_the_end(server, f"-elf {sim.elf} -from first -until other -passes 60")
+        assert shares(sim, server)["first"] == pytest.approx(25, abs=4)
+
+
 def test_the_capture_ends_after_its_passes_and_the_core_runs_on(sim):
     addresses = symbols(sim.elf)
     with serve(sim) as server:

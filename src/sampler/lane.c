@@ -22,7 +22,7 @@
 
 #define TOLERABLE_UNSAMPLED_SHARE 0.05
 
-/* The books of those passes through a region whose samples cannot travel with the resume. */
+/* The books of how much of the passes through a region goes unsampled. */
 typedef struct {
     Nanoseconds start; /* of the one under way, or 0 */
     Nanoseconds sampled_so_far;
@@ -131,6 +131,15 @@ static void end_late_pass(Lane *lane, Nanoseconds now)
     late->start = late->sampled_so_far = 0;
 }
 
+/* Even samples that travel with the resume start a little after it. */
+static void book_opening(Lane *lane, Nanoseconds sampled)
+{
+    const Source *source = lane->source;
+    Nanoseconds missed = 2 * source->sample_time + (source->samples_lag ? lane->round_trip : 0);
+    lane->late.length += missed + sampled;
+    lane->late.sampled += sampled;
+}
+
 static void warn_of_short_passes(const Lane *lane)
 {
     double length = (double)lane->late.length, unsampled = length - (double)lane->late.sampled;
@@ -216,7 +225,11 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
         duration = MIN(duration, burst->samples->len * pacer_interval(&lane->pacer));
         note_trouble(lane, failure);
         burst->unsettled = true;
+    } else if (burst->resumes_core && burst->running_share < 1 && lane->source->stop_time == 0) {
+        duration = pacer_time_pass(&lane->pacer, burst, now - link_free);
     }
+    if (burst->resumes_core && lane->source->stop_time == 0)
+        book_opening(lane, (Nanoseconds)duration);
     if (lane->context)
         context_complete(lane->context, burst, failure,
                          results_sleep_watch(lane->results, lane->core));
@@ -259,9 +272,10 @@ static void run_pipeline(Lane *lane, Nanoseconds end, const _Atomic bool *stop)
 {
     GQueue in_flight = G_QUEUE_INIT;
     bool stopped = false;
+    Nanoseconds link_free = clock_now();
     if (lane->opening)
         submit(lane, &in_flight, g_steal_pointer(&lane->opening));
-    for (Nanoseconds link_free = clock_now();;) {
+    for (;;) {
         if (link_lock_wanted(lane->target->lock)) {
             pacer_restart(&lane->pacer);
             /* Take one burst even so, or a stream of commands would starve the capture. */

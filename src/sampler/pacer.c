@@ -23,6 +23,10 @@
 /* Neighbours in a cluster share a reading of the watched words. */
 #define WATCHED_CLUSTER 8
 
+/* How an opening burst follows the length of the passes. */
+#define OPENING_MARGIN 1.25
+#define OPENING_DECAY 0.8
+
 #define FULLEST 0.9
 #define FILL_STEP 1.1
 
@@ -33,7 +37,10 @@ void pacer_init(Pacer *pacer, const Source *source, double rate, double budget_p
                      .rate = rate,
                      .budget = BUDGET_MARGIN * budget_percent / 100,
                      .span = FIRST_SPAN,
-                     .cost = (double)source->sample_time,
+                     .recent_time = (double)source->sample_time,
+                     .recent_count = 1,
+                     .opening_count = INFINITY,
+                     .stretch = INFINITY,
                      .fill = FULLEST};
     pacer->slot_offset = g_rand_double(pacer->random);
 }
@@ -72,9 +79,16 @@ static double wanted_interval(const Pacer *pacer)
     return fmax(rate_interval(pacer), (double)pacer->source->stop_time / pacer->budget);
 }
 
+/* What a sample took lately, pause included. A short burst is mostly overhead, and weighs little.
+ */
+static double cost(const Pacer *pacer)
+{
+    return pacer->recent_time / pacer->recent_count;
+}
+
 double pacer_interval(const Pacer *pacer)
 {
-    return fmax(wanted_interval(pacer), pacer->cost);
+    return fmax(wanted_interval(pacer), cost(pacer));
 }
 
 /* Saturates: a tiny rate or budget can put the next sample beyond the range of the clock. */
@@ -137,13 +151,41 @@ static void spread(Pacer *pacer, Burst *burst, unsigned count)
     }
 }
 
+static unsigned largest_burst(const Pacer *pacer)
+{
+    return pacer->source->largest_burst ?: LARGEST_BURST;
+}
+
 static unsigned burst_size(Pacer *pacer, Nanoseconds time_left)
 {
     double span = (double)pacer->span * g_rand_double_range(pacer->random, 0.75, 1);
-    double count = fmin(span, (double)time_left) / pacer_interval(pacer);
+    /* Rounding the time left down would leave room for another burst, of one sample. */
+    double count =
+        fmin(span / pacer_interval(pacer), ceil((double)time_left / pacer_interval(pacer)));
     /* The cost is known only for the sizes that have been tried. */
-    unsigned limit = MIN(4 * pacer->last_count + 64, pacer->source->largest_burst ?: LARGEST_BURST);
+    unsigned limit = MIN(4 * pacer->proven_count + 64, largest_burst(pacer));
     return (unsigned)CLAMP(count, 1, limit);
+}
+
+/*
+ * The gap after a burst would hide the same part of every pass, so the opening one outlasts the
+ * pass. Between halts there are such gaps anyway, at random.
+ */
+static unsigned opening_size(Pacer *pacer)
+{
+    if (pacer->source->stop_time > 0)
+        return MAX(burst_size(pacer, LONGEST_SPAN), 2);
+    double span = (double)LONGEST_SPAN * g_rand_double_range(pacer->random, 0.75, 1);
+    double count = fmin(pacer->opening_count, span / pacer_interval(pacer));
+    return (unsigned)CLAMP(count, 2, largest_burst(pacer));
+}
+
+static void note_opening(Pacer *pacer, const Burst *burst)
+{
+    bool outlasted_pass = burst->running_share < 1;
+    pacer->opening_count = outlasted_pass ? fmax(OPENING_MARGIN * (burst->samples->len + 1),
+                                                 OPENING_DECAY * burst->count)
+                                          : 2.0 * burst->count;
 }
 
 static Burst *book(Pacer *pacer, Burst *burst, Nanoseconds now)
@@ -155,13 +197,13 @@ static Burst *book(Pacer *pacer, Burst *burst, Nanoseconds now)
     pacer->budget_due = later(pacer->budget_due, (double)burst->expected_stop / pacer->budget);
     pacer->in_flight += burst->count;
     pacer->span = MIN(2 * pacer->span, LONGEST_SPAN);
-    pacer->last_count = burst->count;
+    pacer->proven_count = MAX(burst->count, pacer->proven_count / 2);
     return burst;
 }
 
 Burst *pacer_plan(Pacer *pacer, Nanoseconds now, Nanoseconds end)
 {
-    Nanoseconds due = pacer_due(pacer), start = later(now, pacer->in_flight * pacer->cost);
+    Nanoseconds due = pacer_due(pacer), start = later(now, pacer->in_flight * cost(pacer));
     if (now < due || start >= end)
         return NULL;
 
@@ -183,8 +225,27 @@ Burst *pacer_plan_opening(Pacer *pacer)
         return NULL;
     Burst *burst = burst_new();
     burst->resumes_core = true;
-    spread(pacer, burst, MAX(burst_size(pacer, LONGEST_SPAN), 2));
+    spread(pacer, burst, opening_size(pacer));
     return book(pacer, burst, clock_now());
+}
+
+/* On the wire, up to the end of sample number `count`. */
+static double planned_time(const Pacer *pacer, const Burst *burst, unsigned count)
+{
+    double time = (double)count * (double)pacer->source->sample_time;
+    for (unsigned i = 0, before = 0; i < burst->clusters->len && before < count; i++) {
+        time += (double)burst_cluster(burst, i)->pause;
+        before += burst_cluster(burst, i)->count;
+    }
+    return time;
+}
+
+/* The longest opening, which is the first, tells best how the link compares with the plan. */
+double pacer_time_pass(Pacer *pacer, const Burst *opening, Nanoseconds duration)
+{
+    double stretch = (double)duration / planned_time(pacer, opening, opening->count);
+    pacer->stretch = CLAMP(stretch, 1, pacer->stretch);
+    return pacer->stretch * planned_time(pacer, opening, opening->samples->len);
 }
 
 void pacer_note(Pacer *pacer, const Burst *burst, Nanoseconds duration)
@@ -194,5 +255,8 @@ void pacer_note(Pacer *pacer, const Burst *burst, Nanoseconds duration)
     pacer->in_flight -= burst->count;
     pacer->budget_due =
         later(pacer->budget_due, (double)(burst->stopped - burst->expected_stop) / pacer->budget);
-    pacer->cost = (pacer->cost + (double)duration / burst->count) / 2;
+    pacer->recent_time = pacer->recent_time / 2 + (double)duration;
+    pacer->recent_count = pacer->recent_count / 2 + burst->count;
+    if (burst->resumes_core)
+        note_opening(pacer, burst);
 }

@@ -18,8 +18,10 @@ typedef struct {
     double slot_offset;               /* where in its slot the next lone sample falls */
     unsigned in_flight;               /* samples */
     Nanoseconds span;                 /* that the next burst should last */
-    double cost;                      /* nanoseconds that a sample took lately, pause included */
-    unsigned last_count;
+    double recent_time, recent_count; /* of the last bursts, fading */
+    unsigned proven_count;            /* the largest of them, likewise */
+    double opening_count;             /* samples that should outlast a pass */
+    double stretch;                   /* of an opening burst's planned time, by the link */
     double fill; /* how much of its span a burst takes up, so that the next starts on time */
 } Pacer;
 
@@ -46,6 +48,12 @@ Burst *pacer_plan(Pacer *pacer, Nanoseconds now, Nanoseconds end);
 
 /* Follows every burst that was planned. It had the link for `duration`. */
 void pacer_note(Pacer *pacer, const Burst *burst, Nanoseconds duration);
+
+/*
+ * How long the core ran in an opening burst without halts that outlasted its pass. Most of
+ * `duration`, which it had the link for, may have gone on other things.
+ */
+double pacer_time_pass(Pacer *pacer, const Burst *opening, Nanoseconds duration);
 
 /* The mean time from one sample to the next. */
 double pacer_interval(const Pacer *pacer);

@@ -114,7 +114,8 @@ struct Source {
     /* NULL, or addresses (uint64_t) of words to read with each sample; one burst is then in flight
      * at most, and they may change between bursts. */
     const GArray *watched;
-    bool can_resume; /* at the start of a burst, unless it is one_by_one */
+    bool can_resume;  /* at the start of a burst, unless it is one_by_one */
+    bool samples_lag; /* behind that resume, by a round trip */
     bool streams;  /* the core times the samples: a burst without clusters brings those that wait */
     bool doubtful; /* it has only given answers that are not addresses */
 

@@ -194,6 +194,7 @@ Source *cortex_a_open_pcsr(Target *target, GError **error)
         (Pcsr){.source = {.operations = &operations,
                           .target = target,
                           .can_resume = true,
+                          .samples_lag = adapter->driver->memory != NULL,
                           .sample_time = SWD_TRANSFER_CLOCKS * SECOND * words / adapter->clock_hz,
                           .frame = adapter->frame,
                           .largest_burst = adapter->largest_burst},

@@ -58,7 +58,9 @@ static void submit(Source *source, Burst *burst)
     /* A probe that reads memory by itself needs round trips to break off a stream of samples. */
     bool streams = mem_ap_adapter(core->ap)->driver->memory && !source->watched;
     unsigned interval = burst->glance_interval && !streams ? burst->glance_interval : UINT_MAX;
-    unsigned until_glance = interval;
+    /* In a region, glances at fixed places would hide the same code in every pass. */
+    unsigned until_glance =
+        burst->resumes_core && !streams ? 1 + g_random_int() % interval : interval;
 
     cortex_m_begin_burst(burst);
     for (unsigned i = 0; i < burst->clusters->len; i++) {
@@ -204,6 +206,7 @@ Source *cortex_m_open_pcsr(Target *target, GError **error)
     *source = (Source){.operations = &operations,
                        .target = target,
                        .can_resume = true,
+                       .samples_lag = adapter->driver->memory != NULL,
                        .can_watch = true,
                        .sample_time = transfer_time(core),
                        .frame = adapter->frame,

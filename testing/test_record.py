@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.application import application
 from harness.firmware import DEMO, firmware
-from harness.gmon import AARCH64
-from harness.ocdprof import Process, batch, run
+from harness.gmon import AARCH64, ARM
+from harness.ocdprof import Process, Server, as_flags, batch, run
+from harness.profile_files import flat
 from harness.reports import board_flags, percents, report
 from harness.sampling import sample, serve, wait_until
 
@@ -69,14 +71,36 @@ def test_flags_may_be_spelled_as_the_options_of_profile(sim):
 
 
 def test_the_simulated_board_traces_without_openocd_s_files():
-    result = run("record", "-f", "board/sim.cfg", "-t", "0.3", "--method", "swo")
-    assert " by swo" in result.stdout and "Error" not in result.stderr
+    with Server("set SIM_OPTIONS --lockstep", "source [find board/sim.cfg]",
+                "sim.tpiu configure -traceclk 4000000") as server:
+        assert sample(server, 100, "-method swo")["method"] == "swo"
+    assert "Error" not in server.log
 
 
 def test_a_gmon_file_in_a_sum_makes_the_load_unknown(sim):
     record(sim, "-o", "a.pb.gz", "-o", "gmon.out")
     both = report("a.pb.gz", "gmon.out")
     assert (both["method"], both["load"]) == ("mixed", None)
+
+
+def test_an_elf_that_none_of_several_cores_can_run_is_refused_at_once(start_sim):
+    sim = start_sim("dual", board="rp2350")
+    result = run("record", *as_flags(*sim.adapter_commands(), "source [find target/rp2350.cfg]"),
+                 "--targets", "all", "--elf", AARCH64.link({"work": 0x1000}), status=1)
+    assert "built for aarch64" in result.stderr and sim.truth()["pc_samples"] == 0
+
+
+def test_a_chip_without_a_cortex_m_is_not_called_locked(start_sim):
+    sim = start_sim(application("cortex-a55"), board="cortex-a55")
+    log = record(sim, status=1).stderr
+    assert "give the chip's own target file" in log and "locked" not in log
+
+
+def test_a_saved_profile_knows_that_the_core_never_slept():
+    capture = flat({0x1000: 5}, sleep_measured=False)
+    run("convert", capture.write(), "--elf", ARM.link({"work": 0x1000}), "-o", "a.pb.gz")
+    ranking = report("a.pb.gz")
+    assert (ranking["sleep"], ranking["load"]["percent"]) == ("inferred", 100)
 
 
 def test_captures_that_may_surprise_are_remarked_on(sim):

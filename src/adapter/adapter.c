@@ -153,8 +153,9 @@ char *adapter_explain_silence(Adapter *adapter)
                       ? adapter->driver->explain_silence(adapter)
                       : NULL;
     return known
-               ?: g_strdup("check the wiring and the board's power, then try a lower 'adapter "
-                           "speed' or connecting under reset");
+               ?: g_strdup(
+                      "check the wiring and the board's power, and that the target file is for "
+                      "this chip; then try a lower 'adapter speed' or connecting under reset");
 }
 
 char *adapter_explain_voltage(unsigned millivolts)

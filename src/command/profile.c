@@ -139,6 +139,16 @@ bool profiling_record(Profiling *profiling, const ProfileSettings *settings, GEr
     return true;
 }
 
+static bool check_some_target_can_run(const GPtrArray *targets, const Image *image, GError **error)
+{
+    for (unsigned i = targets->len; i-- > 0;) {
+        const Target *target = targets->pdata[i];
+        if (check_can_run(image, target->architecture, target->address_size, i ? NULL : error))
+            return true;
+    }
+    return false;
+}
+
 Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSettings *settings,
                                 GError **error)
 {
@@ -156,9 +166,9 @@ Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSetting
         const Image *image = images->pdata[0];
         target_learn_from_program(target, image->architecture, image->address_size, image->endian);
     }
-    if (targets->len == 1 &&
-        !check_symbols_can_run(symbols, target->architecture, target->address_size, error))
-        return NULL;
+    for (unsigned i = 0; i < images->len; i++)
+        if (!check_some_target_can_run(targets, images->pdata[i], error))
+            return NULL;
     return g_steal_pointer(&symbols);
 }
 

@@ -49,6 +49,8 @@ static json_t *encode_cores(const Profile *profile)
                              (json_int_t)core->stopped, "halts", (json_int_t)core->halts, "lost",
                              (json_int_t)core->lost, "cycles", (json_int_t)core->cycles,
                              "sleep_measured", core->sleep_measured));
+        if (core->sleep_inferred)
+            json_object_set_new(json_array_get(cores, i), "sleep_inferred", json_true());
     }
     return cores;
 }
@@ -187,6 +189,7 @@ static bool decode_core_totals(json_t *json, ProfileCore *core)
     core->lost = lost;
     core->cycles = cycles;
     core->sleep_measured = sleep_measured;
+    core->sleep_inferred = json_is_true(json_object_get(json, "sleep_inferred"));
     return true;
 }
 

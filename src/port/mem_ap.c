@@ -91,6 +91,7 @@ static bool find_on_bus(Dap *dap, unsigned buses, uint64_t *number, GError **err
     g_autoptr(GArray) candidates = dap_list_access_ports(dap, error);
     if (!candidates)
         return false;
+    bool has_other_memory = false;
     for (unsigned i = 0; i < candidates->len; i++) {
         *number = g_array_index(candidates, uint64_t, i);
         uint32_t id;
@@ -103,9 +104,14 @@ static bool find_on_bus(Dap *dap, unsigned buses, uint64_t *number, GError **err
             g_propagate_error(error, g_steal_pointer(&cause));
             return false;
         }
-        if ((id & IDR_CLASS) == IDR_CLASS_MEMORY && buses >> (id & IDR_BUS) & 1)
+        bool is_memory = (id & IDR_CLASS) == IDR_CLASS_MEMORY;
+        if (is_memory && buses >> (id & IDR_BUS) & 1)
             return true;
+        has_other_memory |= is_memory;
     }
+    if (has_other_memory)
+        return fail(error, ERROR_FAULT,
+                    "the chip has no bus for this type of core; give the chip's own target file");
     return fail(error, ERROR_FAULT, "the debug port answers, but shows no memory: " LOCKED_ADVICE);
 }
 

@@ -208,10 +208,12 @@ static void merge_measurements(ProfileCore *core, const ProfileCore *other)
     if (core->samples == 0) {
         core->cycles = other->cycles;
         core->sleep_measured = other->sleep_measured;
+        core->sleep_inferred = other->sleep_inferred;
     } else if (other->samples > 0) {
         bool counted = core->cycles != NOT_MEASURED && other->cycles != NOT_MEASURED;
         core->cycles = counted ? core->cycles + other->cycles : NOT_MEASURED;
         core->sleep_measured &= other->sleep_measured;
+        core->sleep_inferred &= other->sleep_inferred;
     }
 }
 

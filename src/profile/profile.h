@@ -56,6 +56,7 @@ typedef struct {
     uint64_t lost;  /* attempts that brought no sample */
     int64_t cycles; /* of the core's clock during `time`, or NOT_MEASURED */
     bool sleep_measured;
+    bool sleep_inferred; /* from the code, when the profile was saved */
 } ProfileCore;
 
 typedef struct {

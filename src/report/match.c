@@ -23,14 +23,11 @@ static bool fail_architecture(const Image *image, const char *architecture, unsi
                 address_size * CHAR_BIT);
 }
 
-bool check_symbols_can_run(const Symbols *symbols, const char *architecture, unsigned address_size,
-                           GError **error)
+bool check_can_run(const Image *image, const char *architecture, unsigned address_size,
+                   GError **error)
 {
-    const GPtrArray *images = symbols_images(symbols);
-    for (unsigned i = 0; i < images->len; i++)
-        if (!can_run(architecture, address_size, images->pdata[i]))
-            return fail_architecture(images->pdata[i], architecture, address_size, error);
-    return true;
+    return can_run(architecture, address_size, image) ||
+           fail_architecture(image, architecture, address_size, error);
 }
 
 static bool check_some_core_can_run(const Profile *profile, const Image *image, GError **error)

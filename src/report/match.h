@@ -6,9 +6,9 @@
 #include "symbol/image.h"
 #include "symbol/symbols.h"
 
-/* Fails unless a core of that architecture, with addresses of so many bytes, can run every ELF. */
-bool check_symbols_can_run(const Symbols *symbols, const char *architecture, unsigned address_size,
-                           GError **error);
+/* Fails unless a core of that architecture, with addresses of so many bytes, can run the ELF. */
+bool check_can_run(const Image *image, const char *architecture, unsigned address_size,
+                   GError **error);
 
 /*
  * Of a profile of one core: the ELF that holds most of its time, else the first for just that kind

@@ -22,13 +22,21 @@ bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileE
     return entry->key.kind == SAMPLE_ASLEEP;
 }
 
+bool can_infer_sleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry)
+{
+    return image_to_infer_from(profile, symbols, &entry->key) != NULL;
+}
+
 static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *symbols)
 {
-    bool measured = profile->cores->len > 0;
-    for (unsigned i = 0; i < profile->cores->len; i++)
-        measured &= profile_core(profile, i)->sleep_measured;
-    if (measured)
-        return SLEEP_MEASURED;
+    bool measured = profile->cores->len > 0, known = measured;
+    for (unsigned i = 0; i < profile->cores->len; i++) {
+        const ProfileCore *core = profile_core(profile, i);
+        measured &= core->sleep_measured;
+        known &= core->sleep_measured || core->sleep_inferred;
+    }
+    if (known)
+        return measured ? SLEEP_MEASURED : SLEEP_INFERRED;
 
     /* In a sum of several methods, one may have measured the sleep that the other missed. */
     bool one_method = g_strcmp0(profile->method, MIXED_METHOD) != 0;
@@ -36,7 +44,7 @@ static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *sym
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         bool inferred_when_saved =
             one_method && entry->key.kind == SAMPLE_ASLEEP && entry->key.depth > 0;
-        if (inferred_when_saved || image_to_infer_from(profile, symbols, &entry->key))
+        if (inferred_when_saved || can_infer_sleep(profile, symbols, entry))
             return SLEEP_INFERRED;
     }
     return SLEEP_NOT_MEASURED;

@@ -7,4 +7,7 @@
 /* Whether the core slept, as measured or else as inferred from the code at the PC. */
 bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry);
 
+/* Whether that takes the code, and an ELF has it. */
+bool can_infer_sleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry);
+
 Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole);

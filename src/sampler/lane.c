@@ -230,6 +230,8 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
     }
     if (burst->resumes_core && lane->source->stop_time == 0)
         book_opening(lane, (Nanoseconds)duration);
+    if (lane->region)
+        region_trim(lane->region, burst);
     if (lane->context)
         context_complete(lane->context, burst, failure,
                          results_sleep_watch(lane->results, lane->core));

@@ -204,6 +204,16 @@ bool region_inside(const Region *region)
     return region->inside;
 }
 
+void region_trim(const Region *region, Burst *burst)
+{
+    for (unsigned count; (count = burst->samples->len) > 0;) {
+        const Sample *last = &g_array_index(burst->samples, Sample, count - 1);
+        if (!last->has_pc || !is_at(&region->until, last->pc) || is_at(&region->from, last->pc))
+            return;
+        g_array_set_size(burst->samples, count - 1);
+    }
+}
+
 bool region_done(const Region *region)
 {
     return region->wanted_passes && region->passes >= region->wanted_passes;

@@ -4,6 +4,7 @@
 
 #include "sampler/profiler.h"
 #include "symbol/symbols.h"
+#include "target/source.h"
 
 typedef struct Region Region;
 
@@ -26,6 +27,9 @@ bool region_disarm(Region *region, GError **error);
 bool region_note_halt(Region *region, bool *ours, GError **error);
 
 bool region_inside(const Region *region);
+
+/* A sample may catch the core at -until just before the breakpoint does. That is outside. */
+void region_trim(const Region *region, Burst *burst);
 
 /* Whether all the passes that were asked for are over. */
 bool region_done(const Region *region);

@@ -33,7 +33,7 @@ def assert_shares(expected):
 
 
 @pytest.mark.parametrize("board, options", [
-    ("cortex-a9", ""), ("cortex-r5", "-stacks on"), ("cortex-a53", "-stacks on"), ("rv32", ""),
+    ("cortex-a8", ""), ("cortex-r5", "-stacks on"), ("cortex-a53", "-stacks on"), ("rv32", ""),
     ("rv64", "-stacks on")])
 def test_tasks_are_named(start_sim, board, options):
     sim, serve, state = start(start_sim, board, "-DFREERTOS")

@@ -59,6 +59,7 @@ def test_an_elf_that_the_target_does_not_run_is_doubted(sim):
     result = record(sim, "--elf", firmware("ram"), "--json", "-o", "a.pb.gz", "-o", "a.txt")
     assert doubt in result.stderr and doubt in json.loads(result.stdout)["warnings"][0]
     assert doubt in Path("a.txt").read_text()
+    assert Path("a.txt").read_text().startswith("CPU load")
     run("convert", "a.pb.gz", "a.pb.gz", "-o", "sum.pb.gz")
     assert run("report", "sum.pb.gz").stderr.count(doubt) == 1
     assert "warnings" not in report("sum.pb.gz", "--elf", sim.elf)

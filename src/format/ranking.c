@@ -24,11 +24,11 @@ GBytes *text_encode(const Profile *profile, const SaveOptions *options, GError *
     if (!report)
         return NULL;
     GString *out = g_string_new(NULL);
+    render_text(out, report, &(TextStyle){.top = ALL_ROWS});
     g_auto(GStrv) doubts = symbol_doubts(profile, options->symbols);
     for (char **doubt = doubts; *doubt; doubt++) {
         g_autofree char *safe = printable(*doubt);
         g_string_append_printf(out, "Warning: %s\n", safe);
     }
-    render_text(out, report, &(TextStyle){.top = ALL_ROWS});
     return g_string_free_to_bytes(out);
 }

@@ -106,8 +106,8 @@ static void select_entries(Profile *part, const Profile *profile, unsigned core,
         /* Like the names, what the ELF tells of sleep goes into the file. */
         if (entry_asleep(profile, options->symbols, entry))
             key.kind = SAMPLE_ASLEEP;
-        profile_core(part, key.core)->sleep_inferred |=
-            can_infer_sleep(profile, options->symbols, entry);
+        bool *inferred = &profile_core(part, key.core)->sleep_inferred;
+        *inferred = *inferred || can_infer_sleep(profile, options->symbols, entry);
         if (key.depth > 0 && !in_range(options, key.stack[0])) {
             key.depth = 0;
             key.cut = false;

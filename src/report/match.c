@@ -14,31 +14,24 @@ static bool can_run(const char *architecture, unsigned address_size, const Image
     return g_str_equal(architecture, image->architecture) && image->address_size <= address_size;
 }
 
-static bool fail_architecture(const Image *image, const char *architecture, unsigned address_size,
-                              GError **error)
+bool check_can_run(const Image *image, const char *architecture, unsigned address_size,
+                   GError **error)
 {
-    return fail(error, ERROR_INVALID,
+    return can_run(architecture, address_size, image) ||
+           fail(error, ERROR_INVALID,
                 "%s: built for %s (%u-bit), but the target's architecture is %s (%u-bit)",
                 image->path, image->architecture, image->address_size * CHAR_BIT, architecture,
                 address_size * CHAR_BIT);
 }
 
-bool check_can_run(const Image *image, const char *architecture, unsigned address_size,
-                   GError **error)
-{
-    return can_run(architecture, address_size, image) ||
-           fail_architecture(image, architecture, address_size, error);
-}
-
 static bool check_some_core_can_run(const Profile *profile, const Image *image, GError **error)
 {
-    const ProfileCore *core = NULL;
     for (unsigned i = profile->cores->len; i-- > 0;) {
-        core = profile_core(profile, i);
-        if (can_run(core->architecture, core->address_size, image))
+        const ProfileCore *core = profile_core(profile, i);
+        if (check_can_run(image, core->architecture, core->address_size, i ? NULL : error))
             return true;
     }
-    return !core || fail_architecture(image, core->architecture, core->address_size, error);
+    return profile->cores->len == 0;
 }
 
 static Nanoseconds time_within(const Profile *profile, const Image *image)

@@ -38,7 +38,8 @@ static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *sym
     if (known)
         return measured ? SLEEP_MEASURED : SLEEP_INFERRED;
 
-    /* In a sum of several methods, one may have measured the sleep that the other missed. */
+    /* A file without `sleep_inferred` tells by its samples. But in a sum of several methods, one
+     * may have measured the sleep that the other missed. */
     bool one_method = g_strcmp0(profile->method, MIXED_METHOD) != 0;
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);

@@ -220,15 +220,16 @@ static Nanoseconds collect(Lane *lane, Burst *burst, Nanoseconds link_free, bool
     Nanoseconds now = clock_now();
     Nanoseconds travel = burst->resumes_core ? lane->round_trip : 0;
     double duration = (double)MAX(now - lane->accounted - travel, 0) * burst->running_share;
+    bool opens_without_halts = burst->resumes_core && lane->source->stop_time == 0;
     if (failure) {
         /* The rest of the time went on waiting for the link. */
         duration = MIN(duration, burst->samples->len * pacer_interval(&lane->pacer));
         note_trouble(lane, failure);
         burst->unsettled = true;
-    } else if (burst->resumes_core && burst->running_share < 1 && lane->source->stop_time == 0) {
+    } else if (opens_without_halts && burst->running_share < 1) {
         duration = pacer_time_pass(&lane->pacer, burst, now - link_free);
     }
-    if (burst->resumes_core && lane->source->stop_time == 0)
+    if (opens_without_halts)
         book_opening(lane, (Nanoseconds)duration);
     if (lane->region)
         region_trim(lane->region, burst);

@@ -79,8 +79,7 @@ static double wanted_interval(const Pacer *pacer)
     return fmax(rate_interval(pacer), (double)pacer->source->stop_time / pacer->budget);
 }
 
-/* What a sample took lately, pause included. A short burst is mostly overhead, and weighs little.
- */
+/* What a sample took lately, with its pause. A short burst, mostly overhead, weighs little. */
 static double cost(const Pacer *pacer)
 {
     return pacer->recent_time / pacer->recent_count;

@@ -28,6 +28,7 @@ include src/profile/local.mk
 include src/symbol/local.mk
 include src/report/local.mk
 include src/format/local.mk
+include src/rtos/local.mk
 include src/sampler/local.mk
 include src/command/local.mk
 include src/server/local.mk

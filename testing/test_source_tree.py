@@ -7,7 +7,7 @@ from harness.paths import PAGES, TOP
 
 HARDWARE = ["base", "trace", "link", "adapter", "port", "target"]
 FILES = ["base", "trace", "profile", "symbol", "report", "format"]
-ABOVE_BOTH = ["sampler", "command", "server", "cli"]
+ABOVE_BOTH = ["rtos", "sampler", "command", "server", "cli"]
 
 
 def may_include(folder):

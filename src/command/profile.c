@@ -17,7 +17,7 @@ struct Profiling {
     ProfileSettings settings;
     ElfList elves;         /* of the last capture, unless others have been configured since */
     bool recording;        /* a command waits for the capture */
-    GArray *kernels;       /* KernelDescription */
+    GArray *kernels;       /* RtosDescription */
     Component *trace_port; /* that the capture uses, if any */
 };
 
@@ -425,7 +425,7 @@ Profiling *profiling_new(Session *session)
     profiling->session = session;
     profiling->profiler = profiler_new();
     profiling->settings = default_profile_settings;
-    profiling->kernels = g_array_new(false, false, sizeof(KernelDescription));
+    profiling->kernels = g_array_new(false, false, sizeof(RtosDescription));
     command_register(session, commands, profiling);
     command_register(session, kernel_commands, profiling->kernels);
     session_adopt(session, profiling, profiling_free);

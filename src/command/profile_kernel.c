@@ -4,24 +4,24 @@
 #include "command/profile_options.h"
 
 static const Option options[] = {
-    {"-current", "POINTER", option_set_text, .variant = offsetof(KernelDescription, current)},
-    {"-name", "MEMBER", option_set_text, .variant = offsetof(KernelDescription, task_name)},
-    {"-serial", "MEMBER", option_set_text, .variant = offsetof(KernelDescription, serial)},
-    {"-idle", "PATTERN", option_set_text, .variant = offsetof(KernelDescription, idle)},
+    {"-current", "POINTER", option_set_text, .variant = offsetof(RtosDescription, current)},
+    {"-name", "MEMBER", option_set_text, .variant = offsetof(RtosDescription, task_name)},
+    {"-serial", "MEMBER", option_set_text, .variant = offsetof(RtosDescription, serial)},
+    {"-idle", "PATTERN", option_set_text, .variant = offsetof(RtosDescription, idle)},
     {0},
 };
 
 static bool handle_kernel(Call *call, GError **error)
 {
     GArray *kernels = call->data;
-    KernelDescription kernel = {.name = g_intern_string(call->argv[0])};
+    RtosDescription kernel = {.name = g_intern_string(call->argv[0])};
     if (*kernel.name == '-')
         return call_fail_usage(call, error);
     if (!call_set_options(call, 1, options, &kernel, error) ||
-        !kernel_description_check(&kernel, error))
+        !rtos_description_check(&kernel, error))
         return false;
     for (unsigned i = 0; i < kernels->len; i++) {
-        if (g_array_index(kernels, KernelDescription, i).name == kernel.name)
+        if (g_array_index(kernels, RtosDescription, i).name == kernel.name)
             g_array_remove_index(kernels, i);
     }
     g_array_prepend_val(kernels, kernel);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "command/command.h"
-#include "sampler/kernel.h"
+#include "rtos/rtos.h"
 
-/* Their data is a GArray of KernelDescription, which they keep with the latest first. */
+/* Their data is a GArray of RtosDescription, which they keep with the latest first. */
 extern const Command kernel_commands[];

@@ -20,7 +20,7 @@ typedef struct {
     Target *target;
     Lane *_Atomic lane; /* NULL while the core is out of reach */
     Inspector *stacks;
-    Kernel *kernel;
+    Rtos *rtos;
     Nanoseconds next_turn;
     bool resumed; /* it was found halted */
 } Seat;
@@ -48,10 +48,10 @@ static bool open_context(const Capture *capture, const Seat *seat, Source *sourc
     if (capture->options.exceptions && !target->type->exceptions)
         return fail(error, ERROR_UNSUPPORTED, "-exceptions needs a Cortex-M, and %s is of type %s",
                     target->name, target->type->name);
-    if (!seat->kernel && !(context_wanted(&capture->options) && target->type->exceptions))
+    if (!seat->rtos && !(context_wanted(&capture->options) && target->type->exceptions))
         return true;
     *context =
-        context_open(source, capture->symbols, seat->kernel, capture->options.stack_memory, error);
+        context_open(source, capture->symbols, seat->rtos, capture->options.stack_memory, error);
     return *context;
 }
 
@@ -162,29 +162,29 @@ static bool resume_halted_cores(Capture *capture, GError **error)
     return true;
 }
 
-static bool is_followed(const Capture *capture, const Kernel *kernel)
+static bool is_followed(const Capture *capture, const Rtos *rtos)
 {
     for (unsigned i = 0; i < capture->count; i++) {
-        const Kernel *other = capture->seats[i].kernel;
-        if (other && other->current.address == kernel->current.address)
+        const Rtos *other = capture->seats[i].rtos;
+        if (other && other->current.address == rtos->current.address)
             return true;
     }
     return false;
 }
 
-/* A kernel that has one current task is taken to run on the first core. */
+/* An RTOS that has one current task is taken to run on the first core. */
 static bool find_kernels(Capture *capture, const GArray *described, GError **error)
 {
     for (Seat *seat = capture->seats; seat < capture->seats + capture->count; seat++) {
         const Target *target = seat->target;
         bool first = seat == capture->seats;
-        g_autoptr(Kernel) kernel =
-            kernel_find(described, capture->symbols, target->core_id, first ? error : NULL);
-        if (!kernel && first)
+        g_autoptr(Rtos) rtos =
+            rtos_find(described, capture->symbols, target->core_id, first ? error : NULL);
+        if (!rtos && first)
             return false;
-        if (kernel && !is_followed(capture, kernel)) {
-            g_message("Following the tasks of %s on %s", kernel->name, target->name);
-            seat->kernel = g_steal_pointer(&kernel);
+        if (rtos && !is_followed(capture, rtos)) {
+            g_message("Following the tasks of %s on %s", rtos->name, target->name);
+            seat->rtos = g_steal_pointer(&rtos);
         } else {
             g_message("The kernel has no current task for %s (-coreid %u)", target->name,
                       target->core_id);
@@ -316,7 +316,7 @@ void capture_free(Capture *capture)
     results_free(capture->results);
     for (unsigned i = 0; i < capture->count; i++) {
         stack_inspector_free(capture->seats[i].stacks);
-        g_clear_pointer(&capture->seats[i].kernel, kernel_free);
+        g_clear_pointer(&capture->seats[i].rtos, rtos_free);
     }
     symbols_free(capture->symbols);
     g_free(capture->seats);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sampler/context.h"
 
+#include "rtos/tasks.h"
+#include "rtos/vectors.h"
 #include "sampler/attribution.h"
-#include "sampler/tasks.h"
-#include "sampler/vectors.h"
 #include "symbol/instruction_set.h"
 #include "target/type.h"
 
@@ -188,13 +188,13 @@ bool context_within_reach(const Source *source)
     return source->can_watch || source->stop_time > 0;
 }
 
-Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel,
+Context *context_open(Source *source, const Symbols *symbols, const Rtos *rtos,
                       AddressRange named_memory, GError **error)
 {
     Target *target = source->target;
     KnownMemory memory = {target, symbols, named_memory};
     Tasks *tasks = NULL;
-    if (kernel && !(tasks = tasks_new(target, kernel, memory, error)))
+    if (rtos && !(tasks = tasks_new(target, rtos, memory, error)))
         return NULL;
     Context *context = g_new(Context, 1);
     *context = (Context){

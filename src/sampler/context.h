@@ -2,7 +2,7 @@
 /* Adds to the samples of one core for whom it worked: the task and the exception. */
 #pragma once
 
-#include "sampler/kernel.h"
+#include "rtos/rtos.h"
 #include "sampler/profiler.h"
 #include "sampler/sleep.h"
 
@@ -14,10 +14,10 @@ bool context_wanted(const CaptureOptions *options);
 bool context_within_reach(const Source *source);
 
 /*
- * Makes the source read what is needed. The kernel is NULL for exceptions alone. Free
+ * Makes the source read what is needed. The RTOS is NULL for exceptions alone. Free
  * it after the source's last burst.
  */
-Context *context_open(Source *source, const Symbols *symbols, const Kernel *kernel,
+Context *context_open(Source *source, const Symbols *symbols, const Rtos *rtos,
                       AddressRange named_memory, GError **error);
 void context_free(Context *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Context, context_free)

@@ -3,8 +3,6 @@ libocdprof_a_SOURCES += \
 	src/sampler/capture.c src/sampler/capture.h \
 	src/sampler/context.c src/sampler/context.h \
 	src/sampler/dealer.c src/sampler/dealer.h \
-	src/sampler/kernel.c src/sampler/kernel.h \
-	src/sampler/known_memory.c src/sampler/known_memory.h \
 	src/sampler/lane.c src/sampler/lane.h \
 	src/sampler/method.c src/sampler/method.h \
 	src/sampler/pacer.c src/sampler/pacer.h \
@@ -18,6 +16,4 @@ libocdprof_a_SOURCES += \
 	src/sampler/runtime/timing.c \
 	src/sampler/sleep.c src/sampler/sleep.h \
 	src/sampler/stacks.c src/sampler/stacks.h \
-	src/sampler/tasks.c src/sampler/tasks.h \
-	src/sampler/vectors.c src/sampler/vectors.h \
 	src/sampler/witness.c src/sampler/witness.h

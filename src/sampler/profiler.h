@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     GPtrArray *targets;       /* Target; those that are not examined yet join when they are */
     const char *const *elves; /* as symbols_open() takes them */
-    const GArray *kernels;    /* KernelDescription: the user's, the latest first; for `tasks` */
+    const GArray *kernels;    /* RtosDescription: the user's, the latest first; for `tasks` */
 } CaptureSubject;
 
 /* Of all runs since the last reset, the current one included. */

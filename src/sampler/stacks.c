@@ -6,7 +6,7 @@
  */
 #include "sampler/stacks.h"
 
-#include "sampler/known_memory.h"
+#include "rtos/known_memory.h"
 #include "symbol/unwind.h"
 #include "target/type.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "sampler/tasks.h"
+#include "rtos/tasks.h"
 
 #include "symbol/sorted.h"
 #include "target/type.h"
@@ -45,7 +45,7 @@ typedef struct {
 
 struct Tasks {
     Target *target;
-    const Kernel *kernel;
+    const Rtos *rtos;
     KnownMemory memory;
     bool told_of_unknown_memory;
     Span current, name, serial;
@@ -80,7 +80,7 @@ static uint64_t unpack_pointer(const Tasks *tasks, const Span *span, const uint3
 /* A name may also be a constant, in a section that is no RAM and starts or ends in mid-word. */
 static bool is_safe_word(const Tasks *tasks, uint64_t address)
 {
-    const Image *image = tasks->kernel->image;
+    const Image *image = tasks->rtos->image;
     return known_memory_has(&tasks->memory, address) ||
            (!tasks->target->type->is_memory &&
             (image_allocates(image, address) || image_allocates(image, address + WORD - 1)));
@@ -109,7 +109,7 @@ static const Task *task_named(Tasks *tasks, const char *name)
     if (!task) {
         size_t size = strlen(name) + 1;
         task = g_malloc(sizeof *task + size);
-        task->idle = tasks->kernel->idle && g_regex_match(tasks->kernel->idle, name, 0, NULL);
+        task->idle = tasks->rtos->idle && g_regex_match(tasks->rtos->idle, name, 0, NULL);
         memcpy(task->name, name, size);
         g_hash_table_insert(tasks->by_name, task->name, task);
     }
@@ -145,7 +145,7 @@ static const Task *identify(Tasks *tasks, uint64_t address, const Identity *iden
 {
     char name[LONGEST_NAME + 1] = "";
     uint64_t string = 0;
-    if (tasks->kernel->task_name.kind == DATUM_POINTER)
+    if (tasks->rtos->task_name.kind == DATUM_POINTER)
         string = unpack_pointer(tasks, &tasks->name, identity->words);
     else
         unpack(&tasks->name, identity->words, (uint8_t *)name);
@@ -288,18 +288,18 @@ void tasks_list_blocks(Tasks *tasks, GArray *addresses)
     }
 }
 
-Tasks *tasks_new(Target *target, const Kernel *kernel, KnownMemory memory, GError **error)
+Tasks *tasks_new(Target *target, const Rtos *rtos, KnownMemory memory, GError **error)
 {
     Tasks *tasks = g_new(Tasks, 1);
     *tasks = (Tasks){
         .target = target,
-        .kernel = kernel,
+        .rtos = rtos,
         .memory = memory,
-        .current = span_of(&kernel->current, sizeof(uint64_t)),
-        .name = span_of(&kernel->task_name,
-                        kernel->task_name.kind == DATUM_POINTER ? sizeof(uint64_t) : LONGEST_NAME),
-        .serial = span_of(&kernel->serial, LONGEST_SERIAL),
-        .variables = image_data_symbols(kernel->image),
+        .current = span_of(&rtos->current, sizeof(uint64_t)),
+        .name = span_of(&rtos->task_name,
+                        rtos->task_name.kind == DATUM_POINTER ? sizeof(uint64_t) : LONGEST_NAME),
+        .serial = span_of(&rtos->serial, LONGEST_SERIAL),
+        .variables = image_data_symbols(rtos->image),
         .blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
     };
@@ -307,7 +307,7 @@ Tasks *tasks_new(Target *target, const Kernel *kernel, KnownMemory memory, GErro
         return tasks;
     error_set(error, ERROR_INVALID,
               "the pointer to the current task is at 0x%08" PRIx64 ", where peripherals may be",
-              kernel->current.address);
+              rtos->current.address);
     tasks_free(tasks);
     return NULL;
 }

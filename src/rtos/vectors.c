@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "sampler/vectors.h"
+#include "rtos/vectors.h"
 
 #include "symbol/thumb_calls.h"
 #include "symbol/variables.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where a real-time kernel keeps its current task, and that task's name. */
+/* Where an RTOS keeps its current task, and that task's name. */
 #pragma once
 
 #include "symbol/variables.h"
@@ -11,23 +11,23 @@ typedef struct {
     const char *task_name; /* a member of the block: characters, or a pointer to them; or NULL */
     const char *serial;    /* one that differs among tasks that use the same block; or NULL */
     const char *idle;      /* a regular expression for the whole name of an idle task; or NULL */
-} KernelDescription;
+} RtosDescription;
 
-/* The same in addresses. The members have a size of 0 where the kernel lacks them. */
+/* The same in addresses. The members have a size of 0 where the RTOS lacks them. */
 typedef struct {
     const char *name;
     const Image *image;
     Datum current, task_name, serial;
     GRegex *idle; /* or NULL */
-} Kernel;
+} Rtos;
 
 /* Checks what can be checked without firmware. */
-bool kernel_description_check(const KernelDescription *description, GError **error);
+bool rtos_description_check(const RtosDescription *description, GError **error);
 
 /*
- * The first kernel that the symbols have: of the `described` (KernelDescription, the latest first),
+ * The first RTOS that the symbols have: of the `described` (RtosDescription, the latest first),
  * or else a known one. It lives no longer than the symbols.
  */
-Kernel *kernel_find(const GArray *described, const Symbols *symbols, unsigned core, GError **error);
-void kernel_free(Kernel *kernel);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
+Rtos *rtos_find(const GArray *described, const Symbols *symbols, unsigned core, GError **error);
+void rtos_free(Rtos *rtos);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rtos, rtos_free)

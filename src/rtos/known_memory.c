@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "sampler/known_memory.h"
+#include "rtos/known_memory.h"
 
 #include "symbol/image.h"
 #include "target/type.h"

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "sampler/kernel.h"
-#include "sampler/known_memory.h"
+#include "rtos/known_memory.h"
+#include "rtos/rtos.h"
 
 /* Tasks of the same name are one. It lives as long as the Tasks. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct Tasks Tasks;
 
-Tasks *tasks_new(Target *target, const Kernel *kernel, KnownMemory memory, GError **error);
+Tasks *tasks_new(Target *target, const Rtos *rtos, KnownMemory memory, GError **error);
 void tasks_free(Tasks *tasks);
 
 /*

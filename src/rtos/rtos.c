@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "sampler/kernel.h"
+#include "rtos/rtos.h"
 
 #include <string.h>
 
@@ -9,8 +9,8 @@
 #define ZEPHYR_CURRENT "_kernel.cpus" CORE_INDEX ".current"
 #define ZEPHYR_IDLE "idle( \\d+)?|z_idle_threads.*"
 
-/* Which members exist depends on how the kernel was configured. The first row that fits counts. */
-static const KernelDescription known_kernels[] = {
+/* Which members exist depends on how the RTOS was configured. The first row that fits counts. */
+static const RtosDescription known_descriptions[] = {
     {"FreeRTOS", "pxCurrentTCB", "pcTaskName", "uxTCBNumber", FREERTOS_IDLE},
     {"FreeRTOS", "pxCurrentTCB", "pcTaskName", NULL, FREERTOS_IDLE},
     {"FreeRTOS", "pxCurrentTCBs" CORE_INDEX, "pcTaskName", "uxTCBNumber", FREERTOS_IDLE},
@@ -29,7 +29,7 @@ static GRegex *compile_idle(const char *pattern, GError **error)
     return regex;
 }
 
-bool kernel_description_check(const KernelDescription *description, GError **error)
+bool rtos_description_check(const RtosDescription *description, GError **error)
 {
     if (!description->current)
         return fail(error, ERROR_INVALID, "-current must name the pointer to the running task");
@@ -37,50 +37,50 @@ bool kernel_description_check(const KernelDescription *description, GError **err
     return idle || !description->idle;
 }
 
-void kernel_free(Kernel *kernel)
+void rtos_free(Rtos *rtos)
 {
-    g_clear_pointer(&kernel->idle, g_regex_unref);
-    g_free(kernel);
+    g_clear_pointer(&rtos->idle, g_regex_unref);
+    g_free(rtos);
 }
 
-static bool find_current(Kernel *kernel, const char *path, unsigned core, GError **error)
+static bool find_current(Rtos *rtos, const char *path, unsigned core, GError **error)
 {
     g_autoptr(GString) own = g_string_new(path);
     g_autofree char *index = g_strdup_printf("[%u]", core);
     g_string_replace(own, CORE_INDEX, index, 0);
-    if (!image_find_datum(kernel->image, own->str, &kernel->current, error))
+    if (!image_find_datum(rtos->image, own->str, &rtos->current, error))
         return fail_within(error, "%s: ", own->str);
-    return kernel->current.kind == DATUM_POINTER ||
+    return rtos->current.kind == DATUM_POINTER ||
            fail(error, ERROR_INVALID, "%s is not a pointer", own->str);
 }
 
-static bool find_member(const Kernel *kernel, const char *path, Datum *member, GError **error)
+static bool find_member(const Rtos *rtos, const char *path, Datum *member, GError **error)
 {
-    return !path || image_find_member(kernel->image, &kernel->current, path, member, error) ||
+    return !path || image_find_member(rtos->image, &rtos->current, path, member, error) ||
            fail_within(error, "%s in a task's control block: ", path);
 }
 
-static Kernel *lay_out(const KernelDescription *description, const Image *image, unsigned core,
-                       GError **error)
+static Rtos *lay_out(const RtosDescription *description, const Image *image, unsigned core,
+                     GError **error)
 {
-    g_autoptr(Kernel) kernel = g_new0(Kernel, 1);
-    kernel->name = description->name;
-    kernel->image = image;
-    if (!find_current(kernel, description->current, core, error) ||
-        !find_member(kernel, description->task_name, &kernel->task_name, error) ||
-        !find_member(kernel, description->serial, &kernel->serial, error))
+    g_autoptr(Rtos) rtos = g_new0(Rtos, 1);
+    rtos->name = description->name;
+    rtos->image = image;
+    if (!find_current(rtos, description->current, core, error) ||
+        !find_member(rtos, description->task_name, &rtos->task_name, error) ||
+        !find_member(rtos, description->serial, &rtos->serial, error))
         return NULL;
-    if (kernel->task_name.kind == DATUM_OTHER) {
+    if (rtos->task_name.kind == DATUM_OTHER) {
         error_set(error, ERROR_INVALID, "%s is neither characters nor a pointer to them",
                   description->task_name);
         return NULL;
     }
     if (description->idle)
-        kernel->idle = compile_idle(description->idle, NULL);
-    return g_steal_pointer(&kernel);
+        rtos->idle = compile_idle(description->idle, NULL);
+    return g_steal_pointer(&rtos);
 }
 
-static const Image *image_with(const Symbols *symbols, const KernelDescription *description)
+static const Image *image_with(const Symbols *symbols, const RtosDescription *description)
 {
     const char *path = description->current;
     g_autofree char *variable = g_strndup(path, strcspn(path, ".["));
@@ -100,7 +100,7 @@ static void explain_absence(const GArray *described, const Symbols *symbols, GEr
     }
     g_autoptr(GString) others = g_string_new(NULL);
     for (unsigned i = 0; i < described->len; i++) {
-        const KernelDescription *description = &g_array_index(described, KernelDescription, i);
+        const RtosDescription *description = &g_array_index(described, RtosDescription, i);
         g_string_append_printf(others, "%s (%s), ", description->name, description->current);
     }
     error_set(error, ERROR_INVALID,
@@ -109,21 +109,20 @@ static void explain_absence(const GArray *described, const Symbols *symbols, GEr
               others->str);
 }
 
-Kernel *kernel_find(const GArray *described, const Symbols *symbols, unsigned core, GError **error)
+Rtos *rtos_find(const GArray *described, const Symbols *symbols, unsigned core, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    for (unsigned i = 0; i < described->len + G_N_ELEMENTS(known_kernels); i++) {
+    for (unsigned i = 0; i < described->len + G_N_ELEMENTS(known_descriptions); i++) {
         bool users = i < described->len;
-        const KernelDescription *description = users
-                                                   ? &g_array_index(described, KernelDescription, i)
-                                                   : &known_kernels[i - described->len];
+        const RtosDescription *description = users ? &g_array_index(described, RtosDescription, i)
+                                                   : &known_descriptions[i - described->len];
         const Image *image = image_with(symbols, description);
         if (!image)
             continue;
         g_clear_error(&failure);
-        Kernel *kernel = lay_out(description, image, core, &failure);
-        if (kernel)
-            return kernel;
+        Rtos *rtos = lay_out(description, image, core, &failure);
+        if (rtos)
+            return rtos;
         g_prefix_error(&failure, "cannot follow the tasks of %s: ", description->name);
         if (users)
             break;

@@ -91,6 +91,7 @@ bool adapter_open(Adapter *adapter, GError **error)
         return true;
     const AdapterDriver *driver = adapter->driver;
     adapter->addressed_port = NULL;
+    adapter->traits = (LinkTraits){0};
     adapter->is_open = driver->open(adapter, error) &&
                        apply_speed(adapter, adapter->speed_khz, error) &&
                        driver->set_reset(adapter, adapter->srst, adapter->trst, error);
@@ -144,6 +145,39 @@ bool adapter_run_clocks(Adapter *adapter, Clocks *clocks, GError **error)
         return true;
     adapter_close(adapter);
     return false;
+}
+
+bool adapter_swo_check(const Adapter *adapter, GError **error)
+{
+    if (!adapter->driver->swo)
+        return fail(error, ERROR_UNSUPPORTED, "it takes a CMSIS-DAP or an ST-Link probe, not %s",
+                    adapter->driver->name);
+    return adapter->driver->swo->check(adapter, error);
+}
+
+bool adapter_swo_open(Adapter *adapter, SwoLimits *limits, GError **error)
+{
+    return adapter->driver->swo->open(adapter, limits, error);
+}
+
+bool adapter_swo_set_baud(Adapter *adapter, unsigned wanted, unsigned *actual, GError **error)
+{
+    return adapter->driver->swo->set_baud(adapter, wanted, actual, error);
+}
+
+bool adapter_swo_start(Adapter *adapter, GError **error)
+{
+    return adapter->driver->swo->start(adapter, error);
+}
+
+bool adapter_swo_read(Adapter *adapter, GByteArray *bytes, bool *overrun, GError **error)
+{
+    return adapter->driver->swo->read(adapter, bytes, overrun, error);
+}
+
+bool adapter_swo_close(Adapter *adapter, GError **error)
+{
+    return adapter->driver->swo->close(adapter, error);
 }
 
 char *adapter_explain_silence(Adapter *adapter)

@@ -96,6 +96,17 @@ typedef struct {
     const SwoLevel *swo;
 } AdapterDriver;
 
+/* What the link to the chip can do. The driver's open sets those that apply. */
+typedef struct {
+    Nanoseconds frame;        /* work starts only on multiples of this; 0 if at any time */
+    unsigned max_batch_reads; /* with more, the probe idles while the host decodes; 0 if no limit */
+    bool unbatched;           /* every access of a batch costs a round trip */
+    /* Repeated reads are a command of their own: an access before or among them costs a round trip.
+     */
+    bool streams_reads;
+    bool slow_accesses; /* a single memory access takes three transfers on the wire, not one */
+} LinkTraits;
+
 struct Adapter {
     const AdapterDriver *driver;
     LinkLock *lock;
@@ -106,15 +117,21 @@ struct Adapter {
     UsbFilter usb;
     bool srst_push_pull, trst_open_drain;
 
-    /* State. A driver's open sets `frame` and `unbatched` where they apply. */
+    /* State. */
     bool is_open;
     unsigned openings; /* tells those who cache the probe's state that it has started afresh */
     bool srst, trst;   /* asserted */
     unsigned clock_hz;
-    Nanoseconds frame;      /* the link starts work only on multiples of this; 0 if at any time */
-    unsigned largest_burst; /* of samples, if its queue runs dry while the host counts more; or 0 */
-    bool unbatched;         /* every access of a batch costs a round trip */
-    const void *addressed_port; /* for port/: which debug port the wire is set up for */
+    union {
+        LinkTraits traits;
+        struct {
+            Nanoseconds frame;
+            unsigned largest_burst;
+            bool unbatched;
+        };
+    };
+    /* Of several ports on the wire, the one that is selected; NULL if unknown. Only compared. */
+    const void *addressed_port;
 };
 
 /* Ends with NULL. */
@@ -143,6 +160,14 @@ bool adapter_set_reset(Adapter *adapter, bool srst, bool trst, GError **error);
 
 /* Submits and collects. ERROR_UNSUPPORTED if the probe gives no access to the wire. */
 bool adapter_run_clocks(Adapter *adapter, Clocks *clocks, GError **error);
+
+/* The steps of SwoLevel. Call the others only once the check has passed, with the lock held. */
+bool adapter_swo_check(const Adapter *adapter, GError **error);
+bool adapter_swo_open(Adapter *adapter, SwoLimits *limits, GError **error);
+bool adapter_swo_set_baud(Adapter *adapter, unsigned wanted, unsigned *actual, GError **error);
+bool adapter_swo_start(Adapter *adapter, GError **error);
+bool adapter_swo_read(Adapter *adapter, GByteArray *bytes, bool *overrun, GError **error);
+bool adapter_swo_close(Adapter *adapter, GError **error);
 
 /* What to try when the chip does not answer. */
 char *adapter_explain_silence(Adapter *adapter);

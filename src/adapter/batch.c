@@ -44,7 +44,7 @@ void batch_write(Batch *batch, uint64_t address, uint32_t value)
         (Access){.kind = ACCESS_WRITE, .address = address, .value = value, .count = 1, .size = 4});
 }
 
-void batch_pause(Batch *batch, Nanoseconds duration)
+void batch_delay(Batch *batch, Nanoseconds duration)
 {
-    batch_add(batch, (Access){.kind = ACCESS_PAUSE, .value = duration});
+    batch_add(batch, (Access){.kind = ACCESS_DELAY, .value = duration});
 }

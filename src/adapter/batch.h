@@ -9,8 +9,8 @@
  * `words` holds the reads that came before it; the batches behind it fail too, though the probe
  * may have run parts of them; collect them all before submitting again.
  *
- * A core may stand halted in the middle of a batch, but never during a pause. So a driver that cuts
- * batches into packets keeps what lies between two pauses in one packet, if it fits.
+ * A core may stand halted in the middle of a batch, but never during a delay. So a driver that cuts
+ * batches into packets keeps what lies between two delays in one packet, if it fits.
  */
 #pragma once
 
@@ -24,7 +24,8 @@ typedef enum {
     ACCESS_SAMPLE, /* a read, `count` times, at instants that must not lock to the link's rhythm */
     ACCESS_SPIN,   /* a read, `count` times, values dropped: it takes wire time and nothing else */
     ACCESS_WRITE,
-    ACCESS_PAUSE, /* `value` nanoseconds, timed by the probe */
+    ACCESS_DELAY, /* `value` nanoseconds, timed by the probe */
+    ACCESS_PAUSE = ACCESS_DELAY,
 } AccessKind;
 
 typedef struct {
@@ -40,6 +41,12 @@ typedef struct {
     GArray *accesses; /* Access */
     GArray *words;    /* uint32_t: one for each read or sample that succeeded */
     size_t reads;     /* how many words success brings */
+    /*
+     * Set by collect: the time that WAIT answers, their retries and the idle cycles that avoid them
+     * added between accesses with no delay between them. A core that the batch halts and resumes
+     * was stopped for that much longer than the wire's speed says.
+     */
+    Nanoseconds wait_time;
 } Batch;
 
 Batch *batch_new(void);
@@ -51,7 +58,8 @@ size_t batch_add(Batch *batch, Access access);
 size_t batch_read(Batch *batch, uint64_t address);
 size_t batch_repeat(Batch *batch, AccessKind kind, uint64_t address, uint32_t count);
 void batch_write(Batch *batch, uint64_t address, uint32_t value);
-void batch_pause(Batch *batch, Nanoseconds duration);
+void batch_delay(Batch *batch, Nanoseconds duration);
+#define batch_pause batch_delay
 
 static inline bool access_yields_words(const Access *access)
 {

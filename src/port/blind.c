@@ -112,7 +112,7 @@ static void plan_request(Planner *planner, Request request, bool wanted)
 
 static void plan_access(Planner *planner, const Access *access)
 {
-    if (access->kind == ACCESS_PAUSE) {
+    if (access->kind == ACCESS_DELAY) {
         planner->idle += adapter_cycles_in(adapter_of(planner->port), access->value);
         return;
     }

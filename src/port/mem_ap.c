@@ -209,7 +209,7 @@ static void lower(MemAp *ap, const Batch *batch, Batch *transfers)
 
     for (size_t i = 0; i < batch->accesses->len; i++) {
         const Access *access = batch_access(batch, i);
-        if (access->kind == ACCESS_PAUSE) {
+        if (access->kind == ACCESS_DELAY) {
             batch_add(transfers, *access);
             continue;
         }
@@ -278,9 +278,9 @@ double mem_ap_transfers_across(const MemAp *ap, unsigned between)
 {
     const Adapter *adapter = mem_ap_adapter(ap);
     double accesses = between + 1;
-    if (adapter->unbatched)
+    if (adapter->traits.unbatched)
         return accesses;
-    if (adapter->driver->memory) /* each sets TAR, and ends with RDBUFF for its status */
+    if (adapter->traits.slow_accesses) /* each sets TAR, and ends with RDBUFF for its status */
         return 3 * accesses;
     if (adapter->transport == TRANSPORT_SWD) /* the run of reads ends with RDBUFF */
         return accesses + 1;

@@ -119,7 +119,7 @@ bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GE
     if (!time_reads(ap, address, FEWEST_TIMED_READS, 2 * TIMING_TRIES, &round_trip, error))
         return false;
 
-    size_t reads = adapter->unbatched
+    size_t reads = adapter->traits.unbatched
                        ? (size_t)(TIMING_SPAN / MAX(round_trip, MICROSECOND))
                        : adapter_cycles_in(adapter, TIMING_SPAN) / SWD_TRANSFER_CLOCKS;
     reads = CLAMP(reads, 4 * FEWEST_TIMED_READS, MOST_TIMED_READS);

@@ -112,7 +112,11 @@ static bool open_probe(Adapter *adapter, GError **error)
 
     g_message("ST-Link V%uJ%u", link->hardware, link->firmware);
     g_autoptr(GError) lack = NULL;
-    adapter->unbatched = !stlink_require(link, FEATURE_BATCHES, "fast sampling", &lack);
+    adapter->traits = (LinkTraits){
+        .unbatched = !stlink_require(link, FEATURE_BATCHES, "fast sampling", &lack),
+        .streams_reads = true,
+        .slow_accesses = true,
+    };
     if (lack)
         g_warning("%s. Until then each sample takes a USB round trip", lack->message);
     return true;

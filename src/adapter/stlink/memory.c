@@ -265,7 +265,7 @@ static bool move_words(Job *job, const Access *access, GError **error)
 static size_t items_until_pause(const Batch *batch, size_t index)
 {
     size_t items = 0;
-    for (; index < batch->accesses->len && batch_access(batch, index)->kind != ACCESS_PAUSE;
+    for (; index < batch->accesses->len && batch_access(batch, index)->kind != ACCESS_DELAY;
          index++)
         items += items_for(batch_access(batch, index));
     return items;
@@ -306,7 +306,7 @@ static bool add_pause(Job *job, size_t index, GError **error)
 static bool run_access(Job *job, size_t *index, GError **error)
 {
     const Access *access = batch_access(job->batch, *index);
-    if (access->kind == ACCESS_PAUSE)
+    if (access->kind == ACCESS_DELAY)
         return add_pause(job, *index, error);
     if (access->address > UINT32_MAX)
         return fail(error, ERROR_UNSUPPORTED, "an ST-Link has only 32 address bits");

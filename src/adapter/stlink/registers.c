@@ -125,7 +125,7 @@ static bool run_access(StLink *link, Batch *batch, const Access *access, GError 
 {
     if (access->kind == ACCESS_WRITE)
         return write_transfer(link, access->address, access->value, error);
-    if (access->kind == ACCESS_PAUSE) {
+    if (access->kind == ACCESS_DELAY) {
         clock_sleep(access->value);
         return true;
     }

@@ -51,7 +51,7 @@ WRONG_FILES = {
     "a time is negative": sample((2, 1), (2, -1)),
     "deeper than 4096 frames": sample((1, b"\x01" * 4097), (2, 1), (2, 1)),
     "more than 256 cores": Capture([Sample([2], 1, 1, f"c{n}") for n in range(257)]).encode(),
-    "a newer ocdprof wrote it (version 2)": CAPTURE.encode(version=2),
+    "a newer ocdprof wrote it (version 3)": CAPTURE.encode(version=3),
     "comment is damaged (arcs)": CAPTURE.encode(arcs=[[7, "0x0", "0x0", 1]]),
     "comment is damaged (groups)": CAPTURE.encode(groups="a31,a10,"),
     "comment is damaged (witnesses)": CAPTURE.encode(witnesses=[["0x0", "AAAA"]]),

@@ -28,11 +28,11 @@ def samples(draw, cores):
                                   min_size=1, max_size=4))
     stack = draw(st.lists(addresses, max_size=6))
     return Sample(
-        stack, sum(groups.values()), draw(amounts), draw(st.sampled_from(cores)),
-        draw(st.sampled_from(["busy", "asleep", "invalid"])),
+        stack, draw(amounts), sum(groups.values()), draw(st.sampled_from(cores)),
+        draw(st.sampled_from(["busy", "asleep", "invalid", "unsampled"])),
         draw(st.none() | st.binary(max_size=8).map(lambda name: name.replace(b"\0", b""))),
         draw(st.none() | st.integers(0, 511)), bool(stack) and draw(st.booleans()),
-        "".join(f"{group}{count}" for group, count in sorted(groups.items())))
+        "".join(f"{group}{time}" for group, time in sorted(groups.items())).rstrip("0123456789"))
 
 
 @st.composite
@@ -41,16 +41,18 @@ def captures(draw):
         "architecture": st.sampled_from([None, "arm", "riscv"]), "big_endian": st.booleans(),
         "address_size": st.sampled_from([4, 8]), "stopped": amounts, "halts": amounts,
         "lost": amounts, "cycles": amounts | st.just(-1), "sleep_measured": st.booleans(),
-    }), min_size=1, max_size=3))
+    }, optional=dict.fromkeys(["halted", "link", "outside"], st.integers(1, 2**40))),
+        min_size=1, max_size=3))
     stacks = draw(st.lists(samples(list(cores)), max_size=12, unique_by=lambda sample: repr(
         replace(sample, count=0, time=0, groups=""))))
-    with_address = Sample([0x40], 1, 1, next(iter(cores)), task=b"always there", groups="a1")
+    with_address = Sample([0x40], 1, 1, next(iter(cores)), task=b"always there", groups="a")
     arcs = draw(st.dictionaries(st.tuples(st.integers(0, len(cores) - 1), addresses, addresses),
                                 amounts, max_size=4))
     witnesses = [[hex(address), "AAECAwQFBgcICQoLDA0ODw=="]
                  for address in draw(st.lists(addresses, max_size=2, unique=True))]
     return Capture([with_address, *stacks], cores, sorted((*arc, n) for arc, n in arcs.items()),
-                   witnesses, draw(st.sampled_from([None, "pcsr", "halt"])), draw(amounts))
+                   witnesses, draw(st.sampled_from([None, "pcsr", "halt"])), draw(amounts),
+                   version=2)
 
 
 @seeded
@@ -59,6 +61,13 @@ def test_any_profile_survives_unchanged(capture):
     run("convert", capture.write(), "-o", "first.pb.gz")
     run("convert", "first.pb.gz", "-o", "second.pb.gz")
     assert read("second.pb.gz") == (capture.samples, capture.comment(), capture.elapsed)
+
+
+def test_the_counted_groups_of_version_1_become_time():
+    capture = Capture([Sample([0x40], 4, 1000, groups="a3c1"), Sample([0x50], 3, 600, groups="b3")],
+                      {"cpu0": {"halts": 7, "stopped": 20, "cycles": 99}}, [(0, 0x40, 0x50, 5)])
+    run("convert", capture.write(), "-o", "new.pb.gz")
+    assert read("new.pb.gz")[1] == {**capture.comment(), "version": 2, "groups": "a750c,b,"}
 
 
 @seeded

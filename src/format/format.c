@@ -120,6 +120,7 @@ static void select_timings(Profile *part, const Profile *profile, unsigned core,
                            const SaveOptions *options)
 {
     part->call_gaps = profile->call_gaps;
+    part->time_without_calls = profile->time_without_calls;
     for (unsigned i = 0; i < profile->timings->len; i++) {
         ProfileTiming timing = g_array_index(profile->timings, ProfileTiming, i);
         if ((core != ALL_CORES && timing.core != core) || !in_range(options, timing.function))
@@ -136,6 +137,8 @@ static Profile *select_part(const Profile *profile, unsigned core, const SaveOpt
     Profile *part = profile_new();
     part->method = g_strdup(profile->method);
     part->elapsed = profile->elapsed;
+    part->selection = g_strdup(profile->selection);
+    profile_merge_work(part, profile);
     g_array_append_vals(part->witnesses, profile->witnesses->data, profile->witnesses->len);
 
     for (unsigned i = 0; i < profile->cores->len; i++)

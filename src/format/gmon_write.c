@@ -47,7 +47,7 @@ static uint64_t highest_address(unsigned pc_size)
 static double choose_ticks_per_second(const ProfileCore *core)
 {
     double seconds = to_seconds(core->time);
-    double rate = core->samples / seconds;
+    double rate = MAX(core->samples, 1) / seconds;
     double precise = rate * ceil(MIN_RATE / rate);
     return MIN(precise, floor((UINT32_MAX - 1) / MAX(seconds, 1)));
 }
@@ -144,7 +144,7 @@ static void put_arc(Writer *writer, const ProfileArc *arc)
     } while (owed > 0);
 }
 
-/* Arcs that count samples, not calls: gprof shares a callee's time among its callers by them. */
+/* Arcs that count mean sampling periods, not calls: gprof shares a callee's time by them. */
 static GArray *arcs_from_stacks(const Profile *profile)
 {
     GArray *arcs = g_array_new(false, false, sizeof(ProfileArc));
@@ -152,12 +152,16 @@ static GArray *arcs_from_stacks(const Profile *profile)
         const ProfileEntry *entry = profile_entry_at(profile, i);
         const uint64_t *stack = entry->key.stack;
         for (unsigned level = 1; level < entry->key.depth; level++) {
-            ProfileArc arc = {
-                .from = stack[level], .to = stack[level - 1], .count = entry->samples};
+            ProfileArc arc = {.from = stack[level], .to = stack[level - 1], .count = entry->time};
             g_array_append_val(arcs, arc);
         }
     }
     arcs_coalesce(arcs);
+    double period = profile_period(profile);
+    for (unsigned i = 0; i < arcs->len; i++) {
+        uint64_t *count = &g_array_index(arcs, ProfileArc, i).count;
+        *count = MAX(llround(*count / period), 1);
+    }
     return arcs;
 }
 

@@ -3,8 +3,6 @@
 
 #define MAX_CORES 256
 #define MAX_ENTRIES 4000000
-#define MAX_DAYS 200
-#define MAX_TIME ((uint64_t)SECOND * 60 * 60 * 24 * MAX_DAYS)
 #define MAX_SAMPLES (UINT64_C(1) << 44)
 #define MAX_CALLS (UINT64_C(1) << 48)
 #define MAX_CYCLES (INT64_MAX / 2 / MAX_CORES)
@@ -51,7 +49,11 @@ static bool check_core(const ProfileCore *core, GError **error)
 {
     if (core->cycles < NOT_MEASURED || core->cycles > MAX_CYCLES)
         return fail(error, ERROR_INVALID, "a cycle count is negative or above 2^54");
+    for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        if (!check_amounts(0, core->gaps[cause], error))
+            return false;
     return check_amounts(core->samples, core->time, error) &&
+           check_amounts(0, core->excluded, error) &&
            check_amounts(MAX(core->halts, core->lost), core->stopped, error);
 }
 
@@ -89,5 +91,7 @@ bool intake_check(const Profile *profile, GError **error)
             return fail(error, ERROR_INVALID, "a call count is negative or above 2^48");
         calls += count;
     }
-    return check_timings(profile, error) && check_amounts(0, profile->elapsed, error);
+    return check_timings(profile, error) && check_amounts(0, profile->elapsed, error) &&
+           check_amounts(0, profile->time_without_calls, error) &&
+           check_amounts(0, profile->passes.work.total.time, error);
 }

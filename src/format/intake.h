@@ -9,6 +9,8 @@
 
 #define MAX_STACK_DEPTH 4096
 #define MAX_EXCEPTION 65535
+#define MAX_DAYS 200
+#define MAX_TIME ((uint64_t)SECOND * 60 * 60 * 24 * MAX_DAYS)
 
 /* For files that name no core. */
 #define UNNAMED_CORE "cpu"

@@ -12,7 +12,8 @@ libocdprof_a_SOURCES += \
 	src/format/html.c \
 	src/format/intake.c src/format/intake.h \
 	src/format/load.c \
-	src/format/pprof.h src/format/pprof_extras.c src/format/pprof_read.c src/format/pprof_write.c \
+	src/format/pprof.h src/format/pprof_extras.c src/format/pprof_read.c \
+	src/format/pprof_work.c src/format/pprof_write.c \
 	src/format/ranking.c \
 	src/format/swo.c src/format/swo.h
 

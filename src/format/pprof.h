@@ -16,6 +16,7 @@
 #define STATE_BUSY "busy"
 #define STATE_ASLEEP "asleep"
 #define STATE_INVALID "invalid"
+#define STATE_UNSAMPLED "unsampled"
 #define STACK_CUT "cut"
 #define STACK_NONE "none" /* the one location only gives the sample a name */
 
@@ -37,6 +38,10 @@ char *extras_encode(const Profile *profile);
 
 /* Such a comment, parsed. */
 typedef struct json_t Extras;
+
+/* Its keys "passes" and "watched". Decoding returns false if they are damaged. */
+void extras_encode_work(Extras *extras, const Profile *profile);
+bool extras_decode_work(Extras *extras, Profile *profile);
 
 /* `text` follows EXTRAS_PREFIX. Adds the cores that it describes, as yet without totals. */
 Extras *extras_open(const char *text, Profile *profile, GError **error);

@@ -9,7 +9,8 @@
 #include <jansson.h>
 #include <zlib.h>
 
-#define EXTRAS_VERSION 1
+#define EXTRAS_VERSION 2
+#define VERSION_WITH_COUNTED_GROUPS 1
 
 static uLong checksum_add(uLong checksum, uint64_t value)
 {
@@ -36,6 +37,18 @@ static json_t *encode_address(uint64_t address)
     return json_sprintf("0x%" PRIx64, address);
 }
 
+/* Most files have few of these times, and a missing one reads as 0. */
+static void set_time(json_t *object, const char *key, Nanoseconds time)
+{
+    if (time != 0)
+        json_object_set_new(object, key, json_integer(time));
+}
+
+static Nanoseconds get_time(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
 static json_t *encode_cores(const Profile *profile)
 {
     json_t *cores = json_array();
@@ -51,6 +64,9 @@ static json_t *encode_cores(const Profile *profile)
                              "sleep_measured", core->sleep_measured));
         if (core->sleep_inferred)
             json_object_set_new(json_array_get(cores, i), "sleep_inferred", json_true());
+        for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+            set_time(json_array_get(cores, i), gap_names[cause], core->gaps[cause]);
+        set_time(json_array_get(cores, i), "excluded", core->excluded);
     }
     return cores;
 }
@@ -93,20 +109,22 @@ static json_t *encode_witnesses(const Profile *profile)
 }
 
 /*
- * "a3c1," says that an entry has 3 samples in the first group and 1 in the third. Arrays would
- * take many times longer to parse than all the rest of the file.
+ * "a300c," says that an entry has 300 ns in the first group and the rest of its time in the third.
+ * Arrays would take many times longer to parse than all the rest of the file.
  */
 static json_t *encode_groups(const Profile *profile)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned i = 0; i < profile->entries->len; i++) {
-        const uint64_t *groups = profile_entry_at(profile, i)->groups;
+        const Nanoseconds *groups = profile_entry_at(profile, i)->groups;
+        Nanoseconds rest = profile_entry_at(profile, i)->time;
         for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
             char item[sizeof "a18446744073709551615"];
             if (groups[group] == 0)
                 continue;
-            snprintf(item, sizeof item, "%c%" PRIu64, 'a' + group, groups[group]);
-            g_string_append(text, item);
+            snprintf(item, sizeof item, "%c%" PRId64, 'a' + group, groups[group]);
+            rest -= groups[group];
+            g_string_append_len(text, item, rest > 0 ? -1 : 1);
         }
         g_string_append_c(text, ',');
     }
@@ -123,6 +141,10 @@ char *extras_encode(const Profile *profile)
         json_object_set_new(extras, "timings", encode_timings(profile));
     if (memcmp(&profile->call_gaps, &(CallGaps){0}, sizeof(CallGaps)) != 0)
         json_object_set_new(extras, "call_gaps", json_call_gaps(&profile->call_gaps));
+    set_time(extras, "time_without_calls", profile->time_without_calls);
+    if (profile->selection)
+        json_object_set_new(extras, "selection", json_text(profile->selection));
+    extras_encode_work(extras, profile);
     g_autofree char *text = json_dumps(extras, JSON_COMPACT);
     return g_strconcat(EXTRAS_PREFIX, text, NULL);
 }
@@ -162,7 +184,7 @@ Extras *extras_open(const char *text, Profile *profile, GError **error)
         error_set(error, ERROR_UNSUPPORTED, "a newer ocdprof wrote it (version %lld)", version);
         return NULL;
     }
-    if (version != EXTRAS_VERSION) {
+    if (version < 1) {
         (void)fail_damaged(error, "version");
         return NULL;
     }
@@ -190,6 +212,9 @@ static bool decode_core_totals(json_t *json, ProfileCore *core)
     core->cycles = cycles;
     core->sleep_measured = sleep_measured;
     core->sleep_inferred = json_is_true(json_object_get(json, "sleep_inferred"));
+    for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        core->gaps[cause] = get_time(json, gap_names[cause]);
+    core->excluded = get_time(json, "excluded");
     return true;
 }
 
@@ -270,22 +295,28 @@ static bool decode_witnesses(json_t *witnesses, Profile *profile)
     return true;
 }
 
-static bool decode_groups(const char *text, Profile *profile)
+static bool decode_groups(const char *text, bool counted, Profile *profile)
 {
     if (!text)
         return false;
     for (unsigned i = 0; i < profile->entries->len; i++) {
         ProfileEntry *entry = profile_entry_at(profile, i);
+        uint64_t rest = counted ? entry->samples : (uint64_t)entry->time;
         while (*text >= 'a' && *text < 'a' + PROFILE_GROUPS) {
-            char *end;
-            uint64_t count = g_ascii_strtoull(text + 1, &end, 10);
-            if (count > entry->samples)
+            Nanoseconds *group = &entry->groups[*text++ - 'a'];
+            uint64_t amount =
+                g_ascii_isdigit(*text) ? g_ascii_strtoull(text, (char **)&text, 10) : rest;
+            if (amount > rest)
                 return false;
-            entry->groups[*text - 'a'] = count;
-            text = end;
+            *group += amount;
+            rest -= amount;
         }
         if (*text++ != ',')
             return false;
+        if (rest > 0)
+            memset(entry->groups, 0, sizeof entry->groups);
+        else if (counted)
+            entry_scale_groups(entry);
     }
     return true;
 }
@@ -306,7 +337,13 @@ bool extras_apply(Extras *extras, Profile *profile, GError **error)
         return fail_damaged(error, "call_gaps");
     if (!decode_witnesses(json_object_get(extras, "witnesses"), profile))
         return fail_damaged(error, "witnesses");
-    if (!decode_groups(json_string_value(json_object_get(extras, "groups")), profile))
+    if (!extras_decode_work(extras, profile))
+        return fail_damaged(error, "passes or watched variables");
+    profile->time_without_calls = get_time(extras, "time_without_calls");
+    profile->selection = g_strdup(json_string_value(json_object_get(extras, "selection")));
+    bool counted =
+        json_integer_value(json_object_get(extras, "version")) == VERSION_WITH_COUNTED_GROUPS;
+    if (!decode_groups(json_string_value(json_object_get(extras, "groups")), counted, profile))
         return fail_damaged(error, "groups");
     return true;
 }

@@ -110,6 +110,8 @@ static bool read_labels(const Reader *reader, const Pprof__Sample *sample, Profi
             key->kind = SAMPLE_ASLEEP;
         else if (g_str_equal(name, LABEL_STATE) && g_str_equal(text, STATE_INVALID))
             key->kind = SAMPLE_INVALID;
+        else if (g_str_equal(name, LABEL_STATE) && g_str_equal(text, STATE_UNSAMPLED))
+            key->kind = SAMPLE_UNSAMPLED;
         else if (g_str_equal(name, LABEL_STACK) && g_str_equal(text, STACK_CUT))
             key->cut = true;
         else if (g_str_equal(name, LABEL_STACK) && g_str_equal(text, STACK_NONE))

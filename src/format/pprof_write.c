@@ -154,6 +154,7 @@ static void add_labels(Writer *writer, Labels *labels, const ProfileCore *core,
         [SAMPLE_BUSY] = STATE_BUSY,
         [SAMPLE_ASLEEP] = STATE_ASLEEP,
         [SAMPLE_INVALID] = STATE_INVALID,
+        [SAMPLE_UNSAMPLED] = STATE_UNSAMPLED,
     };
 
     g_autofree char *core_name = g_utf8_make_valid(core->name, -1); /* as in the comment */

@@ -59,6 +59,7 @@ void profile_merge_calls(Profile *profile, const Profile *other)
     }
     timings_coalesce(profile->timings);
 
+    profile->time_without_calls += other->time_without_calls;
     profile->call_gaps.uncounted += other->call_gaps.uncounted;
     profile->call_gaps.untimed += other->call_gaps.untimed;
     profile->call_gaps.too_deep += other->call_gaps.too_deep;

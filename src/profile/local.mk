@@ -1,3 +1,4 @@
 libocdprof_a_SOURCES += \
 	src/profile/calls.c \
-	src/profile/profile.c src/profile/profile.h
+	src/profile/profile.c src/profile/profile.h \
+	src/profile/work.c src/profile/work.h

@@ -10,6 +10,13 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+const char *const gap_names[GAP_CAUSE_COUNT] = {
+    [GAP_HALTED] = "halted",   [GAP_SEMIHOSTING] = "semihosting",
+    [GAP_RESET] = "reset",     [GAP_LOCKUP] = "lockup",
+    [GAP_LINK] = "link",       [GAP_HOST] = "host",
+    [GAP_OUTSIDE] = "outside",
+};
+
 /* Fibonacci hashing, folded so that the high bits of an address count too. */
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
@@ -74,6 +81,13 @@ static void core_free(void *data)
     g_free(core);
 }
 
+static void watch_free(void *data)
+{
+    Watch *watch = data;
+    g_free(watch->name);
+    g_free(watch);
+}
+
 Profile *profile_new(void)
 {
     Profile *profile = g_new0(Profile, 1);
@@ -83,6 +97,7 @@ Profile *profile_new(void)
     profile->arcs = g_array_new(false, false, sizeof(ProfileArc));
     profile->timings = g_array_new(false, false, sizeof(ProfileTiming));
     profile->witnesses = g_array_new(false, false, sizeof(CodeWitness));
+    profile->watches = g_ptr_array_new_with_free_func(watch_free);
     profile->entry_by_key = g_hash_table_new(key_hash, key_equal);
     return profile;
 }
@@ -92,6 +107,8 @@ void profile_free(Profile *profile)
     if (!profile)
         return;
     g_hash_table_unref(profile->entry_by_key);
+    g_free(profile->selection);
+    g_ptr_array_unref(profile->watches);
     g_array_unref(profile->witnesses);
     g_array_unref(profile->timings);
     g_array_unref(profile->arcs);
@@ -129,11 +146,55 @@ ProfileEntry *profile_entry(Profile *profile, const SampleKey *key)
     return entry;
 }
 
+void profile_add_sample(Profile *profile, const SampleKey *key, Nanoseconds weight, unsigned group)
+{
+    ProfileEntry *entry = profile_entry(profile, key);
+    ProfileCore *core = profile_core(profile, key->core);
+    unsigned count = key->kind != SAMPLE_UNSAMPLED;
+    entry->samples += count;
+    entry->time += weight;
+    entry->groups[group % PROFILE_GROUPS] += weight;
+    core->samples += count;
+    core->time += weight;
+}
+
+static Nanoseconds time_in_groups(const ProfileEntry *entry)
+{
+    Nanoseconds time = 0;
+    for (unsigned group = 0; group < PROFILE_GROUPS; group++)
+        time += entry->groups[group];
+    return time;
+}
+
+void entry_scale_groups(ProfileEntry *entry)
+{
+    Nanoseconds all = time_in_groups(entry), seen = 0, given = 0;
+    for (unsigned group = 0; group < PROFILE_GROUPS && seen < all; group++) {
+        seen += entry->groups[group];
+        Nanoseconds due = seen == all ? entry->time : llround((double)seen / all * entry->time);
+        entry->groups[group] = due - given;
+        given = due;
+    }
+}
+
+Watch *profile_watch(Profile *profile, const char *name, WatchKind kind, unsigned bits)
+{
+    for (unsigned i = 0; i < profile->watches->len; i++) {
+        Watch *watch = g_ptr_array_index(profile->watches, i);
+        if (g_str_equal(watch->name, name) && watch->kind == kind && watch->bits == bits)
+            return watch;
+    }
+    Watch watch = {.name = g_strdup(name), .kind = kind, .bits = bits};
+    g_ptr_array_add(profile->watches, g_memdup2(&watch, sizeof watch));
+    return g_ptr_array_index(profile->watches, profile->watches->len - 1);
+}
+
 void profile_count(Profile *profile, const SampleKey *key, unsigned group)
 {
     ProfileEntry *entry = profile_entry(profile, key);
     entry->samples++;
-    entry->groups[group % PROFILE_GROUPS]++;
+    entry->groups[group % PROFILE_GROUPS] +=
+        profile_core(profile, key->core)->counted_weight ?: MILLISECOND;
     profile_core(profile, key->core)->samples++;
 }
 
@@ -148,12 +209,14 @@ void profile_share_time(Profile *profile)
     for (unsigned i = 0; i < profile->entries->len; i++) {
         ProfileEntry *entry = profile_entry_at(profile, i);
         unsigned index = entry->key.core;
-        const ProfileCore *core = profile_core(profile, index);
+        ProfileCore *core = profile_core(profile, index);
 
         given[index].samples += entry->samples;
         double part = (double)given[index].samples / MAX(core->samples, 1);
         entry->time = llround(part * core->time) - given[index].time;
         given[index].time += entry->time;
+        entry_scale_groups(entry);
+        core->counted_weight = core->time / (Nanoseconds)MAX(core->samples, 1);
     }
 }
 
@@ -161,10 +224,7 @@ bool profile_has_groups(const Profile *profile)
 {
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(profile, i);
-        uint64_t grouped = 0;
-        for (unsigned group = 0; group < PROFILE_GROUPS; group++)
-            grouped += entry->groups[group];
-        if (grouped != entry->samples)
+        if (time_in_groups(entry) != entry->time)
             return false;
     }
     return true;
@@ -229,6 +289,9 @@ static void merge_core(ProfileCore *core, const ProfileCore *other)
     core->samples += other->samples;
     core->time += other->time;
     core->stopped += other->stopped;
+    for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        core->gaps[cause] += other->gaps[cause];
+    core->excluded += other->excluded;
     core->halts += other->halts;
     core->lost += other->lost;
 }
@@ -283,6 +346,51 @@ static void merge_witnesses(Profile *profile, const Profile *other)
     g_array_set_size(profile->witnesses, kept);
 }
 
+void profile_merge_work(Profile *profile, const Profile *other)
+{
+    passes_merge(&profile->passes, &other->passes);
+    for (unsigned i = 0; i < other->watches->len; i++) {
+        const Watch *watch = g_ptr_array_index(other->watches, i);
+        watch_merge(profile_watch(profile, watch->name, watch->kind, watch->bits), watch);
+    }
+}
+
+static bool has_watch(const Profile *profile, const char *name)
+{
+    for (unsigned i = 0; i < profile->watches->len; i++)
+        if (g_str_equal(((const Watch *)profile->watches->pdata[i])->name, name))
+            return true;
+    return false;
+}
+
+/* Notes what only one of two runs has measured, before they become one. */
+static void mark_partial(Profile *profile, const Profile *other)
+{
+    if (profile_time(profile) == 0 || profile_time(other) == 0)
+        return;
+    profile->passes.partial |= !profile->passes.work.used != !other->passes.work.used;
+    for (unsigned i = 0; i < profile->watches->len; i++) {
+        Watch *watch = g_ptr_array_index(profile->watches, i);
+        watch->partial |= !has_watch(other, watch->name);
+    }
+    for (unsigned i = 0; i < other->watches->len; i++) {
+        const Watch *watch = g_ptr_array_index(other->watches, i);
+        Watch *sum = profile_watch(profile, watch->name, watch->kind, watch->bits);
+        sum->partial |= sum->readings == 0;
+    }
+    if (profile_has_calls(profile) != profile_has_calls(other))
+        profile->time_without_calls += profile_time(profile_has_calls(other) ? profile : other);
+}
+
+static void merge_selection(Profile *profile, const char *selection)
+{
+    if (!selection || g_strcmp0(profile->selection, selection) == 0)
+        return;
+    g_autofree char *before = profile->selection;
+    profile->selection =
+        before ? g_strconcat(before, " or ", selection, NULL) : g_strdup(selection);
+}
+
 void profile_merge(Profile *profile, const Profile *other)
 {
     profile_merge_as(profile, other, NULL, NULL);
@@ -290,6 +398,7 @@ void profile_merge(Profile *profile, const Profile *other)
 
 void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, const void *context)
 {
+    mark_partial(profile, other);
     g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
     for (unsigned i = 0; i < other->cores->len; i++)
         core_indexes[i] = profile_add_core(profile, profile_core(other, i));
@@ -298,6 +407,8 @@ void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, c
     profile->elapsed += other->elapsed;
     merge_entries(profile, other, core_indexes, judge, context);
     profile_merge_calls(profile, other);
+    profile_merge_work(profile, other);
+    merge_selection(profile, other->selection);
     merge_witnesses(profile, other);
 }
 

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "profile/work.h"
 
 /*
  * Samples of one burst are correlated, so their count overstates what they know. Each burst goes
@@ -20,10 +21,26 @@
 #define NOT_MEASURED (-1)
 
 typedef enum {
-    SAMPLE_BUSY,    /* also when sleep was not measured */
-    SAMPLE_ASLEEP,  /* keeps its PC where it has one */
-    SAMPLE_INVALID, /* the core answered, but not with an address */
+    SAMPLE_BUSY,      /* also when sleep was not measured */
+    SAMPLE_ASLEEP,    /* keeps its PC where it has one */
+    SAMPLE_INVALID,   /* the core answered, but not with an address */
+    SAMPLE_UNSAMPLED, /* run time that could not be sampled: a weight without a count or a PC */
 } SampleKind;
+
+/* Why no sample stands for a stretch of time. */
+typedef enum {
+    GAP_HALTED, /* by a debugger or a breakpoint */
+    GAP_SEMIHOSTING,
+    GAP_RESET,
+    GAP_LOCKUP,
+    GAP_LINK,    /* no contact with the core */
+    GAP_HOST,    /* the host or the link stalled */
+    GAP_OUTSIDE, /* of the region */
+    GAP_CAUSE_COUNT,
+} GapCause;
+
+/* Their keys in JSON and in saved files. */
+extern const char *const gap_names[GAP_CAUSE_COUNT];
 
 typedef struct {
     SampleKind kind;
@@ -40,23 +57,32 @@ typedef struct {
 typedef struct {
     SampleKey key; /* owned by the entry */
     uint64_t samples;
-    Nanoseconds time; /* kept beside the count, so that runs of different rates add up */
-    uint64_t groups[PROFILE_GROUPS]; /* sums to `samples`; all 0 where a file had no groups */
+    Nanoseconds time;                   /* the sum of their weights */
+    Nanoseconds groups[PROFILE_GROUPS]; /* sums to `time`; all 0 where a file had no groups */
 } ProfileEntry;
 
+static inline bool entry_empty(const ProfileEntry *entry)
+{
+    return entry->samples == 0 && entry->time == 0;
+}
+
+/* `time`, `stopped`, `gaps` and `excluded` add up to the profile's `elapsed`. */
 typedef struct {
     char *name;
     char *architecture;    /* "arm", "aarch64", "riscv"; NULL when unknown */
     unsigned address_size; /* bytes */
     Endian endian;
     uint64_t samples;    /* of all its entries, whatever their kind */
-    Nanoseconds time;    /* `seconds`: elapsed, less stops and gaps */
+    Nanoseconds time;    /* run time: the weights of all its entries */
     Nanoseconds stopped; /* by the profiler's own halts; estimated from the wire's speed */
+    Nanoseconds gaps[GAP_CAUSE_COUNT];
+    Nanoseconds excluded; /* run time that Profile.selection leaves out */
     uint64_t halts;
     uint64_t lost;  /* attempts that brought no sample */
     int64_t cycles; /* of the core's clock during `time`, or NOT_MEASURED */
     bool sleep_measured;
-    bool sleep_inferred; /* from the code, when the profile was saved */
+    bool sleep_inferred;        /* from the code, when the profile was saved */
+    Nanoseconds counted_weight; /* what profile_count() gives a sample for now */
 } ProfileCore;
 
 typedef struct {
@@ -97,6 +123,10 @@ typedef struct {
     GArray *timings;    /* ProfileTiming */
     GArray *witnesses;  /* CodeWitness */
     CallGaps call_gaps;
+    Nanoseconds time_without_calls; /* run time that the arcs and timings do not cover */
+    Passes passes;
+    GPtrArray *watches; /* Watch */
+    char *selection;    /* such as "task=net", if only those samples were kept; else NULL */
 
     /* Private. */
     GHashTable *entry_by_key;
@@ -119,6 +149,18 @@ static inline ProfileCore *profile_core(const Profile *profile, unsigned index)
 
 /* The entry for `key`, which is copied if new. It lives as long as the profile. */
 ProfileEntry *profile_entry(Profile *profile, const SampleKey *key);
+
+/* Adds a sample to its entry and its core. `weight` is the run time that it stands for. */
+void profile_add_sample(Profile *profile, const SampleKey *key, Nanoseconds weight, unsigned group);
+
+/* Scales an entry's groups, which may hold counts, so that they sum to its time. */
+void entry_scale_groups(ProfileEntry *entry);
+
+/* The variable of that name and type, which is added if new. It lives as long as the profile. */
+Watch *profile_watch(Profile *profile, const char *name, WatchKind kind, unsigned bits);
+
+/* Adds the passes and watched variables of `other` alone. */
+void profile_merge_work(Profile *profile, const Profile *other);
 
 /* Counts one sample in its entry and its core. Its time follows with profile_share_time(). */
 void profile_count(Profile *profile, const SampleKey *key, unsigned group);
@@ -144,6 +186,11 @@ void arcs_coalesce(GArray *arcs);
 
 /* Adds the arcs, timings and call gaps of `other` alone. */
 void profile_merge_calls(Profile *profile, const Profile *other);
+
+static inline bool profile_has_calls(const Profile *profile)
+{
+    return profile->arcs->len > 0 || profile->timings->len > 0;
+}
 
 void timing_add(ProfileTiming *sum, const ProfileTiming *other);
 

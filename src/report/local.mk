@@ -16,4 +16,5 @@ libocdprof_a_SOURCES += \
 	src/report/summary.c src/report/summary.h \
 	src/report/table.c src/report/table.h \
 	src/report/tally.c src/report/tally.h \
-	src/report/view.h src/report/views.c
+	src/report/view.h src/report/views.c \
+	src/report/work.c src/report/work.h

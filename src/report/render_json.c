@@ -4,6 +4,7 @@
 #include "report/printable.h"
 #include "report/render.h"
 #include "report/view.h"
+#include "report/work.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -96,8 +97,8 @@ static json_t *json_row(const Report *report, const ReportRow *row)
         json_object_set_new(object, "total", json_share(&row->total, true));
     if (!isnan(row->cycles))
         json_object_set_new(object, "cycles", json_integer(llround(row->cycles)));
-    if (row->asleep)
-        json_object_set_new(object, "asleep", json_count(row->asleep, true));
+    if (row->asleep.samples)
+        json_object_set_new(object, "asleep", json_count(row->asleep.samples, true));
     if (row->calls)
         json_object_set_new(object, "calls", json_count(row->calls, true));
     if (row->timing)
@@ -108,6 +109,17 @@ static json_t *json_row(const Report *report, const ReportRow *row)
         json_object_set_new(object, "callees", json_neighbours(row->callees));
     }
     return object;
+}
+
+/* Only the causes that there are. */
+static void set_gaps(json_t *object, const Summary *summary)
+{
+    json_auto_t *gaps = json_object();
+    for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        if (summary->gaps[cause] > 0)
+            json_object_set_new(gaps, gap_names[cause], json_measure(summary->gaps[cause]));
+    if (json_object_size(gaps) > 0)
+        json_object_set(object, "gaps", gaps);
 }
 
 json_t *json_summary(const Summary *summary)
@@ -125,8 +137,8 @@ json_t *json_summary(const Summary *summary)
         {"elapsed", json_measure(capture_known ? summary->elapsed : NAN)},
         {"cycles", json_count(summary->cycles, summary->cycles != NOT_MEASURED)},
         {"sleep", json_string(sleep_names[summary->sleep])},
-        {"load", json_share(&summary->busy, summary_knows_load(summary))},
-        {"busy", json_count(summary->busy.samples, summary_knows_load(summary))},
+        {"load", json_share(&summary->load, summary->knows_load)},
+        {"busy", json_count(summary->busy.samples, summary_tells_busy_from_idle(summary))},
         {"idle", json_count(summary->idle.samples, summary->idle.samples > 0)},
         {"asleep", json_count(summary->asleep.samples, sleep_known)},
         {"invalid", json_count(summary->invalid.samples, capture_known)},
@@ -138,6 +150,8 @@ json_t *json_summary(const Summary *summary)
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
+    set_gaps(object, summary);
+    set_work(object, summary);
     if (summary->has_calls)
         json_object_set_new(object, "call_gaps", json_call_gaps(&summary->call_gaps));
     return object;

@@ -3,17 +3,18 @@
 #include "report/render.h"
 #include "report/table.h"
 #include "report/view.h"
+#include "report/work.h"
 
 #include <math.h>
 
 static void render_load(GString *out, const Summary *summary, const TextStyle *style)
 {
-    if (!summary_knows_load(summary) || summary->samples == 0)
+    if (!summary->knows_load)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "CPU load %.2f%%", summary->busy.percent);
-    if (!isnan(summary->busy.error))
-        g_string_append_printf(text, " ±%.2f", rounded_error(summary->busy.error));
+    g_string_printf(text, "CPU load %.2f%%", summary->load.percent);
+    if (!isnan(summary->load.error))
+        g_string_append_printf(text, " ±%.2f", rounded_error(summary->load.error));
     if (summary->cores > 1)
         g_string_append_printf(text, ", mean of %u cores", summary->cores);
     if (summary->asleep.samples > 0 && summary->idle.samples > 0)
@@ -39,11 +40,47 @@ static void render_capture(GString *out, const Summary *summary, const TextStyle
     append_line(out, style, INK_PLAIN, "%s", text->str);
 }
 
+static double all_gaps(const Summary *summary)
+{
+    double seconds = 0;
+    for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        seconds += summary->gaps[cause];
+    return seconds;
+}
+
+/* What the cores did for all of the elapsed time, if they did not simply run. */
+static void render_gaps(GString *out, const Summary *summary, const TextStyle *style)
+{
+    static const char *const causes[GAP_CAUSE_COUNT] = {
+        [GAP_HALTED] = "halted",
+        [GAP_SEMIHOSTING] = "waiting for semihosting",
+        [GAP_RESET] = "in reset",
+        [GAP_LOCKUP] = "locked up",
+        [GAP_LINK] = "out of contact",
+        [GAP_HOST] = "missed by a stalled host or link",
+        [GAP_OUTSIDE] = "outside the region",
+    };
+    if (all_gaps(summary) == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "Of %.3f s", summary->elapsed * summary->cores);
+    if (summary->cores > 1)
+        g_string_append_printf(text, " on %u cores", summary->cores);
+    g_string_append_printf(text, ": %.3f profiled", summary->seconds);
+    if (summary->stopped > 0)
+        g_string_append_printf(text, ", %.3f stopped for samples", summary->stopped);
+    for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        if (summary->gaps[cause] > 0)
+            g_string_append_printf(text, ", %.3f %s", summary->gaps[cause], causes[cause]);
+    append_line(out, style, INK_PLAIN, "%s", text->str);
+}
+
 static void render_account(GString *out, const Summary *summary, const TextStyle *style)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s %s", grouped(summary->busy.samples).text,
-                    summary_knows_load(summary) || summary->asleep.samples > 0 ? "busy" : "valid");
+                    summary_tells_busy_from_idle(summary) || summary->asleep.samples > 0 ? "busy"
+                                                                                         : "valid");
     if (summary->idle.samples > 0)
         g_string_append_printf(text, ", %s idle", grouped(summary->idle.samples).text);
     if (summary->sleep == SLEEP_NOT_MEASURED && summary->asleep.samples == 0)
@@ -53,12 +90,12 @@ static void render_account(GString *out, const Summary *summary, const TextStyle
 
     /* A file that does not say how it was captured does not know the rest either. */
     if (summary->method) {
-        g_string_append_printf(text, ", %s invalid, %s lost; ",
+        g_string_append_printf(text, ", %s invalid, %s lost",
                                grouped(summary->invalid.samples).text, grouped(summary->lost).text);
-        if (summary->halts == 0)
-            g_string_append(text, "core never stopped");
-        else
-            g_string_append_printf(text, "stopped %.2f%% (estimated)", summary->stopped_percent);
+        if (summary->halts > 0)
+            g_string_append_printf(text, "; stopped %.2f%% (estimated)", summary->stopped_percent);
+        else if (all_gaps(summary) == summary->gaps[GAP_HOST])
+            g_string_append(text, "; core never stopped");
     }
     append_line(out, style, INK_DIM, "%s", text->str);
 }
@@ -68,6 +105,8 @@ void render_summary(GString *out, const Summary *summary, const TextStyle *style
     render_load(out, summary, style);
     render_capture(out, summary, style);
     render_account(out, summary, style);
+    render_gaps(out, summary, style);
+    render_work(out, summary, style);
     render_call_gaps(out, &summary->call_gaps, style);
     if (summary->cut > 0)
         append_line(out, style, INK_DIM,
@@ -118,7 +157,8 @@ static void describe_source(GString *text, const ReportRow *row)
 static void add_name(Table *table, const ReportRow *row)
 {
     const char *name = row->place.name;
-    double asleep = row->asleep ? round(100.0 * row->asleep / row->self.samples) : 0;
+    double asleep =
+        row->asleep.seconds > 0 ? round(100 * row->asleep.seconds / row->self.seconds) : 0;
     if (asleep == 0 || g_str_equal(name, ROW_ASLEEP))
         table_text(table, INK_PLAIN, name);
     else if (asleep == 100)

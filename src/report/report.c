@@ -13,14 +13,15 @@
 /* A row while it is being added up. */
 typedef struct {
     Place place; /* first, as it is the key */
-    uint64_t asleep;
+    uint64_t asleep_samples;
+    Nanoseconds asleep_time;
     bool other_hosts;
     unsigned depth; /* the fewest callers that it was seen with */
     unsigned row;   /* its index, once they are ranked */
     double cycles;
     uint64_t calls;
     ProfileTiming *timing;
-    uint64_t hottest;            /* samples of the entry that `place` describes */
+    Nanoseconds hottest;         /* the time of the entry that `place` describes */
     const ProfileEntry *counted; /* the last in `total`, so that recursion counts once */
     Tally self;
     Tally total[]; /* one if the report has totals */
@@ -71,6 +72,7 @@ const char *name_without_address(SampleKind kind)
         [SAMPLE_BUSY] = ROW_NO_ADDRESS,
         [SAMPLE_ASLEEP] = ROW_ASLEEP,
         [SAMPLE_INVALID] = ROW_INVALID,
+        [SAMPLE_UNSAMPLED] = ROW_UNSAMPLED,
     };
     return names[kind];
 }
@@ -101,16 +103,18 @@ static void add_self(Sums *sums, const Lookup *lookup, const ProfileEntry *entry
     Sum *sum = sum_for(sums, place);
     tally_add(&sum->self, entry, &sums->whole);
     if (sums->report->summary.asleep.samples > 0 &&
-        entry_asleep(lookup->profile, lookup->symbols, entry))
-        sum->asleep += entry->samples;
+        entry_asleep(lookup->profile, lookup->symbols, entry)) {
+        sum->asleep_samples += entry->samples;
+        sum->asleep_time += entry->time;
+    }
     const ProfileCore *core = profile_core(lookup->profile, entry->key.core);
     if (core->time > 0)
         sum->cycles += (double)core->cycles * entry->time / core->time;
 
     sum->other_hosts |=
         sum->hottest > 0 && g_strcmp0(place->inlined_in, sum->place.inlined_in) != 0;
-    if (entry->samples > sum->hottest) {
-        sum->hottest = entry->samples;
+    if (entry->time > sum->hottest) {
+        sum->hottest = entry->time;
         sum->place = *place;
     }
 }
@@ -209,7 +213,7 @@ static void rank(Report *report, const Sums *sums)
             .place = sum->place,
             .self = self,
             .total = report->has_totals ? share_of(sum->total, &sums->whole) : self,
-            .asleep = sum->asleep,
+            .asleep = {sum->asleep_samples, to_seconds(sum->asleep_time)},
             .calls = sum->calls || !sum->timing ? sum->calls : sum->timing->calls,
             .timing = sum->timing,
             .other_hosts = sum->other_hosts,
@@ -257,7 +261,7 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
 
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
-        if (entry->samples > 0)
+        if (!entry_empty(entry))
             add_entry(&sums, &lookup, entry);
     }
     if (report->view->shows_calls)

@@ -10,6 +10,7 @@
 /* Rows for samples that have no address. */
 #define ROW_ASLEEP "[asleep]"
 #define ROW_INVALID "[invalid]"
+#define ROW_UNSAMPLED "[unsampled]"
 #define ROW_NO_ADDRESS "[no address]" /* busy, outside the range that was saved */
 
 /* Stands above a stack that is cut. */
@@ -49,7 +50,7 @@ typedef struct {
     Place place;
     Share self;
     Share total;                 /* with callees; the same as `self` unless Report.has_totals */
-    uint64_t asleep;             /* of self.samples */
+    Share asleep;                /* of `self`; without an error bar */
     bool other_hosts;            /* than place.inlined_in, which is that of its hottest address */
     double cycles;               /* its part of Summary.cycles, or NAN */
     GArray *callers, *callees;   /* Neighbour, largest first, if the view has calls; may be NULL */
@@ -63,7 +64,7 @@ typedef enum {
     SLEEP_MEASURED,
 } SleepKnowledge;
 
-/* Accounts for every sample: busy, idle, asleep and invalid add up to `samples`. */
+/* Accounts for all run time: busy, idle, asleep, invalid and unsampled add up to `seconds`. */
 typedef struct {
     const char *method; /* NULL when unknown */
     unsigned cores;
@@ -72,16 +73,21 @@ typedef struct {
     double rate;             /* samples / seconds */
     uint64_t samples, lost, halts;
     uint64_t cut; /* samples whose stacks could not be finished */
-    Share busy, asleep, invalid;
+    Share busy, asleep, invalid, unsampled;
+    Share load; /* `busy`, with a bar that allows for the time that nothing is known of */
+    bool knows_load;
     Share idle; /* awake, in a kernel's idle task */
     SleepKnowledge sleep;
     double stopped, stopped_percent;
-    int64_t cycles; /* or NOT_MEASURED */
-    bool has_calls; /* counted or timed */
+    double gaps[GAP_CAUSE_COUNT]; /* in seconds, summed over the cores */
+    int64_t cycles;               /* or NOT_MEASURED */
+    bool has_calls;               /* counted or timed */
     CallGaps call_gaps;
+    const Passes *passes;
+    const GPtrArray *watches; /* Watch */
 } Summary;
 
-static inline bool summary_knows_load(const Summary *summary)
+static inline bool summary_tells_busy_from_idle(const Summary *summary)
 {
     return summary->sleep != SLEEP_NOT_MEASURED || summary->idle.samples > 0;
 }
@@ -120,5 +126,5 @@ static inline const ReportRow *report_row(const Report *report, unsigned index)
 
 static inline bool row_mostly_asleep(const ReportRow *row)
 {
-    return row->asleep > row->self.samples / 2;
+    return row->asleep.seconds > row->self.seconds / 2;
 }

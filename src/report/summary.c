@@ -3,6 +3,9 @@
 
 #include "symbol/instruction_set.h"
 
+/* Cores mostly lose contact in deep sleep, so beyond this part of the time the load is unknown. */
+#define MOST_LOST_CONTACT 0.01
+
 /* The file whose code tells whether the entry slept, or NULL. */
 static const Image *image_to_infer_from(const Profile *profile, const Symbols *symbols,
                                         const SampleKey *key)
@@ -58,6 +61,8 @@ static void add_cores(Summary *summary, const Profile *profile)
         const ProfileCore *core = profile_core(profile, i);
         summary->seconds += to_seconds(core->time);
         summary->stopped += to_seconds(core->stopped);
+        for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+            summary->gaps[cause] += to_seconds(core->gaps[cause]);
         summary->lost += core->lost;
         summary->halts += core->halts;
         cycles_measured &= core->cycles >= 0 &&
@@ -71,13 +76,29 @@ static void add_cores(Summary *summary, const Profile *profile)
         summary->stopped_percent = 100 * summary->stopped / (summary->elapsed * summary->cores);
 }
 
+/* The load is that of the sampled time. The rest may have been all busy, or all idle. */
+static void estimate_load(Summary *summary)
+{
+    double sampled = summary->seconds - summary->unsampled.seconds;
+    double lost_contact = summary->gaps[GAP_LINK], all = summary->seconds + lost_contact;
+    summary->load = summary->busy;
+    summary->knows_load = summary_tells_busy_from_idle(summary) && summary->samples > 0 &&
+                          lost_contact <= MOST_LOST_CONTACT * all;
+    if (sampled <= 0 || sampled >= all)
+        return;
+    double percent = summary->load.percent *= summary->seconds / sampled;
+    summary->load.error += MAX(percent, 100 - percent) * (1 - sampled / all);
+}
+
 Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole)
 {
-    Tally busy = {0}, idle = {0}, asleep = {0}, invalid = {0};
+    Tally busy = {0}, idle = {0}, asleep = {0}, invalid = {0}, unsampled = {0};
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
         if (entry->key.kind == SAMPLE_INVALID)
             tally_add(&invalid, entry, whole);
+        else if (entry->key.kind == SAMPLE_UNSAMPLED)
+            tally_add(&unsampled, entry, whole);
         else if (entry_asleep(profile, symbols, entry))
             tally_add(&asleep, entry, whole);
         else if (entry->key.idle_task && entry->key.exception <= 0)
@@ -89,7 +110,9 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
     Summary summary = {
         .method = profile->method,
         .cores = profile->cores->len,
-        .has_calls = profile->arcs->len > 0 || profile->timings->len > 0,
+        .has_calls = profile_has_calls(profile),
+        .passes = &profile->passes,
+        .watches = profile->watches,
         .call_gaps = profile->call_gaps,
         .groups = whole->groups,
         .elapsed = to_seconds(profile->elapsed),
@@ -98,9 +121,11 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
         .idle = share_of(&idle, whole),
         .asleep = share_of(&asleep, whole),
         .invalid = share_of(&invalid, whole),
+        .unsampled = share_of(&unsampled, whole),
         .sleep = sleep_knowledge(profile, symbols),
     };
     add_cores(&summary, profile);
+    estimate_load(&summary);
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(profile, i);
         summary.cut += entry->key.cut ? entry->samples : 0;

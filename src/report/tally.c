@@ -10,11 +10,6 @@
 /* With fewer samples than this in each group, their spread says too little by itself. */
 #define FEW_PER_GROUP 5
 
-static double time_in_group(const ProfileEntry *entry, unsigned group)
-{
-    return entry->groups[group] * ((double)entry->time / entry->samples);
-}
-
 static unsigned stratum_of(const ProfileEntry *entry)
 {
     return entry->key.core % MOST_STRATA;
@@ -22,7 +17,7 @@ static unsigned stratum_of(const ProfileEntry *entry)
 
 void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
 {
-    if (entry->samples == 0)
+    if (entry_empty(entry))
         return;
     tally->samples += entry->samples;
     tally->time += entry->time;
@@ -32,7 +27,7 @@ void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
     tally->strata |= 1U << stratum_of(entry);
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         tally->residuals[i] +=
-            stratum->gains[i] * (time_in_group(entry, i) - stratum->weights[i] * entry->time);
+            stratum->gains[i] * (entry->groups[i] - stratum->weights[i] * entry->time);
 }
 
 /* Takes each group's time from `weights`. */
@@ -53,13 +48,11 @@ static void survey_groups(Whole *whole, const Profile *profile)
     double times[PROFILE_GROUPS] = {0};
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(profile, i);
-        if (entry->samples == 0)
-            continue;
         Stratum *stratum = &whole->strata[stratum_of(entry)];
         stratum->samples += entry->samples;
         stratum->time += entry->time;
         for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
-            double time = time_in_group(entry, group);
+            double time = entry->groups[group];
             times[group] += time;
             stratum->weights[group] += time;
         }
@@ -121,7 +114,7 @@ static double error_bar(const Tally *part, const Whole *whole)
     }
     double bar = whole->t_limit * spread_error(part, whole);
     uint64_t rarer_side = MIN(part->samples, samples - part->samples);
-    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups && time > 0)
+    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups && time > 0 && samples > 0)
         bar = fmax(bar, binomial_bar(part->time / time, samples) * time / whole->all.time);
     return bar;
 }

@@ -128,6 +128,8 @@ static void locate_address(Lookup *lookup, uint64_t address)
 
 static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *key)
 {
+    if (key->kind == SAMPLE_UNSAMPLED)
+        return ROW_UNSAMPLED;
     if (!key->task)
         return ROW_NOT_MEASURED;
     return key->exception > 0 ? ROW_INTERRUPTS : key->task;
@@ -135,6 +137,8 @@ static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *ke
 
 static const char *locate_exception(Lookup *lookup, const SampleKey *key)
 {
+    if (key->kind == SAMPLE_UNSAMPLED)
+        return ROW_UNSAMPLED;
     if (key->exception < 0)
         return ROW_NOT_MEASURED;
     g_autofree char *name = exception_name(key, lookup->symbols);

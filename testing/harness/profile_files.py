@@ -38,11 +38,13 @@ class Capture:
     method: Optional[str] = "pcsr"
     elapsed: int = SECOND
     names: dict[int, bytes] = field(default_factory=dict)  # the function at an address
+    version: int = 1  # its groups hold counts; those of version 2 hold time
 
     def comment(self) -> dict[str, Any]:
         words = [word for sample in self.samples for word in (sample.count, *sample.stack)]
         return {
-            "version": 1, "checksum": zlib.crc32(struct.pack(f"<{len(words)}Q", *words)),
+            "version": self.version,
+            "checksum": zlib.crc32(struct.pack(f"<{len(words)}Q", *words)),
             "method": self.method,
             "cores": [{"name": name, "architecture": "arm", "address_size": 4, "big_endian": False,
                        "time": sum(sample.time for sample in self.samples if sample.core == name),

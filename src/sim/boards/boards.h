@@ -11,3 +11,4 @@ extern const BoardModel rv64_board;
 extern const BoardModel cortex_a7_board, cortex_a8_board, cortex_a9_board, cortex_a15_board,
     cortex_r5_board, cortex_a53_board, cortex_a55_board, cortex_a72_board;
 extern const BoardModel rp2350_board, rp2350_wide_board;
+extern const BoardModel cortex_m7_board, cortex_m33_board, cortex_m33_ns_board;

@@ -34,6 +34,20 @@ const CortexMModel cortex_m4f = {
     .rom_table_part = 0x4C4,
 };
 
+const CortexMModel cortex_m7 = {
+    .unicorn_model = UC_CPU_ARM_CORTEX_M7,
+    .cpuid = 0x410FC271,
+    .is_v7 = true,
+    .is_m7 = true,
+    .priority_bits = 4,
+    .breakpoints = MAX_BREAKPOINTS,
+    .watchpoints = MAX_WATCHPOINTS,
+    .scs_part = 0x00C,
+    .dwt_part = 0x002,
+    .fpb_part = 0x00E,
+    .rom_table_part = 0x4C7,
+};
+
 const CortexMModel cortex_m33 = {
     .unicorn_model = UC_CPU_ARM_CORTEX_M33,
     .cpuid = 0x411FD210,
@@ -65,7 +79,10 @@ static void enter_reset(CortexM *cpu)
     cpu->system = (System){
         .enabled = EXCEPTION_BIT(FIRST_INTERRUPT) - 1,
         .vtor = cpu->wiring.vector_table,
+        .secure_vtor = cpu->wiring.vector_table,
     };
+    if (cpu->caches)
+        caches_enable(cpu->caches, false, false);
 }
 
 static void leave_reset(CortexM *cpu)
@@ -78,7 +95,8 @@ static void leave_reset(CortexM *cpu)
     register_write(cpu, REGISTER_PC, load_le(vectors + 4, 4));
 
     cpu->state = CORE_RUNNING;
-    if (halting_enabled(cpu) && cpu->debug.demcr & DEMCR_VC_CORERESET)
+    if (halting_enabled(cpu) && cpu->debug.demcr & DEMCR_VC_CORERESET &&
+        !cpu->wiring.drops_reset_catch)
         halting_enter(cpu, DFSR_VCATCH);
     else if (cpu->debug.dhcsr & DHCSR_C_HALT)
         halting_enter(cpu, DFSR_HALTED);
@@ -104,7 +122,9 @@ void cortex_m_request_reset(CortexM *cpu, bool whole_system)
 static bool breaks_at(void *context, uint32_t address)
 {
     CortexM *cpu = context;
-    if (halting_enabled(cpu) && fpb_matches(cpu, address))
+    if (cpu->system.cache_enables)
+        caches_fetch(cpu->caches, address);
+    if (halting_enabled(cpu) && fpb_matches(cpu, address) && !cortex_m_hides(cpu, address))
         return true;
     dwt_observe(cpu, WATCH_FETCH, address, 2);
     return false;
@@ -112,7 +132,8 @@ static bool breaks_at(void *context, uint32_t address)
 
 void cortex_m_rearm(CortexM *cpu)
 {
-    bool armed = fpb_breakpoints_in_use(cpu) || dwt_watchpoints_in_use(cpu);
+    bool armed =
+        fpb_breakpoints_in_use(cpu) || dwt_watchpoints_in_use(cpu) || cpu->system.cache_enables;
     cpu->thumb.breaks_at = armed ? breaks_at : NULL;
 }
 
@@ -147,6 +168,22 @@ static void send_event(const Board *board)
     }
 }
 
+/* Erratum 3092511: an interrupt that coincides with a breakpoint is entered before the halt. */
+static void halt_at_breakpoint(CortexM *cpu)
+{
+    enum {
+        COINCIDING_CYCLES = 8
+    };
+    systick_update(cpu);
+    uint64_t wait = systick_cycles_to_interrupt(cpu);
+    if (cpu->model->is_m7 && wait <= COINCIDING_CYCLES) {
+        engine_idle(cpu->engine, wait);
+        systick_update(cpu);
+        exception_take_pending(cpu);
+    }
+    halting_enter(cpu, DFSR_BKPT);
+}
+
 static void execute(CortexM *cpu, uint64_t cycles)
 {
     ThumbStop stop = thumb_run(&cpu->thumb, cycles);
@@ -156,7 +193,7 @@ static void execute(CortexM *cpu, uint64_t cycles)
     case THUMB_BREAKPOINT:
     case THUMB_BKPT:
         if (halting_enabled(cpu))
-            halting_enter(cpu, DFSR_BKPT);
+            halt_at_breakpoint(cpu);
         else
             exception_fault(cpu, 0, HFSR_DEBUGEVT);
         break;
@@ -229,10 +266,11 @@ static void advance(Core *core, SimTime until)
             cpu->stopped_cycles += MAX(end, now) - now;
             return;
         }
-        if (now >= cpu->debug.halt_at)
+        bool halt_is_due = now >= cpu->debug.halt_at;
+        if (halt_is_due && !cortex_m_hides(cpu, cpu->thumb.pc))
             halting_enter(cpu, 0);
         else if (now < end)
-            proceed(cpu, MIN(end, cpu->debug.halt_at) - now);
+            proceed(cpu, halt_is_due ? 1 : MIN(end, cpu->debug.halt_at) - now);
         else
             return;
     }
@@ -271,6 +309,7 @@ static void describe(Core *core, json_t *truth)
     json_object_set_new(registers, "demcr", json_integer(cpu->debug.demcr));
     json_object_set_new(registers, "dfsr", json_integer(cpu->debug.dfsr));
     json_object_set_new(registers, "dcrdr", json_integer(cpu->debug.dcrdr));
+    json_object_set_new(registers, "dscsr", json_integer(cpu->debug.dscsr));
     json_object_set_new(registers, "dwt_ctrl", json_integer(dwt_ctrl(cpu)));
     json_object_set_new(registers, "fp_ctrl", json_integer(fpb_ctrl(cpu)));
     trace_describe(cpu, registers);
@@ -308,6 +347,7 @@ static void power_on(void *part)
 static void destroy(void *part)
 {
     CortexM *cpu = part;
+    g_clear_pointer(&cpu->caches, caches_free);
     engine_free(cpu->engine);
     ledger_free(cpu->core.ledger);
     bus_free(cpu->bus);
@@ -349,6 +389,7 @@ CortexM *cortex_m_new(Board *board, const CortexMModel *model, CortexMWiring wir
         .period = SECOND / board->settings.core_hertz,
     };
     add_private_peripherals(cpu);
+    cpu->caches = model->is_m7 ? caches_new(cpu->bus, board->breaches) : NULL;
 
     /* UC_MODE_MCLASS would force a Cortex-M33. */
     EngineModel engine = {UC_ARCH_ARM,          UC_MODE_THUMB,

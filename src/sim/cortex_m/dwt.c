@@ -115,7 +115,8 @@ static uint32_t sample_pc(CortexM *cpu, const Access *access)
     PcsrKind kind = cpu->board->settings.pcsr;
     if (kind == PCSR_ABSENT)
         return 0;
-    if (kind == PCSR_STUB || cpu->state == CORE_HALTED || cpu->state == CORE_IN_RESET)
+    if (kind == PCSR_STUB || cpu->state == CORE_HALTED || cpu->state == CORE_IN_RESET ||
+        cortex_m_hides(cpu, cpu->engine->last_address))
         return UINT32_MAX;
     return cpu->state == CORE_LOCKED_UP ? cpu->thumb.pc : cpu->engine->last_address;
 }

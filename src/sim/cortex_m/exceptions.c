@@ -122,10 +122,19 @@ static bool push_frame(CortexM *cpu, bool extended)
     return true;
 }
 
+/* The system's exceptions all go to the Non-secure state, where there is one. */
+static uint32_t vector_table(const CortexM *cpu, unsigned number)
+{
+    const System *system = &cpu->system;
+    bool secure = cpu->wiring.secure_code && number >= FIRST_INTERRUPT &&
+                  !(system->itns & BIT(number - FIRST_INTERRUPT));
+    return secure ? system->secure_vtor : system->vtor;
+}
+
 static void enter(CortexM *cpu, unsigned number)
 {
     uint32_t control = read_control(cpu);
-    const uint8_t *vector = bus_bytes(cpu->bus, cpu->system.vtor + 4 * number, 4);
+    const uint8_t *vector = bus_bytes(cpu->bus, vector_table(cpu, number) + 4 * number, 4);
     if (!vector || !push_frame(cpu, control & CONTROL_FPCA)) {
         lock_up(cpu);
         return;
@@ -149,7 +158,8 @@ static void enter(CortexM *cpu, unsigned number)
 bool exception_take_pending(CortexM *cpu)
 {
     unsigned number = exception_most_urgent(cpu);
-    bool masked = cpu->debug.dhcsr & DHCSR_C_MASKINTS && number >= EXCEPTION_PENDSV;
+    bool masked = cpu->debug.dhcsr & DHCSR_C_MASKINTS && number >= EXCEPTION_PENDSV &&
+                  !(cpu->debug.unmaskable & EXCEPTION_BIT(number));
     if (!number || masked || cpu->state == CORE_LOCKED_UP)
         return false;
 

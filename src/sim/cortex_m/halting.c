@@ -128,6 +128,9 @@ static void write_dhcsr(CortexM *cpu, uint32_t value)
         !debug->was_reset)
         breach(cpu->board->breaches, "C_MASKINTS changed, but the core was not kept halted");
 
+    /* Erratum 702596. */
+    if (cpu->model->is_m7 && control & ~debug->dhcsr & DHCSR_C_MASKINTS)
+        debug->unmaskable = cpu->system.pending;
     debug->dhcsr = control;
     if (control & DHCSR_C_HALT)
         halting_request(cpu, DFSR_HALTED, cpu->period + cpu->board->faults.halt_delay);
@@ -158,7 +161,8 @@ uint32_t halting_dhcsr(const CortexM *cpu)
     };
     const DebugUnits *debug = &cpu->debug;
     return debug->dhcsr | state_bits[cpu->state] | (debug->register_ready ? DHCSR_S_REGRDY : 0) |
-           (debug->was_reset ? DHCSR_S_RESET_ST : 0) | (cpu->model->is_v8 ? DHCSR_S_SDE : 0) |
+           (debug->was_reset ? DHCSR_S_RESET_ST : 0) |
+           (cpu->model->is_v8 && !cpu->wiring.denies_secure_debug ? DHCSR_S_SDE : 0) |
            (instructions_retired(cpu) != debug->retired_when_read ? DHCSR_S_RETIRE_ST : 0);
 }
 

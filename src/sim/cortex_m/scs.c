@@ -13,6 +13,7 @@ enum {
     ISPR = 0x200,
     ICPR = 0x280,
     IABR = 0x300,
+    ITNS = 0x380,
     IPR_FIRST = 0x400,
     IPR_LAST = 0x41C,
     CPUID = 0xD00,
@@ -27,6 +28,7 @@ enum {
     HFSR = 0xD2C,
     DFSR = 0xD30,
     CPACR = 0xD88,
+    SAU_CTRL = 0xDD0,
     HALTING_FIRST = 0xDF0,
     HALTING_LAST = 0xDFC,
     DSCSR = 0xE08,
@@ -34,13 +36,22 @@ enum {
     FPCCR = 0xF34,
     MVFR0 = 0xF40,
     MVFR1 = 0xF44,
+    ICIALLU = 0xF50,
+    ICIMVAU = 0xF58,
+    DCCMVAU = 0xF64,
+    DCCMVAC = 0xF68,
+    DCCIMVAC = 0xF70,
     DAUTHSTATUS = 0xFB8,
 };
 
 enum {
     ARCHITECTURE_V8_DEBUG = 0x2A04,
+    DSCSR_SBRSELEN = 1 << 0,
+    DSCSR_SBRSEL = 1 << 1,
     DSCSR_SECURE = 1 << 16,
+    DSCSR_CDSKEY = 1 << 17,
     ALL_DEBUG_ALLOWED = 0xFF,
+    SECURE_DEBUG_DENIED = 0xAF,
 };
 
 enum {
@@ -62,6 +73,8 @@ enum {
 
 #define AIRCR_KEY_STATUS UINT32_C(0xFA050000)
 #define CCR_STKALIGN BIT(9)
+#define CCR_DC BIT(16)
+#define CCR_IC BIT(17)
 #define FPCCR_ASPEN BIT(31)
 
 static bool within(uint32_t offset, uint32_t first, uint32_t last)
@@ -123,6 +136,56 @@ static void write_aircr(CortexM *cpu, uint32_t value, const Access *access)
         breach(breaches, "AIRCR.VECTRESET was set, but only ARMv7-M has that bit");
 }
 
+/* Whether an access is to the Secure state's registers, as opposed to the Non-secure state's. */
+static bool is_secure(const CortexM *cpu, const Access *access)
+{
+    if (!cpu->wiring.secure_code || (access->by_debugger && cpu->wiring.denies_secure_debug))
+        return false;
+    if (!access->by_debugger)
+        return cortex_m_is_secure_code(cpu, cpu->engine->last_address);
+    return cpu->debug.dscsr & DSCSR_SBRSELEN ? cpu->debug.dscsr & DSCSR_SBRSEL
+                                             : cortex_m_is_secure_code(cpu, cpu->thumb.pc);
+}
+
+/* NULL for any register that the Non-secure state has as well. */
+static uint32_t *secure_register(CortexM *cpu, uint32_t offset, const Access *access)
+{
+    if (!is_secure(cpu, access))
+        return NULL;
+    if (offset == VTOR)
+        return &cpu->system.secure_vtor;
+    return offset == ITNS ? &cpu->system.itns : offset == SAU_CTRL ? &cpu->system.sau_ctrl : NULL;
+}
+
+/* To the Non-secure state, Secure interrupts read as zero. */
+static uint32_t visible_interrupts(const CortexM *cpu, const Access *access)
+{
+    return cpu->wiring.secure_code && !is_secure(cpu, access) ? cpu->system.itns : UINT32_MAX;
+}
+
+static void write_dscsr(CortexM *cpu, uint32_t value)
+{
+    if (!(value & DSCSR_CDSKEY) && cpu->state == CORE_HALTED &&
+        !(value & DSCSR_SECURE) == cortex_m_is_secure_code(cpu, cpu->thumb.pc))
+        breach(cpu->board->breaches, "a write to DSCSR changed the core's Security state");
+    cpu->debug.dscsr = value & (DSCSR_SBRSELEN | DSCSR_SBRSEL);
+}
+
+static void write_cache_register(CortexM *cpu, uint32_t offset, uint32_t value)
+{
+    if (offset == CCR) {
+        cpu->system.cache_enables = value & (CCR_DC | CCR_IC);
+        caches_enable(cpu->caches, value & CCR_DC, value & CCR_IC);
+        cortex_m_rearm(cpu);
+    } else if (offset == ICIALLU) {
+        caches_invalidate_all_code(cpu->caches);
+    } else if (offset == ICIMVAU) {
+        caches_invalidate_code(cpu->caches, value);
+    } else if (offset == DCCMVAU || offset == DCCMVAC || offset == DCCIMVAC) {
+        caches_clean_data(cpu->caches, value);
+    }
+}
+
 static uint32_t read_v7_only(const CortexM *cpu, uint32_t offset)
 {
     switch (offset) {
@@ -141,8 +204,10 @@ static uint32_t read_v7_only(const CortexM *cpu, uint32_t offset)
     case MVFR1:
         return 0x11000011;
     case DSCSR:
-        return cpu->model->is_v8 ? DSCSR_SECURE : 0;
+        return cpu->debug.dscsr | (cortex_m_is_secure_code(cpu, cpu->thumb.pc) ? DSCSR_SECURE : 0);
     case DAUTHSTATUS:
+        if (cpu->wiring.denies_secure_debug)
+            return SECURE_DEBUG_DENIED;
         return cpu->model->is_v8 ? ALL_DEBUG_ALLOWED : 0;
     default:
         return 0;
@@ -161,11 +226,13 @@ static uint32_t scs_read(void *self, uint32_t offset, const Access *access)
         return cortex_m_unit_id(cpu, ARCHITECTURE_V8_DEBUG, cpu->model->scs_part, offset);
     if (priorities_at(offset))
         return load_le(&system->priorities[priorities_at(offset)], 4);
+    if (secure_register(cpu, offset, access))
+        return *secure_register(cpu, offset, access);
 
     switch (offset) {
     case ISER:
     case ICER:
-        return system->enabled >> FIRST_INTERRUPT;
+        return system->enabled >> FIRST_INTERRUPT & visible_interrupts(cpu, access);
     case ISPR:
     case ICPR:
         return system->pending >> FIRST_INTERRUPT;
@@ -180,7 +247,7 @@ static uint32_t scs_read(void *self, uint32_t offset, const Access *access)
     case SCR:
         return system->scr;
     case CCR:
-        return CCR_STKALIGN;
+        return CCR_STKALIGN | system->cache_enables;
     case DFSR:
         return cpu->debug.dfsr;
     default:
@@ -233,7 +300,13 @@ static void write_register(CortexM *cpu, uint32_t offset, uint32_t value, const 
     case CPACR:
         system->cpacr = value & 0xF << 20;
         break;
+    case DSCSR:
+        if (cpu->model->is_v8)
+            write_dscsr(cpu, value);
+        break;
     default:
+        if (cpu->caches)
+            write_cache_register(cpu, offset, value);
         break;
     }
 }
@@ -250,6 +323,8 @@ static void scs_write(void *self, uint32_t offset, uint32_t value, const Access 
         uint32_t implemented = (uint8_t)(0xFF00 >> cpu->model->priority_bits) * 0x01010101U;
         store_le(priorities, 4,
                  merge(load_le(priorities, 4), value, access_lanes(access) & implemented));
+    } else if (secure_register(cpu, offset, access)) {
+        *secure_register(cpu, offset, access) = value;
     } else {
         write_register(cpu, offset, value, access);
     }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sim/bits.h"
+#include "sim/core/caches.h"
 #include "sim/core/thumb.h"
 #include "sim/cortex_m/cortex_m.h"
 
@@ -100,6 +101,8 @@ typedef struct {
     uint64_t pending, active, enabled; /* by exception number */
     uint8_t priorities[EXCEPTION_COUNT];
     uint32_t vtor, prigroup, scr, cpacr, cfsr, hfsr;
+    uint32_t cache_enables;               /* of CCR */
+    uint32_t secure_vtor, itns, sau_ctrl; /* where there is Non-secure code too */
     uint32_t inert_registers[REGISTER_SPECIAL_NS + 1 - REGISTER_MSP_NS]; /* only stored */
     bool event;                                                          /* WFE's latch */
     bool wakes_on_event; /* the sleep began with WFE */
@@ -115,7 +118,8 @@ typedef struct {
 /* What only a power cycle clears. */
 typedef struct {
     uint32_t dhcsr; /* the control bits */
-    uint32_t demcr, dfsr, dcrdr;
+    uint32_t demcr, dfsr, dcrdr, dscsr;
+    uint64_t unmaskable; /* exceptions that C_MASKINTS came too late for */
     bool was_reset;
     uint64_t retired_when_read;
     bool firmware_cleared_trcena;
@@ -151,6 +155,7 @@ struct CortexM {
     Bus *bus;
     Engine *engine;
     Thumb thumb;
+    Caches *caches; /* or NULL */
 
     RunState state;
     SimTime period;
@@ -171,6 +176,17 @@ static inline uint64_t cortex_m_clock(const CortexM *cpu)
     return cpu->engine->cycles + cpu->stopped_cycles;
 }
 
+static inline bool cortex_m_is_secure_code(const CortexM *cpu, uint32_t address)
+{
+    return cpu->model->is_v8 && address >= cpu->wiring.secure_code;
+}
+
+/* Whether the core may be neither halted nor sampled there. */
+static inline bool cortex_m_hides(const CortexM *cpu, uint32_t address)
+{
+    return cpu->wiring.denies_secure_debug && cortex_m_is_secure_code(cpu, address);
+}
+
 /* cortex_m.c */
 void cortex_m_request_reset(CortexM *cpu, bool whole_system);
 
@@ -178,7 +194,7 @@ void cortex_m_request_reset(CortexM *cpu, bool whole_system);
 uint32_t cortex_m_unit_id(const CortexM *cpu, unsigned architecture, unsigned part,
                           uint32_t offset);
 
-/* To be called when a breakpoint or watchpoint changes. */
+/* To be called when a breakpoint, a watchpoint or a cache enable changes. */
 void cortex_m_rearm(CortexM *cpu);
 
 /* registers.c */

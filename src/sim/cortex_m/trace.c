@@ -51,6 +51,7 @@ enum {
     HEADER_EXCEPTION = 0x0E,
     HEADER_SLEEP = 0x15,
     HEADER_PC = 0x17,
+    SAMPLE_PROHIBITED = 0xFF,
 };
 
 #define SYNC_PACKET UINT64_C(0x800000000000)
@@ -124,6 +125,8 @@ static void sample(CortexM *cpu)
 {
     if (cpu->state == CORE_SLEEPING)
         emit(cpu, TCR_TXENA, HEADER_SLEEP, 2);
+    else if (cortex_m_hides(cpu, cpu->engine->last_address))
+        emit(cpu, TCR_TXENA, SAMPLE_PROHIBITED << 8 | HEADER_SLEEP, 2);
     else
         emit(cpu, TCR_TXENA, cpu->engine->last_address << 8 | HEADER_PC, 5);
 }

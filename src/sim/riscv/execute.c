@@ -10,6 +10,7 @@ enum {
     MRET = 0x30200073,
     WFI = 0x10500073,
     C_EBREAK = 0x9002,
+    FENCE_I = 0x100F,
 };
 
 /* mcause */
@@ -44,10 +45,19 @@ static bool is_system(const uint8_t *code)
     return (code[0] & 0x7F) == OPCODE_SYSTEM || load_le(code, 2) == C_EBREAK;
 }
 
+static void fetch_through_cache(Hart *hart, uint64_t address)
+{
+    caches_fetch(hart->caches, address);
+    if (load_le(engine_code(hart->engine, address), 2) == FENCE_I)
+        caches_invalidate_all_code(hart->caches);
+}
+
 static Stop reason_to_stop(Hart *hart, uint64_t address)
 {
-    if (hart->allowance == 0)
+    if (hart->allowance == 0 || hart->halts_after_instruction)
         return STOP_LIMIT;
+    if (hart->caches)
+        fetch_through_cache(hart, address);
     if (hart->registers.armed & ON_EXECUTE && trigger_fires(hart, ON_EXECUTE, address))
         return STOP_TRIGGER;
     return is_system(engine_code(hart->engine, address)) ? STOP_SYSTEM : STOP_NONE;
@@ -221,6 +231,9 @@ void hart_execute(Hart *hart, uint64_t cycles)
         engine_idle(hart->engine, MAX(hart->allowance, 1));
     if (exception != NO_EXCEPTION)
         hart_take_trap(hart, exception);
+    if (hart->halts_after_instruction && hart->state != HART_HALTED)
+        hart_halt(hart, CAUSE_TRIGGER);
+    hart->halts_after_instruction = false;
 }
 
 static void load_program(Hart *hart, const uint32_t *words, unsigned count)

@@ -20,6 +20,8 @@ static const Feature table[] = {
     {"progbuf", offsetof(RiscvFeatures, progbuf), 8, 0, LONGEST_PROGRAM},
     {"impebreak", offsetof(RiscvFeatures, impebreak), 0, 0, 1},
     {"progbuf-spoils-dpc", offsetof(RiscvFeatures, progbuf_spoils_dpc), 0, 0, 1},
+    {"late-triggers", offsetof(RiscvFeatures, late_triggers), 0, 0, 1},
+    {"icache", offsetof(RiscvFeatures, icache), 0, 0, 1},
 };
 
 static bool parse_pair(const char *pair, RiscvFeatures *features, GError **error)

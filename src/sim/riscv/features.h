@@ -17,6 +17,7 @@ typedef struct {
     uint32_t v1, harts, triggers, idle;
     uint32_t abstract_csr, abstract_memory, sysbus;
     uint32_t progbuf, impebreak, progbuf_spoils_dpc;
+    uint32_t late_triggers, icache;
 } RiscvFeatures;
 
 /* `text` is NAME=NUMBER pairs between commas, or NULL. */

@@ -50,6 +50,8 @@ static void follow_reset_lines(Hart *hart)
         hart->havereset = true;
     } else if (!held && hart->state == HART_IN_RESET) {
         engine_reset(hart->engine);
+        if (hart->caches)
+            caches_invalidate_all_code(hart->caches);
         hart->registers = (HartRegisters){.mtimecmp = NEVER};
         hart->pc = hart->reset_vector;
         hart->state = HART_RUNNING;
@@ -210,6 +212,7 @@ static void power_on(void *part)
 static void destroy(void *part)
 {
     Hart *hart = part;
+    g_clear_pointer(&hart->caches, caches_free);
     engine_free(hart->engine);
     ledger_free(hart->core.ledger);
     bus_free(hart->bus);
@@ -231,6 +234,10 @@ Hart *hart_new(Board *board, unsigned xlen, uint64_t reset_vector)
     };
     bus_add_device(hart->bus, CLINT_BASE, CLINT_SIZE, &clint, hart);
     bus_add_memory(hart->bus, REGION_ROM, PROGRAM_BUFFER_ADDRESS, PAGE);
+    if (hart_features(hart)->icache) {
+        hart->caches = caches_new(hart->bus, board->breaches);
+        caches_enable(hart->caches, false, true);
+    }
     hart->engine = hart_new_engine(hart);
     hart->engine->last_address = reset_vector;
     g_ptr_array_add(board->cores, &hart->core);

@@ -7,6 +7,7 @@
 
 #include "sim/bits.h"
 #include "sim/board.h"
+#include "sim/core/caches.h"
 #include "sim/core/engine.h"
 
 #define NEVER UINT64_MAX
@@ -81,6 +82,7 @@ typedef struct {
     Board *board;
     Bus *bus;
     Engine *engine;
+    Caches *caches; /* or NULL */
     unsigned id, xlen;
     uint64_t reset_vector;
     SimTime period;
@@ -97,6 +99,7 @@ typedef struct {
     /* While Unicorn runs. */
     uint64_t allowance, address;
     Stop stop;
+    bool halts_after_instruction; /* for a late trigger */
     Undo undo;
 } Hart;
 
@@ -146,5 +149,6 @@ bool csr_write(Hart *hart, unsigned number, uint64_t value);
 
 uint64_t trigger_read_control(const Hart *hart);
 void trigger_write_control(Hart *hart, uint64_t value);
+/* Whether the hart must halt before the event. */
 bool trigger_fires(Hart *hart, TriggerEvent event, uint64_t address);
 unsigned triggers_in_use(const Hart *hart, unsigned events);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Address triggers: mcontrol under version 0.13, mcontrol6 under 1.0. They fire before the event.
- */
+/* Address triggers: mcontrol under version 0.13, mcontrol6 under 1.0. */
 #include "sim/riscv/hart.h"
 
 enum {
@@ -8,6 +7,7 @@ enum {
     IN_MACHINE_MODE = BIT(6),
     MATCH_NAPOT = BIT(7),
     ENTERS_DEBUG_MODE = BIT(12),
+    TIMING_AFTER = BIT(18),
     WIDEST_NAPOT_BITS = 12,
 };
 
@@ -18,7 +18,8 @@ static uint64_t dmode(const Hart *hart)
 
 static uint64_t hit(const Hart *hart)
 {
-    return BIT(hart_features(hart)->v1 ? 22 : 20);
+    const RiscvFeatures *features = hart_features(hart);
+    return features->v1 ? BIT(22) | (features->late_triggers ? BIT(25) : 0) : BIT(20);
 }
 
 static uint64_t type(const Hart *hart)
@@ -35,8 +36,9 @@ static unsigned events_of(const Trigger *trigger)
 uint64_t trigger_read_control(const Hart *hart)
 {
     uint64_t maskmax = hart_features(hart)->v1 ? 0 : WIDEST_NAPOT_BITS;
-    return type(hart) << (hart->xlen - 4) | maskmax << (hart->xlen - 11) |
-           hart->registers.triggers[hart->registers.tselect].control;
+    bool timing = hart_features(hart)->late_triggers && !hart_features(hart)->v1;
+    return type(hart) << (hart->xlen - 4) | (timing ? TIMING_AFTER : 0) |
+           maskmax << (hart->xlen - 11) | hart->registers.triggers[hart->registers.tselect].control;
 }
 
 void trigger_write_control(Hart *hart, uint64_t value)
@@ -64,7 +66,8 @@ bool trigger_fires(Hart *hart, TriggerEvent event, uint64_t address)
             trigger->control & MATCH_NAPOT ? trigger->address ^ (trigger->address + 1) : 0;
         if (events_of(trigger) & event && !((address ^ trigger->address) & ~ignored)) {
             trigger->control |= hit(hart);
-            return true;
+            hart->halts_after_instruction = hart_features(hart)->late_triggers;
+            return !hart->halts_after_instruction;
         }
     }
     return false;

@@ -19,6 +19,7 @@ CLEANFILES =
 EXTRA_DIST = bootstrap
 
 include src/base/local.mk
+include src/arch/local.mk
 include src/trace/local.mk
 include src/link/local.mk
 include src/adapter/local.mk
@@ -26,6 +27,7 @@ include src/port/local.mk
 include src/target/local.mk
 include src/profile/local.mk
 include src/symbol/local.mk
+include src/unwind/local.mk
 include src/report/local.mk
 include src/format/local.mk
 include src/rtos/local.mk

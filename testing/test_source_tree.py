@@ -5,8 +5,8 @@ import pytest
 
 from harness.paths import PAGES, TOP
 
-HARDWARE = ["base", "trace", "link", "adapter", "port", "target"]
-FILES = ["base", "trace", "profile", "symbol", "report", "format"]
+HARDWARE = ["base", "arch", "trace", "link", "adapter", "port", "target"]
+FILES = ["base", "arch", "trace", "profile", "symbol", "unwind", "report", "format"]
 ABOVE_BOTH = ["rtos", "sampler", "command", "server", "cli"]
 
 

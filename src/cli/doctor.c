@@ -184,7 +184,7 @@ static void check_core(Doctor *doctor, BoardTarget *core)
             : NULL;
     say(doctor, VERDICT_GOOD, "core", "%s (%s) is %s%s", core->name, core->type_name,
         target_state_name(target->state), speed ?: "");
-    if (!target->architecture)
+    if (!target->arch)
         return;
     if (target->state != TARGET_RUNNING) {
         say(doctor, VERDICT_NOTE, "core", "only a running core is sampled; add -c 'init; resume'");

@@ -143,7 +143,8 @@ static bool check_some_target_can_run(const GPtrArray *targets, const Image *ima
 {
     for (unsigned i = targets->len; i-- > 0;) {
         const Target *target = targets->pdata[i];
-        if (check_can_run(image, target->architecture, target->address_size, i ? NULL : error))
+        if (check_can_run(image, target->arch ? target->arch->name : NULL, target->address_size,
+                          i ? NULL : error))
             return true;
     }
     return false;
@@ -164,7 +165,7 @@ Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSetting
     const GPtrArray *images = symbols_images(symbols);
     if (targets->len == 1 && images->len > 0 && !profiler_active(profiling->profiler)) {
         const Image *image = images->pdata[0];
-        target_learn_from_program(target, image->architecture, image->address_size, image->endian);
+        target_learn_from_program(target, image->arch, image->address_size, image->endian);
     }
     for (unsigned i = 0; i < images->len; i++)
         if (!check_some_target_can_run(targets, images->pdata[i], error))

@@ -9,9 +9,9 @@ static bool can_run(const char *architecture, unsigned address_size, const Image
 {
     if (!architecture) /* unknown, as in a gmon file */
         return true;
-    if (g_str_equal(architecture, "aarch64") && g_str_equal(image->architecture, "arm"))
+    if (arch_by_name(architecture) == &arch_aarch64 && image->arch == &arch_arm)
         return true;
-    return g_str_equal(architecture, image->architecture) && image->address_size <= address_size;
+    return g_str_equal(architecture, image->arch->name) && image->address_size <= address_size;
 }
 
 bool check_can_run(const Image *image, const char *architecture, unsigned address_size,
@@ -20,7 +20,7 @@ bool check_can_run(const Image *image, const char *architecture, unsigned addres
     return can_run(architecture, address_size, image) ||
            fail(error, ERROR_INVALID,
                 "%s: built for %s (%u-bit), but the target's architecture is %s (%u-bit)",
-                image->path, image->architecture, image->address_size * CHAR_BIT, architecture,
+                image->path, image->arch->name, image->address_size * CHAR_BIT, architecture,
                 address_size * CHAR_BIT);
 }
 
@@ -47,7 +47,7 @@ static Nanoseconds time_within(const Profile *profile, const Image *image)
 
 static bool is_native(const ProfileCore *core, const Image *image)
 {
-    return !core->architecture || (g_str_equal(core->architecture, image->architecture) &&
+    return !core->architecture || (g_str_equal(core->architecture, image->arch->name) &&
                                    core->address_size == image->address_size);
 }
 

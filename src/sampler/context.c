@@ -4,7 +4,7 @@
 #include "rtos/tasks.h"
 #include "rtos/vectors.h"
 #include "sampler/attribution.h"
-#include "symbol/instruction_set.h"
+#include "symbol/image.h"
 #include "target/type.h"
 
 /* Above every exception's number, and below every address of a Task. */
@@ -53,7 +53,7 @@ static void list_words(Context *context)
 static bool waits(const Context *context, uint64_t pc)
 {
     const Image *image = symbols_image(context->symbols, pc);
-    return image && instruction_set(image) && instruction_set(image)->waits(image, pc);
+    return image && image_waits_at(image, pc);
 }
 
 /*

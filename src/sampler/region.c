@@ -28,20 +28,6 @@ static bool is_at(const Border *border, uint64_t pc)
     return border->given && border->address == pc;
 }
 
-static bool is_of(const Target *target, const char *architecture)
-{
-    return g_strcmp0(target->architecture, architecture) == 0;
-}
-
-static unsigned breakpoint_length(const Target *target, Symbols *symbols, uint64_t address)
-{
-    if (is_of(target, "aarch64"))
-        return 4;
-    bool has_two_lengths =
-        is_of(target, "riscv") || (is_of(target, "arm") && !target_find_register(target, "xpsr"));
-    return has_two_lengths && address % 4 == 0 ? symbols_breakpoint_length(symbols, address) : 2;
-}
-
 static bool find_border(Border *border, const Target *target, Symbols *symbols, const char *option,
                         const char *where, GError **error)
 {
@@ -50,9 +36,9 @@ static bool find_border(Border *border, const Target *target, Symbols *symbols, 
         return true;
     if (!symbols_find_address(symbols, where, &border->address, error))
         return fail_within(error, "%s: ", option);
-    border->length = breakpoint_length(target, symbols, border->address);
-    if (is_of(target, "arm"))
-        border->address &= ~UINT64_C(1); /* the Thumb bit */
+    border->length = symbols_breakpoint_length(symbols, target->arch, border->address);
+    if (target->arch)
+        border->address &= ~target->arch->thumb_bit;
     return true;
 }
 

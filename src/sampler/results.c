@@ -62,7 +62,7 @@ static unsigned start_core(Results *results, const Target *target, bool sees_sle
 {
     unsigned index = profile_core_index(results->profile, target->name);
     ProfileCore *core = profile_core(results->profile, index);
-    core->architecture = g_strdup(target->architecture);
+    core->architecture = g_strdup(target->arch ? target->arch->name : NULL);
     core->address_size = target->address_size;
     core->endian = target->endian;
     g_array_set_size(results->cores, MAX(results->cores->len, index + 1));

@@ -7,8 +7,8 @@
 #include "sampler/stacks.h"
 
 #include "rtos/known_memory.h"
-#include "symbol/unwind.h"
 #include "target/type.h"
+#include "unwind/unwind.h"
 
 #include <inttypes.h>
 
@@ -177,8 +177,7 @@ static bool inspect(Inspector *inspector, const uint64_t *likely_values, Sample 
 Inspector *stack_inspector_new(Target *target, const Symbols *symbols, AddressRange memory,
                                GError **error)
 {
-    bool m_profile = target_find_register(target, "xpsr");
-    Unwinder *unwinder = unwinder_new(symbols, target->architecture, m_profile, error);
+    Unwinder *unwinder = unwinder_new(symbols, target->arch, error);
     if (!unwinder) {
         g_prefix_error(error, "cannot take the stacks of %s: ", target->name);
         return NULL;

@@ -2,7 +2,6 @@
 #include "symbol/disassembly.h"
 
 #include "symbol/image.h"
-#include "symbol/instruction_set.h"
 #include "symbol/sorted.h"
 
 #include <inttypes.h>
@@ -16,27 +15,26 @@ struct Disassembly {
     GStringChunk *strings;
 };
 
-static char *find_objdump(const InstructionSet *set, GError **error)
+static char *find_objdump(const Arch *arch, GError **error)
 {
     const char *chosen = g_getenv("OBJDUMP");
     if (chosen && *chosen)
         return g_strdup(chosen);
-    for (const char *const *name = set->objdumps; *name; name++) {
+    for (const char *const *name = arch->objdumps; *name; name++) {
         char *path = g_find_program_in_path(*name);
         if (path)
             return path;
     }
     error_set(error, ERROR_UNSUPPORTED,
               "no disassembler: put %s or llvm-objdump on the PATH, or name one in $OBJDUMP",
-              set->objdumps[0]);
+              arch->objdumps[0]);
     return NULL;
 }
 
 /* Returns what it prints for [start, end), in the file's own addresses. */
-static char *run_objdump(const Image *image, const InstructionSet *set, uint64_t start,
-                         uint64_t end, GError **error)
+static char *run_objdump(const Image *image, uint64_t start, uint64_t end, GError **error)
 {
-    g_autofree char *program = find_objdump(set, error);
+    g_autofree char *program = find_objdump(image->arch, error);
     if (!program)
         return NULL;
     g_autofree char *from = g_strdup_printf("--start-address=0x%" PRIx64, start - image->offset);
@@ -143,20 +141,17 @@ static bool disassemble_image(Disassembly *disassembly, const Image *image, GErr
     if (wanted->len == 0)
         return true;
 
-    const InstructionSet *set = instruction_set(image);
-    if (!set)
-        return fail(error, ERROR_UNSUPPORTED, "cannot disassemble code for %s",
-                    image->architecture);
+    if (!image->arch->objdumps)
+        return fail(error, ERROR_UNSUPPORTED, "cannot disassemble code for %s", image->arch->name);
     const Function *first = wanted->pdata[0], *last = wanted->pdata[wanted->len - 1];
-    g_autofree char *output =
-        run_objdump(image, set, first->address, last->address + last->size, error);
+    g_autofree char *output = run_objdump(image, first->address, last->address + last->size, error);
     if (!output)
         return false;
     for (char *rest, *line = strtok_r(output, "\n", &rest); line;
          line = strtok_r(NULL, "\n", &rest))
         parse_line(disassembly, image, line);
 
-    g_autoptr(GRegex) branch = g_regex_new(set->branch_pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) branch = g_regex_new(image->arch->branch_pattern, G_REGEX_RAW, 0, NULL);
     for (unsigned i = 0; i < wanted->len; i++)
         mark_blocks(image, branch, disassembly_of(disassembly, wanted->pdata[i]));
     return true;

@@ -14,24 +14,6 @@
 #define MAX_ELF_GIB 1
 #define MAX_ELF_SIZE ((uint64_t)MAX_ELF_GIB << 30)
 
-static const struct {
-    unsigned machine;
-    const char *name;
-} architectures[] = {
-    {EM_ARM, "arm"},       {EM_AARCH64, "aarch64"}, {EM_RISCV, "riscv"}, {EM_386, "x86"},
-    {EM_X86_64, "x86-64"}, {EM_XTENSA, "xtensa"},   {EM_MIPS, "mips"},   {EM_PPC, "powerpc"},
-    {EM_AVR, "avr"},       {EM_MSP430, "msp430"},   {EM_68K, "m68k"},    {EM_S390, "s390"},
-    {EM_PPC64, "powerpc"},
-};
-
-static const char *architecture_name(unsigned machine)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++)
-        if (architectures[i].machine == machine)
-            return architectures[i].name;
-    return "an unknown machine";
-}
-
 static bool read_contents(Image *image, size_t *size, GError **error)
 {
     if (g_stat(image->path, &image->status) != 0 || g_access(image->path, R_OK) != 0)
@@ -55,6 +37,11 @@ static bool within_file(uint64_t offset, uint64_t length, size_t file_size)
     return offset <= file_size && length <= file_size - offset;
 }
 
+static const uint8_t *read_code(const void *image, uint64_t address, uint64_t size)
+{
+    return image_code(image, address, size);
+}
+
 static bool read_header(Image *image, size_t file_size, GError **error)
 {
     elf_version(EV_CURRENT);
@@ -68,9 +55,11 @@ static bool read_header(Image *image, size_t file_size, GError **error)
     if (!within_file(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize, file_size))
         return fail(error, ERROR_INVALID, "truncated: its section table lies past its end");
 
-    image->architecture = architecture_name(header.e_machine);
+    image->arch = arch_by_elf_machine(header.e_machine);
+    image->architecture = image->arch->name;
     image->entry = header.e_entry + image->offset;
     image->address_size = gelf_fsize(image->elf, ELF_T_ADDR, 1, EV_CURRENT);
+    image->code = (CodeReader){read_code, image, image->address_size};
     image->endian = header.e_ident[EI_DATA] == ELFDATA2MSB ? ENDIAN_BIG : ENDIAN_LITTLE;
     return true;
 }

@@ -45,16 +45,18 @@ bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address
            fail(error, ERROR_INVALID, "there is no function '%s'; it may have been inlined", where);
 }
 
-unsigned symbols_breakpoint_length(const Symbols *symbols, uint64_t address)
+unsigned symbols_breakpoint_length(const Symbols *symbols, const Arch *arch, uint64_t address)
 {
+    if (arch && arch->breakpoint_length)
+        return arch->breakpoint_length;
+    /* Off a word boundary, and on architectures unknown here, the short kind is the only choice. */
+    if (!arch || !arch->decode || address % 4 != 0)
+        return 2;
     const Image *image = symbols_image(symbols, address);
-    if (image && g_str_equal(image->architecture, "arm")) {
-        const Function *function = image_function(image, address);
-        return !function ? 0 : function->thumb ? 2 : 4;
-    }
-    if (image && g_str_equal(image->architecture, "riscv")) {
-        const uint8_t *code = image_code(image, address, 1);
-        return !code ? 0 : (*code & 3) == 3 ? 4 : 2;
-    }
-    return 0;
+    if (!image || !arch_same(image->arch, arch))
+        return 0;
+    if (!arch->thumb_bit)
+        return arch->decode(&image->code, address).size;
+    const Function *function = image_function(image, address);
+    return !function ? 0 : function->thumb ? 2 : 4;
 }

@@ -36,7 +36,7 @@ static Candidate candidate_of(const Image *image, const GElf_Sym *symbol, const 
 {
     bool is_data = GELF_ST_TYPE(symbol->st_info) != STT_FUNC;
     bool local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
-    uint64_t thumb_bit = !is_data && g_str_equal(image->architecture, "arm") ? 1 : 0;
+    uint64_t thumb_bit = is_data ? 0 : image->arch->thumb_bit;
     return (Candidate){
         .function.symbol = name,
         .function.address = (symbol->st_value & ~thumb_bit) + image->offset,

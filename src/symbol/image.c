@@ -34,6 +34,36 @@ const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size)
     return size <= section->size - offset ? section->bytes + offset : NULL;
 }
 
+/* The second half of a wide branch can look just like a WFI. */
+static bool begins_thumb_instruction(const Image *image, uint64_t address)
+{
+    const Function *function = image_function(image, address);
+    uint64_t start = function ? function->address : 0;
+    bool begins = true;
+    for (; address > start; address -= 2, begins = !begins) {
+        const uint8_t *before = image_code(image, address - 2, 2);
+        if (!before || load_le(before, 2) < THUMB_FIRST_WIDE)
+            break;
+    }
+    return begins;
+}
+
+static bool has_instruction(const Image *image, uint64_t address, const Encoding *wanted)
+{
+    const uint8_t *code = image_code(image, address, wanted->size);
+    return code && load_le(code, wanted->size) == wanted->opcode &&
+           (wanted->size > 2 || begins_thumb_instruction(image, address));
+}
+
+bool image_waits_at(const Image *image, uint64_t address)
+{
+    for (const Encoding *wait = image->arch->waits; wait && wait->size; wait++)
+        if (has_instruction(image, address, wait) ||
+            has_instruction(image, address - wait->size, wait))
+            return true;
+    return false;
+}
+
 bool image_has_ram(const Image *image, uint64_t start, uint64_t size)
 {
     for (unsigned i = 0; i < image->ram->len; i++) {

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "symbol/demangle.h"
 #include "symbol/symbols.h"
 
@@ -32,11 +33,13 @@ typedef struct DebugInfo DebugInfo;
 /* Addresses in here have `offset` added already. */
 struct Image {
     char *path;
-    uint64_t offset;          /* added modulo 2^64 */
-    const char *architecture; /* as in ProfileCore; for other machines, a name for messages */
+    uint64_t offset; /* added modulo 2^64 */
+    const Arch *arch;
+    const char *architecture; /* arch->name, until its last user has changed */
     unsigned address_size;    /* bytes */
     Endian endian;
     uint64_t entry;
+    CodeReader code;   /* for the decoders */
     GArray *ram;       /* RamStretch, by address */
     GArray *sections;  /* Section, by address */
     GArray *functions; /* Function, by address; none overlap, and aliases are left out */
@@ -60,6 +63,12 @@ bool image_outdated(const Image *image);
 const Section *image_section(const Image *image, uint64_t address);
 const Function *image_function(const Image *image, uint64_t address);
 const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size);
+
+/*
+ * Whether the instruction at `address`, or the one before it, waits for an interrupt. Always false
+ * if the architecture's row lists no such instructions.
+ */
+bool image_waits_at(const Image *image, uint64_t address);
 
 /* Whether the file shows that some of that range is RAM. */
 bool image_has_ram(const Image *image, uint64_t start, uint64_t size);

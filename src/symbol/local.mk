@@ -3,17 +3,12 @@ libocdprof_a_SOURCES += \
 	src/symbol/disassembly.c src/symbol/disassembly.h \
 	src/symbol/find.c \
 	src/symbol/image.c src/symbol/image.h \
-	src/symbol/instruction_set.c src/symbol/instruction_set.h \
+	src/symbol/instruction_set.h \
 	src/symbol/sorted.h \
 	src/symbol/source.c src/symbol/source.h \
 	src/symbol/symbols.c src/symbol/symbols.h \
 	src/symbol/thumb_calls.c src/symbol/thumb_calls.h \
-	src/symbol/variables.h \
-	src/symbol/unwind.c src/symbol/unwind.h \
-	src/symbol/unwind_code.c src/symbol/unwind_code.h \
-	src/symbol/unwind_decode.c src/symbol/unwind_decode.h \
-	src/symbol/unwind_table.h \
-	src/symbol/unwind_trace.c
+	src/symbol/variables.h
 
 if HAVE_LIBDW
 libocdprof_a_SOURCES += \
@@ -22,8 +17,7 @@ libocdprof_a_SOURCES += \
 	src/symbol/function_table.c src/symbol/function_table.h \
 	src/symbol/ram_map.c src/symbol/ram_map.h \
 	src/symbol/scope_index.c src/symbol/scope_index.h \
-	src/symbol/variables.c \
-	src/symbol/unwind_table.c
+	src/symbol/variables.c
 else
 libocdprof_a_SOURCES += src/symbol/no_elf.c src/symbol/no_variables.c
 endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Takes the place of elf_file.c and unwind_table.c in a build without libdw. */
+/* Takes the place of elf_file.c in a build without libdw. */
 #include "symbol/image.h"
-#include "symbol/unwind_table.h"
 
 Image *image_open(const char *path, G_GNUC_UNUSED uint64_t offset, GError **error)
 {
@@ -18,19 +17,4 @@ void image_free(G_GNUC_UNUSED Image *image)
 void image_frames(G_GNUC_UNUSED Image *image, G_GNUC_UNUSED uint64_t address,
                   G_GNUC_UNUSED FrameDetail detail, G_GNUC_UNUSED GArray *frames)
 {
-}
-
-UnwindTable *unwind_table_open(G_GNUC_UNUSED const Image *image)
-{
-    return NULL;
-}
-
-void unwind_table_free(G_GNUC_UNUSED UnwindTable *table)
-{
-}
-
-bool unwind_table_find(G_GNUC_UNUSED UnwindTable *table, G_GNUC_UNUSED uint64_t address,
-                       G_GNUC_UNUSED FrameRules *frame)
-{
-    return false;
 }

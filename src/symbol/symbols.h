@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "base/bytes.h"
+#include "arch/arch.h"
 #include "base/error.h"
 
 /* A function symbol of an ELF file. */
@@ -78,8 +78,11 @@ const Function *symbols_function(const Symbols *symbols, uint64_t address);
 /* Where a number, or the name or symbol of a function, points. The name must be unambiguous. */
 bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address, GError **error);
 
-/* The bytes that a breakpoint takes on the instruction at `address`. 0 if no ELF file tells. */
-unsigned symbols_breakpoint_length(const Symbols *symbols, uint64_t address);
+/*
+ * The bytes that a breakpoint takes at `address` on a core of that architecture, which may be NULL.
+ * 0 if that depends on the instruction, and no ELF file tells.
+ */
+unsigned symbols_breakpoint_length(const Symbols *symbols, const Arch *arch, uint64_t address);
 
 /* No frames outside all functions. The array is valid until the next call. */
 Frames symbols_frames(Symbols *symbols, uint64_t address);

@@ -15,7 +15,7 @@ static bool examine(Target *target, GError **error)
     if (!target->has_ap)
         return fail(error, ERROR_INVALID, "a mem_ap target needs -ap-num");
     target->lock = dap_adapter(target->dap)->lock;
-    target->architecture = "arm";
+    target->arch = &arch_arm;
     target->address_size = 4;
     LINK_LOCKED(target->lock);
     return mem_ap_examine(port_of(target), error);

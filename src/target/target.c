@@ -78,17 +78,18 @@ bool target_examine(Target *target, GError **error)
         g_propagate_error(error, failure);
         return false;
     }
+    target->architecture = target->arch ? target->arch->name : NULL;
     target->examined = true;
     return target_refresh(target, error);
 }
 
-void target_learn_from_program(Target *target, const char *architecture, unsigned address_size,
+void target_learn_from_program(Target *target, const Arch *arch, unsigned address_size,
                                Endian endian)
 {
     if (!target->examined || !target->type->learn_from_program)
         return;
     LINK_LOCKED(target->lock);
-    target->type->learn_from_program(target, architecture, address_size, endian);
+    target->type->learn_from_program(target, arch, address_size, endian);
 }
 
 void target_detach(Target *target)

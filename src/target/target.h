@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/bytes.h"
+#include "arch/arch.h"
 #include "base/wakeup.h"
 #include "port/mem_ap.h"
 #include "target/trace.h"
@@ -95,7 +95,8 @@ struct Target {
     _Atomic bool examined;
     const char *_Atomic absence; /* why it is not, if that was tried; interned */
     LinkLock *lock;
-    const char *architecture;     /* "arm": for GDB and for profiles. NULL if unknown */
+    const Arch *arch;             /* NULL if unknown */
+    const char *architecture;     /* arch->name, until its last user has changed */
     const char *gdb_architecture; /* where GDB has another name for it */
     unsigned address_size;        /* bytes */
     GArray *registers;            /* Register, in GDB's order */
@@ -133,7 +134,7 @@ void target_free(Target *target);
 bool target_examine(Target *target, GError **error);
 
 /* Tells what an ELF file for the core is built for. Few drivers cannot find that out themselves. */
-void target_learn_from_program(Target *target, const char *architecture, unsigned address_size,
+void target_learn_from_program(Target *target, const Arch *arch, unsigned address_size,
                                Endian endian);
 
 /* Removes the breakpoints and restores the debug registers. A halted core stays halted. */

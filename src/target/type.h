@@ -22,7 +22,7 @@ struct TargetType {
 
     /* Sets the fields that target_examine() promises. Takes the lock itself, which it finds. */
     bool (*examine)(Target *target, GError **error);
-    void (*learn_from_program)(Target *target, const char *architecture, unsigned address_size,
+    void (*learn_from_program)(Target *target, const Arch *arch, unsigned address_size,
                                Endian endian);
     void (*detach)(Target *target);
     void (*finalize)(Target *target);

@@ -15,7 +15,7 @@ enum {
 char *gdb_describe_target(const Target *target)
 {
     GString *xml = g_string_new(XML_HEADER "<!DOCTYPE target SYSTEM \"gdb-target.dtd\">\n");
-    const char *architecture = target->gdb_architecture ?: target->architecture;
+    const char *architecture = target->gdb_architecture ?: target->arch ? target->arch->name : NULL;
     g_string_append(xml, "<target>\n");
     if (architecture)
         g_string_append_printf(xml, "<architecture>%s</architecture>\n", architecture);

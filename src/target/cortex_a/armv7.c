@@ -209,7 +209,7 @@ static Accessors accessors(G_GNUC_UNUSED const CortexA *core, unsigned id)
 }
 
 const Architecture armv7_architecture = {
-    .name = "arm",
+    .arch = &arch_arm,
     .word_size = 4,
     .general_count = 15,
     .frame_registers = REGISTER_BIT(7) | REGISTER_BIT(11) | REGISTER_BIT(13) | REGISTER_BIT(14),

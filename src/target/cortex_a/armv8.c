@@ -248,7 +248,7 @@ static Accessors accessors(const CortexA *core, unsigned id)
 }
 
 const Architecture armv8_architecture = {
-    .name = "aarch64",
+    .arch = &arch_aarch64,
     .word_size = 8,
     .general_count = 31,
     .frame_registers = REGISTER_BIT(29) | REGISTER_BIT(30),

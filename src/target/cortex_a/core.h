@@ -29,7 +29,6 @@ enum {
 
 #define REGISTER_BIT(id) (UINT64_C(1) << (id))
 #define CPSR_MODE 0x1Fu
-#define CPSR_THUMB (1u << 5)
 
 /* The instructions that copy a special register to, and from, the first general one. */
 typedef struct {
@@ -70,7 +69,7 @@ typedef struct {
 } SampleRegister;
 
 typedef struct {
-    const char *name; /* for GDB and for profiles */
+    const Arch *arch;
     unsigned word_size, general_count;
     uint64_t frame_registers; /* the REGISTER_BITs that an unwinder is likely to want */
     Opcodes opcodes;

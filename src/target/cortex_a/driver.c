@@ -50,7 +50,7 @@ static bool examine(Target *target, GError **error)
               target->name, core->midr, core->base, core->breakpoint_count, core->watchpoint_count);
     if (target->examined)
         return true;
-    target->architecture = core->architecture->name;
+    target->arch = core->architecture->arch;
     target->address_size = core->architecture->word_size;
     core->architecture->list_registers(core);
     return true;

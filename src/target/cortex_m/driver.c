@@ -79,7 +79,7 @@ static bool examine(Target *target, GError **error)
     if (target->examined)
         return true;
     core->found_debug_enabled = status & C_DEBUGEN;
-    target->architecture = "arm";
+    target->arch = &arch_cortex_m;
     target->address_size = 4;
     cortex_m_list_registers(core);
     return true;

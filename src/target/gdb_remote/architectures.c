@@ -5,31 +5,6 @@
 #define FEATURE_PREFIX "org.gnu.gdb."
 #define ALIAS_FEATURE "ocdprof.aliases"
 
-typedef struct {
-    const char *prefix; /* of GDB's name for it, or of its features' */
-    const char *name;   /* as for an ELF file */
-    Endian endian;      /* the usual one */
-
-    /* The start of `g` without a description. All have the size of an address. "x0-30" is a run. */
-    const char *feature, *registers;
-} Architecture;
-
-static const Architecture architectures[] = {
-    {"aarch64", "aarch64", ENDIAN_LITTLE, "aarch64.core", "x0-30 sp pc"},
-    {"arm", "arm", ENDIAN_LITTLE, "arm.core", "r0-12 sp lr pc"},
-    {"avr", "avr", ENDIAN_LITTLE, NULL, NULL},
-    {"i386:x86-64", "x86-64", ENDIAN_LITTLE, "i386.core",
-     "rax rbx rcx rdx rsi rdi rbp rsp r8-15 pc"},
-    {"i386", "x86", ENDIAN_LITTLE, "i386.core", "eax ecx edx ebx esp ebp esi edi pc"},
-    {"m68k", "m68k", ENDIAN_BIG, "m68k.core", "d0-7 a0-5 fp sp ps pc"},
-    {"mips", "mips", ENDIAN_BIG, "mips.cpu", "r0-31 status lo hi badvaddr cause pc"},
-    {"msp430", "msp430", ENDIAN_LITTLE, NULL, NULL},
-    {"power", "powerpc", ENDIAN_BIG, NULL, NULL},
-    {"riscv", "riscv", ENDIAN_LITTLE, "riscv.cpu", "zero ra sp x3-31 pc"},
-    {"s390", "s390", ENDIAN_BIG, "s390.core", "pswm pc"},
-    {"xtensa", "xtensa", ENDIAN_LITTLE, "xtensa.core", "pc"},
-};
-
 static void assume_endian(Remote *remote, Endian endian)
 {
     if (!remote->target.endian_given)
@@ -40,16 +15,15 @@ static void assume_endian(Remote *remote, Endian endian)
 static void name_architecture(Remote *remote, const char *name)
 {
     Target *target = &remote->target;
-    for (size_t i = 0; i < G_N_ELEMENTS(architectures) && !target->architecture; i++) {
-        if (g_str_has_prefix(name, architectures[i].prefix)) {
-            target->architecture = architectures[i].name;
-            assume_endian(remote, architectures[i].endian);
-        }
-    }
+    if (target->arch)
+        return;
+    target->arch = arch_by_gdb_name(name);
+    if (target->arch)
+        assume_endian(remote, target->arch->endian);
 }
 
 /* Everything else knows the program counter as "pc". */
-static void settle_pc(Target *target)
+static void alias_pc(Target *target)
 {
     static const char *const names[] = {"pc", "rip", "eip", "pswa"};
     const Register *pc = NULL;
@@ -66,7 +40,7 @@ static void settle_pc(Target *target)
 void remote_learn_from_description(Remote *remote, const Description *description)
 {
     Target *target = &remote->target;
-    target->architecture = NULL;
+    target->arch = NULL;
     target->gdb_architecture = description->machine;
     g_array_set_size(target->registers, 0);
     g_array_set_size(remote->slots, 0);
@@ -78,7 +52,9 @@ void remote_learn_from_description(Remote *remote, const Description *descriptio
             name_architecture(remote, described.reg.feature + strlen(FEATURE_PREFIX));
         remote_add_register(remote, described.reg, described.slot);
     }
-    settle_pc(target);
+    if (target->arch == &arch_arm && target_find_register(target, "xpsr"))
+        target->arch = &arch_cortex_m;
+    alias_pc(target);
 }
 
 static void add_plain_register(Remote *remote, const char *feature, const char *name)
@@ -88,11 +64,11 @@ static void add_plain_register(Remote *remote, const char *feature, const char *
                         (Slot){number, (size_t)number * size, size});
 }
 
-static void add_usual_registers(Remote *remote, const Architecture *architecture)
+static void add_usual_registers(Remote *remote, const Arch *arch)
 {
-    g_autofree char *full_name = g_strconcat(FEATURE_PREFIX, architecture->feature, NULL);
+    g_autofree char *full_name = g_strconcat(FEATURE_PREFIX, arch->gdb.feature, NULL);
     const char *feature = g_intern_string(full_name);
-    g_auto(GStrv) words = g_strsplit(architecture->registers, " ", -1);
+    g_auto(GStrv) words = g_strsplit(arch->gdb.registers, " ", -1);
     for (char **word = words; *word; word++) {
         const char *dash = strchr(*word, '-');
         if (!dash) {
@@ -107,19 +83,17 @@ static void add_usual_registers(Remote *remote, const Architecture *architecture
     }
 }
 
-void remote_learn_from_program(Target *target, const char *architecture, unsigned address_size,
+void remote_learn_from_program(Target *target, const Arch *arch, unsigned address_size,
                                Endian endian)
 {
     Remote *remote = remote_of(target);
-    if (!target->architecture)
-        target->architecture = architecture;
-    if (!g_str_equal(target->architecture, architecture))
+    if (!target->arch)
+        target->arch = arch;
+    if (!arch_same(target->arch, arch))
         return;
     assume_endian(remote, endian);
-    for (size_t i = 0; i < G_N_ELEMENTS(architectures) && target->registers->len == 0; i++) {
-        if (g_str_equal(architectures[i].name, architecture) && architectures[i].registers) {
-            target->address_size = address_size;
-            add_usual_registers(remote, &architectures[i]);
-        }
+    if (target->registers->len == 0 && arch->gdb.registers) {
+        target->address_size = address_size;
+        add_usual_registers(remote, arch);
     }
 }

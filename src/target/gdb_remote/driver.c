@@ -98,7 +98,7 @@ static bool examine(Target *target, GError **error)
     }
     if (target->registers->len > 0)
         g_message("[%s] the GDB server has a %u-bit %s core, taken to be %s-endian", target->name,
-                  8 * target->address_size, target->architecture ?: "unknown",
+                  8 * target->address_size, arch_name(target->arch),
                   target->endian == ENDIAN_BIG ? "big" : "little");
     return remote_unpause(target, error);
 }
@@ -153,8 +153,8 @@ static Source *open_halting(Target *target, GError **error)
     if (target_find_register(target, "pc"))
         return pausing_source_open(target, error);
     error_set(error, ERROR_UNSUPPORTED, "the GDB server does not describe its registers, %s",
-              target->architecture ? "and their order on this architecture is not known"
-                                   : "so name the program's ELF file with -elf");
+              target->arch ? "and their order on this architecture is not known"
+                           : "so name the program's ELF file with -elf");
     return NULL;
 }
 

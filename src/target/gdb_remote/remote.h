@@ -81,7 +81,7 @@ bool remote_finish_reset(Target *target, GError **error);
 
 /* Takes the architecture and the registers from it. */
 void remote_learn_from_description(Remote *remote, const Description *description);
-void remote_learn_from_program(Target *target, const char *architecture, unsigned address_size,
+void remote_learn_from_program(Target *target, const Arch *arch, unsigned address_size,
                                Endian endian);
 
 /* registers.c */

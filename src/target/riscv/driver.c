@@ -67,7 +67,7 @@ static bool identify(Hart *hart, GError **error)
               ", debug version %s",
               target->name, target->core_id, hart->xlen, misa,
               hart->version == VERSION_1_0 ? "1.0" : "0.13");
-    target->architecture = "riscv";
+    target->arch = &arch_riscv;
     target->gdb_architecture = hart->xlen == 64 ? "riscv:rv64" : "riscv:rv32";
     target->address_size = hart->xlen / 8;
     hart_list_registers(hart, misa);

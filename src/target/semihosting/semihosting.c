@@ -6,73 +6,30 @@
 
 #define CODE_WIDTH 2
 
-#define CPSR_THUMB (1u << 5)
-
-typedef enum {
-    STATE_ONLY, /* the core has one instruction set */
-    STATE_ARM,
-    STATE_THUMB,
-} InstructionState;
-
-/* How a kind of core makes a request. */
-typedef struct {
-    const char *architecture;
-    uint8_t trap[4]; /* instructions are little-endian whatever the data */
-    unsigned trap_size;
-    const char *operation_register; /* gets the result too */
-    const char *parameter_register;
-    InstructionState state;
-    uint8_t marker[4]; /* the instruction before, where the trap has other uses too */
-    unsigned marker_size;
-} Convention;
-
-static const Convention conventions[] = {
-    {"arm", {0xAB, 0xBE}, 2, "r0", "r1", .state = STATE_ONLY},                 /* BKPT 0xAB */
-    {"arm", {0xAB, 0xDF}, 2, "r0", "r1", .state = STATE_THUMB},                /* SVC 0xAB */
-    {"arm", {0xAB, 0xBE}, 2, "r0", "r1", .state = STATE_THUMB},                /* BKPT 0xAB */
-    {"arm", {0x56, 0x34, 0x12, 0xEF}, 4, "r0", "r1", .state = STATE_ARM},      /* SVC 0x123456 */
-    {"aarch64", {0x00, 0x00, 0x5E, 0xD4}, 4, "x0", "x1", .state = STATE_ONLY}, /* HLT 0xF000 */
-    /* EBREAK after SLLI zero, zero, 31 */
-    {"riscv", {0x73, 0x00, 0x10, 0x00}, 4, "a0", "a1", STATE_ONLY, {0x13, 0x10, 0xF0, 0x01}, 4},
-};
-
 static bool has_convention(const Target *target)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
-        if (g_strcmp0(conventions[i].architecture, target->architecture) == 0)
-            return true;
-    }
-    return false;
+    return target->arch && target->arch->semihosting.traps;
 }
 
-static bool has_code(Target *target, uint64_t address, const uint8_t *wanted, unsigned size)
+static bool has_code(Target *target, uint64_t address, Encoding wanted)
 {
-    uint8_t code[sizeof conventions->trap];
-    if (!target_read_memory(target, address, CODE_WIDTH, code, size, NULL))
+    uint8_t code[sizeof wanted.opcode];
+    if (!target_read_memory(target, address, CODE_WIDTH, code, wanted.size, NULL))
         return false;
-    target_hide_breakpoints(target, address, code, size);
-    return memcmp(code, wanted, size) == 0;
+    target_hide_breakpoints(target, address, code, wanted.size);
+    return load_le(code, wanted.size) == wanted.opcode;
 }
 
-static InstructionState instruction_state(Target *target)
+static const SemihostingTrap *find_trap(Target *target, uint64_t pc)
 {
-    const Register *status = target_find_register(target, "cpsr");
-    uint64_t value;
-    if (!g_str_equal(target->architecture, "arm") || !status ||
-        !target_read_register(target, status, &value, NULL))
-        return STATE_ONLY;
-    return value & CPSR_THUMB ? STATE_THUMB : STATE_ARM;
-}
-
-static const Convention *find_trap(Target *target, uint64_t pc)
-{
-    InstructionState state = instruction_state(target);
-    for (const Convention *row = conventions; row < conventions + G_N_ELEMENTS(conventions);
-         row++) {
-        if (g_str_equal(row->architecture, target->architecture) && row->state == state &&
-            has_code(target, pc, row->trap, row->trap_size) &&
-            (!row->marker_size ||
-             has_code(target, pc - row->marker_size, row->marker, row->marker_size)))
+    const Arch *arch = target->arch;
+    const Register *cpsr = arch == &arch_arm ? target_find_register(target, "cpsr") : NULL;
+    uint64_t status;
+    bool knows_state = cpsr && target_read_register(target, cpsr, &status, NULL);
+    for (const SemihostingTrap *row = arch->semihosting.traps; row->trap.size; row++) {
+        if ((!knows_state || row->thumb == !!(status & CPSR_THUMB)) &&
+            has_code(target, pc, row->trap) &&
+            (!row->marker.size || has_code(target, pc - row->marker.size, row->marker)))
             return row;
     }
     return NULL;
@@ -85,11 +42,13 @@ static bool serve(Semihosting *semihosting, GError **error)
     uint64_t pc, operation, parameter;
     if (!target_read_pc(target, &pc, error))
         return false;
-    const Convention *convention = find_trap(target, pc);
-    if (!convention)
+    const SemihostingTrap *request = find_trap(target, pc);
+    if (!request)
         return false;
-    const Register *first = target_find_register(target, convention->operation_register);
-    const Register *second = target_find_register(target, convention->parameter_register);
+    const Register *first =
+        target_find_register(target, target->arch->semihosting.operation_register);
+    const Register *second =
+        target_find_register(target, target->arch->semihosting.parameter_register);
     if (!target_read_register(target, first, &operation, error) ||
         !target_read_register(target, second, &parameter, error))
         return false;
@@ -108,7 +67,7 @@ static bool serve(Semihosting *semihosting, GError **error)
     semihosting->listener->served(semihosting->context);
 
     /* Resuming would pass over a breakpoint on the trap, or on the instruction after it. */
-    uint64_t next = pc + convention->trap_size;
+    uint64_t next = pc + request->trap.size;
     return !target_find_breakpoint(target, false, pc) &&
            target_write_register(target, target_find_register(target, "pc"), next, error) &&
            !target_find_breakpoint(target, false, next) && target_resume(target, error);

@@ -22,7 +22,7 @@ typedef struct {
 static bool examine(Target *target, G_GNUC_UNUSED GError **error)
 {
     target->lock = link_lock_new();
-    target->architecture = "arm";
+    target->arch = &arch_cortex_m;
     target->address_size = 4;
     g_array_append_vals(target->registers, registers, G_N_ELEMENTS(registers));
     return true;

@@ -4,7 +4,7 @@
  * division. It follows the function's paths from its entry, and gives up on a path at anything that
  * it cannot foresee. The stack is the same by whichever path an instruction is reached.
  */
-#include "symbol/unwind_code.h"
+#include "unwind/code.h"
 
 #define LARGEST_TRACED 4096 /* bytes: the core stands still meanwhile */
 
@@ -129,7 +129,7 @@ static bool change_frame(FrameRules *frame, const Effect *effect, const Extra *e
 /* Runs one instruction, and queues the path of a branch. False where the path ends. */
 static bool advance(const Code *code, Path *path, GArray *forks)
 {
-    Effect effect = decode_thumb(code->image, path->address);
+    Effect effect = decode_thumb(&code->image->code, path->address);
     if (effect.size == 0)
         return false;
     Extra extra = decode_extra(code, path->address, &effect);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "symbol/unwind_table.h"
+#include "unwind/table.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -5,17 +5,9 @@
  */
 #pragma once
 
-#include "symbol/unwind_table.h"
+#include "unwind/table.h"
 
 #define DEEPEST_STACK 256
-
-/* The registers that it may ask for, after the general ones. */
-enum {
-    UNWIND_STATUS = GENERAL_REGISTERS, /* xPSR, CPSR or mstatus */
-    UNWIND_PROCESS_STACK,              /* a Cortex-M's PSP */
-    UNWIND_TRAP_ADDRESS,               /* mepc */
-    UNWIND_REGISTERS
-};
 
 /* Either function may refuse, which cuts the stack there. */
 typedef struct {
@@ -27,11 +19,10 @@ typedef struct {
 typedef struct Unwinder Unwinder;
 
 /*
- * Borrows the symbols. `architecture` is as in an Image; `m_profile` tells a Cortex-M. Fails,
- * saying what to do, if there is no ELF for that architecture, or no unwind data.
+ * Borrows the symbols. `arch` is the core's, or NULL if that is unknown. Fails, saying what to do,
+ * if there is no ELF for that architecture, or no unwind data.
  */
-Unwinder *unwinder_new(const Symbols *symbols, const char *architecture, bool m_profile,
-                       GError **error);
+Unwinder *unwinder_new(const Symbols *symbols, const Arch *arch, GError **error);
 void unwinder_free(Unwinder *unwinder);
 
 /* The names that debuggers have for a register, if any. Free with g_strfreev(). */

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "symbol/unwind.h"
+#include "unwind/unwind.h"
 
-#include "symbol/unwind_code.h"
+#include "unwind/code.h"
 
 /* A frame pointer that claims more than this is taken to be corrupt. */
 #define LARGEST_FRAME (64 << 10)
 
-#define CPSR_THUMB (1u << 5)
 #define MSTATUS_INTERRUPTS_ON (1u << 3)
 #define XPSR_EXCEPTION 0x1FFu
 #define XPSR_PADDED (1u << 9) /* as stacked: a word was skipped to align the frame */
@@ -30,39 +29,12 @@ enum {
     CALLEE_STATE = 0x28,
 };
 
-typedef struct {
-    const char *name;
-    Decoder decode;
-    unsigned sp, link;
-    char register_prefix;
-    const char *aliases[UNWIND_REGISTERS];
-} Architecture;
-
-static const Architecture architectures[] = {
-    {"arm", decode_a32, ARM_SP, ARM_LR, 'r',
-     .aliases = {[ARM_SP] = "sp",
-                 [ARM_LR] = "lr",
-                 [UNWIND_STATUS] = "xpsr cpsr",
-                 [UNWIND_PROCESS_STACK] = "psp"}},
-    {"aarch64", decode_a64, A64_SP, A64_LR, 'x',
-     .aliases = {[A64_FP] = "fp", [A64_LR] = "lr", [A64_SP] = "sp"}},
-    {"riscv", decode_riscv, RISCV_SP, RISCV_RA, 'x',
-     .aliases = {[RISCV_RA] = "ra",
-                 [RISCV_SP] = "sp",
-                 [RISCV_T0] = "t0",
-                 [8] = "fp s0",
-                 [9] = "s1",
-                 [UNWIND_STATUS] = "mstatus",
-                 [UNWIND_TRAP_ADDRESS] = "mepc"}},
-};
-
 /* Functions that threads start in. What lies beyond is start-up code, often without unwind data. */
 static const char *const roots[] = {"main", "z_thread_entry"};
 
 struct Unwinder {
     const Symbols *symbols;
-    const Architecture *architecture;
-    bool m_profile;
+    const Arch *arch;
     GHashTable *tables;  /* UnwindTable by Image */
     GHashTable *origins; /* Origin by Function */
 };
@@ -101,15 +73,6 @@ typedef enum {
 
 /* Setting up. */
 
-static const Architecture *find_architecture(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
-        if (g_strcmp0(name, architectures[i].name) == 0)
-            return &architectures[i];
-    }
-    return NULL;
-}
-
 /* Libraries bring unwind data of their own, so its mere presence proves little. */
 static unsigned count_described(UnwindTable *table, const Image *image)
 {
@@ -129,7 +92,7 @@ static bool open_tables(Unwinder *unwinder, GError **error)
     const Image *bare = NULL;
     for (unsigned i = 0; i < images->len; i++) {
         const Image *image = images->pdata[i];
-        if (!g_str_equal(image->architecture, unwinder->architecture->name))
+        if (!arch_same(image->arch, unwinder->arch))
             continue;
         UnwindTable *table = unwind_table_open(image);
         unsigned described = count_described(table, image), all = image->functions->len;
@@ -152,22 +115,19 @@ static bool open_tables(Unwinder *unwinder, GError **error)
         return fail(error, ERROR_INVALID, "%s has no unwind data; " ADVICE, bare->path);
     return any || fail(error, ERROR_INVALID,
                        "they need the firmware's ELF file, for %s; name it with -elf (--elf)",
-                       unwinder->architecture->name);
+                       unwinder->arch->name);
 }
 
-Unwinder *unwinder_new(const Symbols *symbols, const char *architecture, bool m_profile,
-                       GError **error)
+Unwinder *unwinder_new(const Symbols *symbols, const Arch *arch, GError **error)
 {
-    const Architecture *found = find_architecture(architecture);
-    if (!found) {
+    if (!arch || !arch->unwind) {
         error_set(error, ERROR_UNSUPPORTED, "only Arm, AArch64 and RISC-V code can be unwound");
         return NULL;
     }
     Unwinder *unwinder = g_new(Unwinder, 1);
     *unwinder = (Unwinder){
         .symbols = symbols,
-        .architecture = found,
-        .m_profile = m_profile,
+        .arch = arch,
         .tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unwind_table_free),
         .origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
@@ -186,11 +146,10 @@ void unwinder_free(Unwinder *unwinder)
 
 GStrv unwinder_register_names(const Unwinder *unwinder, unsigned number)
 {
-    const Architecture *architecture = unwinder->architecture;
-    g_autoptr(GString) names = g_string_new(architecture->aliases[number]);
+    const UnwindRegisters *registers = unwinder->arch->unwind;
+    g_autoptr(GString) names = g_string_new(registers->names[number]);
     if (number < GENERAL_REGISTERS)
-        g_string_append_printf(names, "%s%c%u", names->len ? " " : "",
-                               architecture->register_prefix, number);
+        g_string_append_printf(names, "%s%c%u", names->len ? " " : "", registers->prefix, number);
     return g_strsplit(names->str, " ", -1);
 }
 
@@ -214,7 +173,7 @@ static bool fetch_register(const Walk *walk, unsigned number, uint64_t *value)
 
 static bool is_arm(const Walk *walk)
 {
-    return walk->unwinder->architecture->sp == ARM_SP;
+    return walk->unwinder->arch->thumb_bit;
 }
 
 static bool find_code(const Walk *walk, Code *code)
@@ -225,8 +184,8 @@ static bool find_code(const Walk *walk, Code *code)
                    .table = g_hash_table_lookup(unwinder->tables, image),
                    .function = image ? image_function(image, walk->current.address) : NULL,
                    .decode = walk->current.decode,
-                   .sp = unwinder->architecture->sp,
-                   .link = unwinder->architecture->link};
+                   .sp = unwinder->arch->unwind->sp,
+                   .link = unwinder->arch->unwind->link};
     return code->table && code->function;
 }
 
@@ -255,7 +214,7 @@ static bool is_skipped(const Walk *walk, const Code *code)
     uint64_t status;
     if (!is_arm(walk) || !fetch_register(walk, UNWIND_STATUS, &status))
         return false;
-    Effect effect = code->decode(code->image, walk->current.address);
+    Effect effect = code->decode(&code->image->code, walk->current.address);
     bool in_it_block = code->decode == decode_thumb && (status & 0x06000C00);
     unsigned condition = in_it_block ? status >> 12 & 0xF : effect.condition;
     return (in_it_block || effect.conditional) && !arm_condition_holds(condition, status);
@@ -266,7 +225,7 @@ static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
     uint64_t address = walk->current.address;
     /* Only the code can tell, as in a naked handler up to its first call. */
     if (origin_of(walk->unwinder, code) == ORIGIN_UNKNOWN)
-        return walk->unwinder->m_profile && trace_thumb_function(code, address, frame);
+        return walk->unwinder->arch->m_profile && trace_thumb_function(code, address, frame);
     bool described = unwind_table_find(code->table, address, frame) ||
                      trace_thumb_function(code, address, frame);
     if (!walk->current.interrupted || is_popping_hook(code->function))
@@ -386,7 +345,7 @@ static Step return_to(Walk *walk, const Code *callee, uint64_t link)
     const Image *image = symbols_image(walk->unwinder->symbols, address - 1);
     if (!image)
         return STEP_STUCK;
-    Effect call = decode_before(current->decode, image, address);
+    Effect call = decode_before(current->decode, &image->code, address);
 
     /* Kernels make a task return to the start of a function. Whatever precedes that is chance. */
     const Function *next = image_function(image, address);
@@ -406,7 +365,7 @@ static Step return_to(Walk *walk, const Code *callee, uint64_t link)
 static void undo_push_for_hook(Walk *walk, const Code *code)
 {
     Activation *current = &walk->current;
-    Effect effect = code->decode(code->image, current->address);
+    Effect effect = code->decode(&code->image->code, current->address);
     uint64_t sp;
     if (!effect_calls_popping_hook(code, &effect) || !fetch_register(walk, code->sp, &sp))
         return;
@@ -454,7 +413,7 @@ static Step step_out(Walk *walk)
     /* What a reset or a kernel leaves in the link register, to say that there is no caller. */
     if (link == 0 || link == UINT32_MAX)
         return STEP_END;
-    if (walk->unwinder->m_profile && link >= EXC_RETURN)
+    if (walk->unwinder->arch->m_profile && link >= EXC_RETURN)
         return cross_exception_frame(walk, link);
     return return_to(walk, &code, link);
 }
@@ -462,14 +421,14 @@ static Step step_out(Walk *walk)
 static bool begin(Walk *walk, uint64_t pc)
 {
     Activation *current = &walk->current;
-    *current = (Activation){
-        .address = pc, .interrupted = true, .decode = walk->unwinder->architecture->decode};
+    *current =
+        (Activation){.address = pc, .interrupted = true, .decode = walk->unwinder->arch->decode};
     for (unsigned number = 0; number < UNWIND_REGISTERS; number++)
         current->registers[number] = (Location){IN_CORE, number};
     if (!is_arm(walk))
         return true;
     uint64_t status = CPSR_THUMB;
-    if (!walk->unwinder->m_profile && !fetch_register(walk, UNWIND_STATUS, &status))
+    if (!walk->unwinder->arch->m_profile && !fetch_register(walk, UNWIND_STATUS, &status))
         return false;
     current->decode = status & CPSR_THUMB ? decode_thumb : decode_a32;
     return true;

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "symbol/unwind_decode.h"
-#include "symbol/unwind_table.h"
+#include "arch/decode.h"
+#include "unwind/table.h"
 
 /* A function, and how to read it. */
 typedef struct {
@@ -53,5 +53,5 @@ typedef enum {
 
 Origin function_origin(const Code *code);
 
-/* unwind_trace.c: works out the rules at `address` from the code alone, where that is certain. */
+/* trace.c: works out the rules at `address` from the code alone, where that is certain. */
 bool trace_thumb_function(const Code *code, uint64_t address, FrameRules *frame);

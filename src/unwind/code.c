@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "symbol/unwind_code.h"
+#include "unwind/code.h"
 
 #include <string.h>
 
@@ -79,9 +79,9 @@ static bool run_move(const Code *code, const Effect *effect, FrameRules *frame)
 /* Thumb-1 cannot pop into the link register. So it may take another, free more, and jump by it. */
 static bool pops_return_address(const Code *code, uint64_t jump, unsigned number)
 {
-    Effect before = decode_before(code->decode, code->image, jump);
+    Effect before = decode_before(code->decode, &code->image->code, jump);
     if (before.kind == EFFECT_STACK && before.load_count == 0)
-        before = decode_before(code->decode, code->image, jump - before.size);
+        before = decode_before(code->decode, &code->image->code, jump - before.size);
     return code->decode == decode_thumb && before.load_count == 1 && before.loads[0] == number;
 }
 
@@ -89,12 +89,12 @@ bool follow_epilogue(const Code *code, uint64_t pc, FrameRules *frame)
 {
     *frame = (FrameRules){.cfa_register = code->sp, .return_register = code->link};
     /* What tells a tail call from a jump within the function. */
-    Effect last = decode_before(code->decode, code->image, pc);
+    Effect last = decode_before(code->decode, &code->image->code, pc);
     if (last.kind == EFFECT_HINT)
-        last = decode_before(code->decode, code->image, pc - last.size);
+        last = decode_before(code->decode, &code->image->code, pc - last.size);
     bool released = last.sp_change > 0;
     for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function_or_its_epilogue(code, pc); i++) {
-        Effect effect = code->decode(code->image, pc);
+        Effect effect = code->decode(&code->image->code, pc);
         pc += effect.size;
         if (i > 0 && effect.conditional)
             return false;
@@ -128,7 +128,7 @@ bool precedes_prologue(const Code *code, uint64_t pc, int64_t frame_size)
 {
     uint64_t at = code->function->address;
     for (unsigned i = 0; i < LONGEST_EPILOGUE && in_function(code, at); i++) {
-        Effect effect = code->decode(code->image, at);
+        Effect effect = code->decode(&code->image->code, at);
         if (effect.kind != EFFECT_OTHER && effect.kind != EFFECT_HINT)
             return pc <= at && effect.sp_change == -frame_size;
         at += effect.size;
@@ -141,7 +141,7 @@ void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame)
     /* Backwards, so offsets count from the present stack pointer until the CFA is known. */
     Rule saved[GENERAL_REGISTERS] = {0};
     for (unsigned i = 0; i < LONGEST_EPILOGUE && pc > code->function->address; i++) {
-        Effect effect = decode_before(code->decode, code->image, pc);
+        Effect effect = decode_before(code->decode, &code->image->code, pc);
         bool saves = effect.kind == EFFECT_STACK && effect.load_count == 0 && effect.sp_change <= 0;
         if (!saves && !(effect.kind == EFFECT_MOVE && effect.source == code->sp))
             break;
@@ -159,13 +159,13 @@ void follow_prologue(const Code *code, uint64_t pc, FrameRules *frame)
 bool retrace_shared_prologue(const Code *code, uint64_t pc, uint64_t link, uint64_t *call_site,
                              int64_t *allocated)
 {
-    Effect call = decode_before(code->decode, code->image, link);
+    Effect call = decode_before(code->decode, &code->image->code, link);
     *call_site = link - call.size;
     if (call.kind != EFFECT_SAVE_CALL)
         return false;
-    if (code->decode(code->image, pc).kind != EFFECT_JUMP_REGISTER) {
+    if (code->decode(&code->image->code, pc).kind != EFFECT_JUMP_REGISTER) {
         /* The routine takes room in its first instruction, and gives some back in its last. */
-        Effect first = code->decode(code->image, call.target);
+        Effect first = code->decode(&code->image->code, call.target);
         *allocated = pc == call.target ? 0 : -first.sp_change;
         return first.sp_change < 0;
     }
@@ -197,7 +197,7 @@ Origin function_origin(const Code *code)
     Effect effect = {.size = 1};
     for (uint64_t at = code->function->address; in_function(code, at) && effect.size;
          at += effect.size) {
-        effect = code->decode(code->image, at);
+        effect = code->decode(&code->image->code, at);
         if (effect_calls_popping_hook(code, &effect))
             continue;
         if (effect.kind == EFFECT_TRAP_RETURN ||

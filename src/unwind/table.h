@@ -4,9 +4,6 @@
 
 #include "symbol/image.h"
 
-/* DWARF numbers the general registers of every architecture here from 0. */
-#define GENERAL_REGISTERS 32
-
 typedef enum {
     RULE_SAME,
     RULE_UNDEFINED,

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "symbol/unwind_decode.h"
+#include "arch/decode.h"
+
+static const uint8_t *read_code(const CodeReader *reader, uint64_t address, unsigned size)
+{
+    return reader->read(reader->context, address, size);
+}
 
 static Effect transfer(bool links, uint64_t target)
 {
@@ -23,13 +28,13 @@ static Effect load(unsigned number, int64_t offset, int64_t sp_change)
 }
 
 /* Instructions are little-endian even where data is not. */
-static Effect decode_with(Effect (*decode)(uint32_t, const Image *, uint64_t), const Image *image,
-                          uint64_t address, unsigned size)
+static Effect decode_with(Effect (*decode)(uint32_t, const CodeReader *, uint64_t),
+                          const CodeReader *reader, uint64_t address, unsigned size)
 {
-    const uint8_t *code = image_code(image, address, size);
+    const uint8_t *code = read_code(reader, address, size);
     if (!code)
         return (Effect){0};
-    Effect effect = decode(load_le(code, size), image, address);
+    Effect effect = decode(load_le(code, size), reader, address);
     effect.size = size;
     return effect;
 }
@@ -52,7 +57,7 @@ static uint32_t rotate_right(uint32_t value, unsigned amount)
     return amount ? value >> amount | value << (32 - amount) : value;
 }
 
-static Effect thumb_narrow(uint32_t op, G_GNUC_UNUSED const Image *image, uint64_t address)
+static Effect thumb_narrow(uint32_t op, G_GNUC_UNUSED const CodeReader *reader, uint64_t address)
 {
     if ((op & 0xFF80) == 0xB000) /* ADD SP, #imm */
         return move_sp(4 * (int64_t)bits(op, 6, 0));
@@ -79,7 +84,7 @@ static Effect thumb_branch(uint32_t op, uint64_t address)
     return transfer(bits(op, 14, 14), base + 4 + signed_value(offset, 25));
 }
 
-static Effect thumb_wide(uint32_t halves, G_GNUC_UNUSED const Image *image, uint64_t address)
+static Effect thumb_wide(uint32_t halves, G_GNUC_UNUSED const CodeReader *reader, uint64_t address)
 {
     uint32_t op = rotate_right(halves, 16);
     uint32_t immediate = bits(op, 26, 26) << 11 | bits(op, 14, 12) << 8 | bits(op, 7, 0);
@@ -105,11 +110,11 @@ static Effect thumb_wide(uint32_t halves, G_GNUC_UNUSED const Image *image, uint
     return (Effect){0};
 }
 
-Effect decode_thumb(const Image *image, uint64_t address)
+Effect decode_thumb(const CodeReader *reader, uint64_t address)
 {
-    const uint8_t *code = image_code(image, address, 2);
-    bool wide = code && load_le(code, 2) >= 0xE800;
-    return decode_with(wide ? thumb_wide : thumb_narrow, image, address, wide ? 4 : 2);
+    const uint8_t *code = read_code(reader, address, 2);
+    bool wide = code && load_le(code, 2) >= THUMB_FIRST_WIDE;
+    return decode_with(wide ? thumb_wide : thumb_narrow, reader, address, wide ? 4 : 2);
 }
 
 static Effect a32_operation(uint32_t op, uint64_t address)
@@ -132,7 +137,7 @@ static Effect a32_operation(uint32_t op, uint64_t address)
     return (Effect){0};
 }
 
-static Effect a32(uint32_t op, G_GNUC_UNUSED const Image *image, uint64_t address)
+static Effect a32(uint32_t op, G_GNUC_UNUSED const CodeReader *reader, uint64_t address)
 {
     unsigned condition = bits(op, 31, 28);
     if ((op & 0xFE000000) == 0xFA000000) /* BLX to Thumb */
@@ -146,9 +151,9 @@ static Effect a32(uint32_t op, G_GNUC_UNUSED const Image *image, uint64_t addres
     return effect;
 }
 
-Effect decode_a32(const Image *image, uint64_t address)
+Effect decode_a32(const CodeReader *reader, uint64_t address)
 {
-    return decode_with(a32, image, address, 4);
+    return decode_with(a32, reader, address, 4);
 }
 
 bool arm_condition_holds(unsigned condition, uint32_t status)
@@ -194,7 +199,7 @@ static Effect a64_stack_access(uint32_t op)
                     .sp_change = mode == POST_INDEX || mode == PRE_INDEX ? offset : 0};
 }
 
-static Effect a64(uint32_t op, G_GNUC_UNUSED const Image *image, uint64_t address)
+static Effect a64(uint32_t op, G_GNUC_UNUSED const CodeReader *reader, uint64_t address)
 {
     if ((op & 0x7C000000) == 0x14000000) /* B, BL */
         return transfer(bits(op, 31, 31), address + signed_value(bits(op, 25, 0) << 2, 28));
@@ -217,16 +222,16 @@ static Effect a64(uint32_t op, G_GNUC_UNUSED const Image *image, uint64_t addres
     return a64_stack_access(op);
 }
 
-Effect decode_a64(const Image *image, uint64_t address)
+Effect decode_a64(const CodeReader *reader, uint64_t address)
 {
-    return decode_with(a64, image, address, 4);
+    return decode_with(a64, reader, address, 4);
 }
 
 /* RISC-V. */
 
-static Effect riscv_compressed(uint32_t op, const Image *image, uint64_t address)
+static Effect riscv_compressed(uint32_t op, const CodeReader *reader, uint64_t address)
 {
-    bool rv64 = image->address_size == 8;
+    bool rv64 = reader->address_size == 8;
     unsigned rd = bits(op, 11, 7), top = bits(op, 12, 12);
     if ((op & 0xE003) == 0xA001 || ((op & 0xE003) == 0x2001 && !rv64)) { /* C.J, C.JAL */
         uint32_t offset = top << 11 | bits(op, 8, 8) << 10 | bits(op, 10, 9) << 8 |
@@ -252,23 +257,23 @@ static Effect riscv_compressed(uint32_t op, const Image *image, uint64_t address
 }
 
 /* Whether AUIPC and a JR by the same register stand at `address`. */
-static bool riscv_far_jump(const Image *image, uint64_t address, Effect *jump)
+static bool riscv_far_jump(const CodeReader *reader, uint64_t address, Effect *jump)
 {
-    const uint8_t *code = image_code(image, address, 8);
+    const uint8_t *code = read_code(reader, address, 8);
     if (!code)
         return false;
     uint32_t upper = load_le(code, 4), lower = load_le(code + 4, 4);
     int64_t offset = signed_value(upper & ~0xFFFu, 32) + signed_value(bits(lower, 31, 20), 12);
     *jump = (Effect){.kind = EFFECT_JUMP, .target = address + offset, .far = true};
-    if (image->address_size == 4)
+    if (reader->address_size == 4)
         jump->target &= UINT32_MAX;
     return (upper & 0x7F) == 0x17 && (lower & 0xFFFFF) == (bits(upper, 11, 7) << 15 | 0x67);
 }
 
-static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
+static Effect riscv_full(uint32_t op, const CodeReader *reader, uint64_t address)
 {
     Effect jump;
-    if (riscv_far_jump(image, address, &jump) || riscv_far_jump(image, address - 4, &jump))
+    if (riscv_far_jump(reader, address, &jump) || riscv_far_jump(reader, address - 4, &jump))
         return jump;
     unsigned rd = bits(op, 11, 7);
     int64_t immediate = signed_value(bits(op, 31, 20), 12);
@@ -283,7 +288,7 @@ static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
         return transfer_by_register(rd == RISCV_RA, bits(op, 19, 15));
     if ((op & 0xFFFFF) == 0x10113) /* ADDI SP, SP, imm */
         return move_sp(immediate);
-    if ((op & 0xFF07F) == (image->address_size == 8 ? 0x13003 : 0x12003)) /* LD or LW from SP */
+    if ((op & 0xFF07F) == (reader->address_size == 8 ? 0x13003 : 0x12003)) /* LD or LW from SP */
         return load(rd, immediate, 0);
     if ((op & 0xFE07F) == 0x12007) /* FLW or FLD from SP */
         return move_sp(0);
@@ -294,17 +299,17 @@ static Effect riscv_full(uint32_t op, const Image *image, uint64_t address)
     return (Effect){0};
 }
 
-Effect decode_riscv(const Image *image, uint64_t address)
+Effect decode_riscv(const CodeReader *reader, uint64_t address)
 {
-    const uint8_t *code = image_code(image, address, 2);
+    const uint8_t *code = read_code(reader, address, 2);
     bool full = code && (*code & 3) == 3;
-    return decode_with(full ? riscv_full : riscv_compressed, image, address, full ? 4 : 2);
+    return decode_with(full ? riscv_full : riscv_compressed, reader, address, full ? 4 : 2);
 }
 
-Effect decode_before(Decoder decode, const Image *image, uint64_t address)
+Effect decode_before(Decoder decode, const CodeReader *reader, uint64_t address)
 {
     for (unsigned size = 4; size > 0; size -= 2) {
-        Effect effect = decode(image, address - size);
+        Effect effect = decode(reader, address - size);
         if (effect.size == size && effect.kind != EFFECT_OTHER)
             return effect;
     }

@@ -2,7 +2,18 @@
 /* The few instructions that matter to an unwinder: calls, returns, and what moves the stack. */
 #pragma once
 
-#include "symbol/image.h"
+#include "base/bytes.h"
+
+#include <stdbool.h>
+
+/* Where instructions come from. read() returns NULL where there is no code. */
+typedef struct {
+    const uint8_t *(*read)(const void *context, uint64_t address, uint64_t size);
+    const void *context;
+    unsigned address_size; /* tells RV32 from RV64 */
+} CodeReader;
+
+#define THUMB_FIRST_WIDE 0xE800 /* halfwords from here up begin a 32-bit instruction */
 
 /* Registers by their DWARF numbers. */
 enum {
@@ -49,15 +60,15 @@ typedef struct {
     int64_t load_offset, sp_change;
 } Effect;
 
-typedef Effect (*Decoder)(const Image *image, uint64_t address);
+typedef Effect (*Decoder)(const CodeReader *reader, uint64_t address);
 
-Effect decode_thumb(const Image *image, uint64_t address);
-Effect decode_a32(const Image *image, uint64_t address);
-Effect decode_a64(const Image *image, uint64_t address);
-Effect decode_riscv(const Image *image, uint64_t address);
+Effect decode_thumb(const CodeReader *reader, uint64_t address);
+Effect decode_a32(const CodeReader *reader, uint64_t address);
+Effect decode_a64(const CodeReader *reader, uint64_t address);
+Effect decode_riscv(const CodeReader *reader, uint64_t address);
 
 /* The instruction that ends at `address`, if it is not EFFECT_OTHER. */
-Effect decode_before(Decoder decode, const Image *image, uint64_t address);
+Effect decode_before(Decoder decode, const CodeReader *reader, uint64_t address);
 
 /* Whether Arm's flags, in the top bits of `status`, meet a condition. */
 bool arm_condition_holds(unsigned condition, uint32_t status);

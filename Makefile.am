@@ -32,6 +32,7 @@ include src/report/local.mk
 include src/format/local.mk
 include src/rtos/local.mk
 include src/sampler/local.mk
+include src/board/local.mk
 include src/command/local.mk
 include src/server/local.mk
 include src/cli/local.mk

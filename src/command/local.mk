@@ -1,5 +1,6 @@
 libocdprof_a_SOURCES += \
 	src/command/arguments.c src/command/arguments.h \
+	src/command/board.c src/command/board.h \
 	src/command/command.c src/command/command.h \
 	src/command/evaluate.c \
 	src/command/general.c src/command/general.h \
@@ -14,32 +15,7 @@ libocdprof_a_SOURCES += \
 	src/command/semihosting.c src/command/semihosting.h \
 	src/command/session.c src/command/session.h \
 	src/command/session_private.h \
+	src/command/startup.c \
 	src/command/wait.c
 
-libocdprof_a_SOURCES += \
-	src/command/board.c src/command/board.h \
-	src/command/hardware/adapter.c \
-	src/command/hardware/breakpoints.c \
-	src/command/hardware/component.c src/command/hardware/component.h \
-	src/command/hardware/cores.c \
-	src/command/hardware/dap.c \
-	src/command/hardware/discovery.c \
-	src/command/hardware/flash.c \
-	src/command/hardware/handlers.c src/command/hardware/handlers.h \
-	src/command/hardware/hardware.h \
-	src/command/hardware/image.c \
-	src/command/hardware/image_file.c src/command/hardware/image_file.h \
-	src/command/hardware/init.c \
-	src/command/hardware/memory.c \
-	src/command/hardware/polling.c \
-	src/command/hardware/registers.c \
-	src/command/hardware/reset.c \
-	src/command/hardware/reset_lines.c \
-	src/command/hardware/riscv.c \
-	src/command/hardware/run.c \
-	src/command/hardware/scan.c \
-	src/command/hardware/stand_ins.c \
-	src/command/hardware/tap.c \
-	src/command/hardware/target.c \
-	src/command/hardware/trace_port.c src/command/hardware/trace_port.h \
-	src/command/hardware/transport.c
+include src/command/hardware/local.mk

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/semihosting.h"
 
+#include "board/polling.h"
 #include "command/arguments.h"
 #include "command/profile.h"
 #include "target/semihosting/semihosting.h"

@@ -32,7 +32,7 @@ struct Client {
     GString *captured;   /* where `capture` diverts its output */
 };
 
-/* With all commands registered; the board registers its own. Board.initialized is the stage. */
+/* With all commands registered. Board.initialized is the stage. */
 Session *session_new(void);
 
 /* Frees what it adopted, last first, then the board and the interpreter. */
@@ -80,9 +80,6 @@ void session_serve(Session *session);
 
 /* Whether it serves, and no command waits. Safe in a signal handler. */
 bool session_idle(const Session *session);
-
-/* Sets *done when the wait is over. A failure ends it too. */
-typedef bool (*WaitCheck)(void *context, bool *done, GError **error);
 
 /*
  * Serves the main loop, so timers and other clients, until `check` says done; it is asked at once

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What session.c, evaluate.c and wait.c share. */
+/* What startup.c, session.c, evaluate.c and wait.c share. */
 #pragma once
 
 #include "command/registry.h"
 #include "command/session.h"
+
+#define SESSION_KEY "session"
+
+typedef struct {
+    void *object;
+    GDestroyNotify free_object;
+} Adopted;
 
 struct Session {
     Jim_Interp *interp;

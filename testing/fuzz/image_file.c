@@ -2,7 +2,7 @@
 /* Firmware images for load_image: ELF, Intel HEX and S-records. */
 #include "stand_ins/stand_ins.h"
 
-#include "command/hardware/image_file.h"
+#include "board/image_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

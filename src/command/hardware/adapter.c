@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Choosing the probe, and its settings. */
-#include "adapter/attached.h"
-#include "command/hardware/hardware.h"
+#include "board/adapter.h"
+#include "board/discovery.h"
+#include "command/hardware/groups.h"
 
 static Adapter *call_adapter(const Call *call, GError **error)
 {
@@ -9,30 +10,6 @@ static Adapter *call_adapter(const Call *call, GError **error)
     if (!adapter)
         error_set(error, ERROR_STATE, "'%s' needs 'adapter driver' first", call->name);
     return adapter;
-}
-
-bool board_set_adapter(Board *board, Adapter *adapter, GError **error)
-{
-    board->adapter = board->chain->adapter = adapter;
-    board_apply_wiring(board);
-    for (const AdapterSetting *setting = adapter_settings; setting->name; setting++) {
-        const char *const *words = g_hash_table_lookup(board->state->early_settings, setting);
-        if (words && !setting->set(adapter, words, error))
-            return fail_within(error, "adapter %s: ", setting->name);
-    }
-    unsigned khz = board->state->speed_khz;
-    return (!khz || adapter_set_speed(adapter, khz, error)) &&
-           (!board->transport || board_apply_transport(board, error));
-}
-
-char *board_early_setting(const Board *board, const char *name)
-{
-    for (const AdapterSetting *setting = adapter_settings; setting->name; setting++) {
-        char **words = g_hash_table_lookup(board->state->early_settings, setting);
-        if (words && g_str_equal(setting->name, name))
-            return words[0];
-    }
-    return NULL;
 }
 
 static bool handle_driver(Call *call, GError **error)
@@ -69,14 +46,6 @@ static bool handle_list(Call *call, GError **error)
     return true;
 }
 
-static bool set_speed(Board *board, unsigned khz, GError **error)
-{
-    if (board->adapter && !adapter_set_speed(board->adapter, khz, error))
-        return false;
-    board->state->speed_khz = khz;
-    return true;
-}
-
 static bool handle_speed(Call *call, GError **error)
 {
     Board *board = call_board(call);
@@ -85,14 +54,14 @@ static bool handle_speed(Call *call, GError **error)
         return false;
     if (call->argc && khz == 0)
         board_notice(board, "adaptive clocking (RTCK) is not supported; the speed stays as it is");
-    else if (call->argc && !set_speed(board, khz, error))
+    else if (call->argc && !board_set_speed(board, khz, error))
         return false;
 
     const Adapter *adapter = board->adapter;
     if (adapter)
         khz = adapter->is_open ? adapter->clock_hz / 1000 : adapter->speed_khz;
     else
-        khz = board->state->speed_khz;
+        khz = board->speed_khz;
     call_print(call, "adapter speed: %u kHz", khz);
     return true;
 }
@@ -105,8 +74,7 @@ static bool handle_common_setting(Call *call, GError **error)
     const AdapterSetting *setting = &adapter_settings[call->command->variant];
     if (board->adapter)
         return setting->set(board->adapter, call->argv, error);
-    g_hash_table_insert(board->state->early_settings, (void *)setting,
-                        g_strdupv((char **)call->argv));
+    g_hash_table_insert(board->early_settings, (void *)setting, g_strdupv((char **)call->argv));
     return true;
 }
 
@@ -124,7 +92,7 @@ static bool handle_driver_setting(Call *call, GError **error)
 
 static void *keep(Board *board, void *block)
 {
-    g_ptr_array_add(board->state->owned, block);
+    g_ptr_array_add(binding_of(board)->owned, block);
     return block;
 }
 
@@ -141,14 +109,14 @@ static void register_settings(Board *board, const char *group, const AdapterSett
                          stage,
                          handler,
                          (int)(setting - table)};
-        command_register(board->state->session, row, (void *)table);
+        command_register(binding_of(board)->session, row, (void *)table);
 
         /* Each has been, or in 0.12 still is, spelt as one word: cmsis_dap_vid_pid. */
         CommandAlias *alias = keep(board, g_new0(CommandAlias, 2));
         alias->name = g_strdelimit(keep(board, g_strdup(row->name)), "- ", '_');
         alias->command = row->name;
         if (table != adapter_settings)
-            command_register_aliases(board->state->session, alias);
+            command_register_aliases(binding_of(board)->session, alias);
     }
 }
 
@@ -180,13 +148,14 @@ static const CommandAlias aliases[] = {
     {0},
 };
 
-void adapter_commands_register(Board *board)
+void adapter_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    register_settings(board, "adapter", adapter_settings, STAGE_CONFIG, handle_common_setting);
+    command_register(session, commands, NULL);
+    register_settings(session_board(session), "adapter", adapter_settings, STAGE_CONFIG,
+                      handle_common_setting);
     /* At any stage: reset handlers drive an FTDI chip's signals. */
     for (const AdapterDriver *const *driver = adapter_drivers; *driver; driver++)
-        register_settings(board, (*driver)->name, (*driver)->settings, STAGE_ANY,
+        register_settings(session_board(session), (*driver)->name, (*driver)->settings, STAGE_ANY,
                           handle_driver_setting);
-    command_register_aliases(board->state->session, aliases);
+    command_register_aliases(session, aliases);
 }

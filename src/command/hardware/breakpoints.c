@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Breakpoints and watchpoints. */
-#include "command/hardware/hardware.h"
+#include "board/memory.h"
+#include "command/hardware/groups.h"
 
 static void list_points(Call *call, const Target *core, bool watchpoints)
 {
@@ -108,7 +109,7 @@ static const Command commands[] = {
     {0},
 };
 
-void breakpoint_commands_register(Board *board)
+void breakpoint_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
+    command_register(session, commands, NULL);
 }

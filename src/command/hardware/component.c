@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/hardware/component.h"
 
-#include "command/hardware/hardware.h"
-#include "command/hardware/trace_port.h"
+#include "board/scan.h"
+#include "command/hardware/groups.h"
+#include "command/hardware/handlers.h"
 
 static const char *const kind_names[] = {"TPIU", "SWO", "CTI"};
 static const char *const trace_events[] = {"pre-enable", "post-enable", "pre-disable",
@@ -18,8 +19,8 @@ void component_free(Component *component)
 
 Component *component_find(const Board *board, ComponentKind kind, const char *name, GError **error)
 {
-    for (unsigned i = 0; i < board->state->components->len; i++) {
-        Component *component = board->state->components->pdata[i];
+    for (unsigned i = 0; i < binding_of(board)->components->len; i++) {
+        Component *component = binding_of(board)->components->pdata[i];
         if (component->kind == kind && g_str_equal(component->name, name))
             return component;
     }
@@ -46,9 +47,9 @@ static char *get_text(const void *component, const Option *option)
 static bool set_dap(void *object, const OptionValue *value, GError **error)
 {
     Component *component = object;
-    const BoardDap *dap = board_find_dap(component->board, value->text, error);
+    Dap *dap = board_find_dap(component->board, value->text, error);
     if (dap)
-        component->dap = dap->dap;
+        component->dap = dap;
     return dap && set_text(component, value, error);
 }
 
@@ -116,15 +117,30 @@ static bool handle_eventlist(Call *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
+void component_enable(Component *port, bool on)
+{
+    port->enabled = on;
+    if (on)
+        board_notice(port->board,
+                     "%s runs only during 'profile -method swo', and writes to no -output",
+                     port->name);
+}
+
+static bool handle_enable(Call *call, G_GNUC_UNUSED GError **error)
+{
+    component_enable(call->data, call->command->variant);
+    return true;
+}
+
 static const Command trace_commands[] = {
     {"cget", "OPTION|-event NAME", "Return a setting or a handler.", 1, 2, STAGE_ANY, handle_cget,
      0},
     {"configure", "OPTION...", "Change settings, or attach handlers.", 1, ANY_COUNT, STAGE_ANY,
      handle_configure, 0},
     {"eventlist", "", "List the handlers.", 0, 0, STAGE_ANY, handle_eventlist, 0},
-    {"enable", "", "Make this the port that -method swo uses.", 0, 0, STAGE_ANY,
-     handle_trace_port_switch, true},
-    {"disable", "", "Take that back.", 0, 0, STAGE_ANY, handle_trace_port_switch, false},
+    {"enable", "", "Make this the port that -method swo uses.", 0, 0, STAGE_ANY, handle_enable,
+     true},
+    {"disable", "", "Take that back.", 0, 0, STAGE_ANY, handle_enable, false},
     {0},
 };
 
@@ -211,11 +227,11 @@ Component *component_new(const Call *call, const char *name, ComponentKind kind)
 
 void component_add(Component *component)
 {
-    BoardState *state = component->board->state;
-    command_register_under(state->session, component->name,
+    Binding *binding = binding_of(component->board);
+    command_register_under(binding->session, component->name,
                            component->kind == COMPONENT_CTI ? cti_commands : trace_commands,
                            component);
-    g_ptr_array_add(state->components, component);
+    g_ptr_array_add(binding->components, component);
 }
 
 static bool handle_create(Call *call, GError **error)
@@ -234,7 +250,7 @@ static bool handle_create(Call *call, GError **error)
 /* Scripts find both kinds of trace port under either name. */
 static bool handle_names(Call *call, G_GNUC_UNUSED GError **error)
 {
-    const GPtrArray *all = call_board(call)->state->components;
+    const GPtrArray *all = binding_of(call_board(call))->components;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (unsigned i = 0; i < all->len; i++) {
         Component *component = all->pdata[i];
@@ -262,8 +278,7 @@ static const Command commands[] = {
     {0},
 };
 
-void component_commands_register(Board *board)
+void component_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    trace_port_commands_register(board);
+    command_register(session, commands, NULL);
 }

@@ -28,6 +28,9 @@ Component *component_new(const Call *call, const char *name, ComponentKind kind)
 /* Hands it to its board, and gives it its commands. */
 void component_add(Component *component);
 
+/* Makes a trace port the one to use, or takes that back. */
+void component_enable(Component *port, bool on);
+
 Component *component_find(const Board *board, ComponentKind kind, const char *name, GError **error);
 void component_free(Component *component);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Component, component_free)

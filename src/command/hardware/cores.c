@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Commands for one family of cores. */
-#include "command/hardware/hardware.h"
+#include "command/hardware/groups.h"
 #include "target/cortex_a/driver.h"
 #include "target/cortex_m/driver.h"
 #include "target/cortex_m/vector_catch.h"
@@ -123,7 +123,7 @@ static const Command commands[] = {
     {0},
 };
 
-void core_commands_register(Board *board)
+void core_commands_register(Session *session)
 {
-    board_add_target_commands(board, commands, NULL);
+    board_add_target_commands(session_board(session), commands, NULL);
 }

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Declaring debug ports, and reaching their registers. */
-#include "command/hardware/hardware.h"
+#include "board/attach.h"
+#include "board/chain.h"
+#include "board/scan.h"
+#include "command/hardware/groups.h"
+#include "command/hardware/unimplemented.h"
 
 #define INSTANCE_SHIFT 28
 #define DP_ID_MASK ((1u << INSTANCE_SHIFT) - 1)
@@ -10,29 +14,15 @@
 #define MAX_IDLE_CYCLES 255
 #define CSW_SIZE_AND_INCREMENT 0x37u
 
-BoardDap *board_find_dap(const Board *board, const char *name, GError **error)
-{
-    BoardDap *dap = g_hash_table_lookup(board->state->daps, name);
-    if (!dap)
-        error_set(error, ERROR_INVALID, "there is no DAP '%s'", name);
-    return dap;
-}
-
-bool board_connect_daps(Board *board, GError **error)
-{
-    if (!board_settle_chain(board, error))
-        return false;
-    for (unsigned i = 0; i < board->daps->len; i++) {
-        Dap *dap = board->daps->pdata[i];
-        if (dap->tap->enabled && !dap_connect(dap, error))
-            return fail_within(error, "cannot connect to %s: ", dap->name);
-    }
-    return true;
-}
+/* What scripts set on a DAP beyond the port's own settings. */
+typedef struct {
+    Dap *dap;
+    uint64_t selected_ap;
+} DapObject;
 
 /* The commands of one DAP. `dap SUBCOMMAND` is for that of the current target. */
 
-static BoardDap *call_dap(const Call *call, GError **error)
+static DapObject *call_dap(const Call *call, GError **error)
 {
     Board *board = call_board(call);
     if (!board_settle_chain(board, error))
@@ -40,12 +30,12 @@ static BoardDap *call_dap(const Call *call, GError **error)
     if (call->data)
         return call->data;
     if (board->current && board->current->dap)
-        return board_find_dap(board, board->current->dap->name, error);
+        return g_hash_table_lookup(binding_of(board)->daps, board->current->dap);
     error_set(error, ERROR_STATE, "the current target has no DAP");
     return NULL;
 }
 
-static bool arg_ap(const Call *call, const BoardDap *dap, uint64_t *ap, GError **error)
+static bool arg_ap(const Call *call, const DapObject *dap, uint64_t *ap, GError **error)
 {
     *ap = dap->selected_ap;
     return call->argc == 0 ||
@@ -54,7 +44,7 @@ static bool arg_ap(const Call *call, const BoardDap *dap, uint64_t *ap, GError *
 
 static bool handle_apsel(Call *call, GError **error)
 {
-    BoardDap *dap = call_dap(call, error);
+    DapObject *dap = call_dap(call, error);
     if (dap && call->argc == 0)
         call_print(call, "0x%" PRIx64, dap->selected_ap);
     return dap && arg_ap(call, dap, &dap->selected_ap, error);
@@ -62,7 +52,7 @@ static bool handle_apsel(Call *call, GError **error)
 
 static bool handle_apcsw(Call *call, GError **error)
 {
-    const BoardDap *dap = call_dap(call, error);
+    const DapObject *dap = call_dap(call, error);
     if (!dap)
         return false;
     MemAp *ap = mem_ap_get(dap->dap, dap->selected_ap);
@@ -84,7 +74,7 @@ static bool handle_apcsw(Call *call, GError **error)
 
 static bool handle_memaccess(Call *call, GError **error)
 {
-    const BoardDap *dap = call_dap(call, error);
+    const DapObject *dap = call_dap(call, error);
     if (!dap ||
         !arg_unsigned(call, 0, "the cycles", 0, MAX_IDLE_CYCLES, &dap->dap->idle_cycles, error))
         return false;
@@ -94,7 +84,7 @@ static bool handle_memaccess(Call *call, GError **error)
 
 static bool handle_ap_identity(Call *call, GError **error)
 {
-    const BoardDap *dap = call_dap(call, error);
+    const DapObject *dap = call_dap(call, error);
     uint64_t ap;
     uint32_t value;
     if (!dap || !arg_ap(call, dap, &ap, error) ||
@@ -108,7 +98,7 @@ static bool handle_ap_identity(Call *call, GError **error)
 static bool handle_register(Call *call, GError **error)
 {
     unsigned at = call->command->variant;
-    const BoardDap *dap = call_dap(call, error);
+    const DapObject *dap = call_dap(call, error);
     uint64_t ap = 0;
     unsigned reg = 0, value = 0;
     unsigned last = dap && at && dap->dap->adiv6 ? LAST_ADIV6_AP_REGISTER : LAST_REGISTER;
@@ -148,14 +138,11 @@ static const Command dap_commands[] = {
     {0},
 };
 
-BoardDap *board_add_dap(Board *board, const char *name, JtagTap *tap)
+void dap_commands_add_object(Board *board, Dap *dap)
 {
-    BoardDap *dap = g_new0(BoardDap, 1);
-    dap->dap = dap_new(name, tap);
-    g_ptr_array_add(board->daps, dap->dap);
-    g_hash_table_insert(board->state->daps, dap->dap->name, dap);
-    command_register_under(board->state->session, name, dap_commands, dap);
-    return dap;
+    DapObject *object = g_memdup2(&(DapObject){.dap = dap}, sizeof(DapObject));
+    g_hash_table_insert(binding_of(board)->daps, dap, object);
+    command_register_under(binding_of(board)->session, dap->name, dap_commands, object);
 }
 
 /* dap create */
@@ -215,12 +202,12 @@ static bool handle_create(Call *call, GError **error)
     if (request.given[DAP_DP_ID] != request.given[DAP_INSTANCE_ID])
         return fail(error, ERROR_INVALID, "SWD multi-drop needs both -dp-id and -instance-id");
 
-    BoardDap *dap = board_add_dap(board, call->argv[0], request.tap);
-    dap->dap->adiv6 = request.given[DAP_ADIV6];
-    dap->dap->ignore_system_power_ack = request.given[DAP_IGNORE_POWER_ACK];
-    dap->dap->multidrop = request.given[DAP_DP_ID];
-    dap->dap->target_select = request.values[DAP_INSTANCE_ID] << INSTANCE_SHIFT |
-                              (request.values[DAP_DP_ID] & DP_ID_MASK);
+    Dap *dap = board_add_dap(board, call->argv[0], request.tap);
+    dap->adiv6 = request.given[DAP_ADIV6];
+    dap->ignore_system_power_ack = request.given[DAP_IGNORE_POWER_ACK];
+    dap->multidrop = request.given[DAP_DP_ID];
+    dap->target_select = request.values[DAP_INSTANCE_ID] << INSTANCE_SHIFT |
+                         (request.values[DAP_DP_ID] & DP_ID_MASK);
     return true;
 }
 
@@ -242,8 +229,8 @@ static const Command commands[] = {
     {0},
 };
 
-void dap_commands_register(Board *board)
+void dap_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    command_register_under(board->state->session, "dap", dap_commands, NULL);
+    command_register(session, commands, NULL);
+    command_register_under(session, "dap", dap_commands, NULL);
 }

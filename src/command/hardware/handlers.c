@@ -64,13 +64,13 @@ bool handlers_run(const Handlers *handlers, const char *event, const char *owner
 {
     Jim_Obj *script = handlers_get(handlers, event);
     g_autoptr(GError) error = NULL;
-    if (script && !session_run(handlers->session, script, &error)) {
-        g_autofree char *cause = session_describe_error(error);
-        g_autofree char *text =
-            g_strdup_printf("Error executing event %s on %s:\n%s", event, owner, cause);
-        log_print(session_log(handlers->session), text);
-    }
-    return script != NULL;
+    if (!script || session_run(handlers->session, script, &error))
+        return true;
+    g_autofree char *cause = session_describe_error(error);
+    g_autofree char *text =
+        g_strdup_printf("Error executing event %s on %s:\n%s", event, owner, cause);
+    log_print(session_log(handlers->session), text);
+    return false;
 }
 
 bool handlers_asked_for(const Call *call, unsigned first)

@@ -16,7 +16,7 @@ bool handlers_set(Handlers *handlers, Jim_Obj *const *words, GError **error);
 /* NULL if there is none. */
 Jim_Obj *handlers_get(const Handlers *handlers, const char *event);
 
-/* Returns whether there is a script. Its failure is logged as that of `owner`. */
+/* Returns false if there is a script and it fails, which is logged as that of `owner`. */
 bool handlers_run(const Handlers *handlers, const char *event, const char *owner);
 
 /* Whether the call's arguments from `first` on are `-event NAME`, which handlers_query() answers.

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Firmware images, to and from memory. */
-#include "command/hardware/hardware.h"
-#include "command/hardware/image_file.h"
+#include "board/attach.h"
+#include "board/image_file.h"
+#include "board/memory.h"
+#include "board/reset.h"
+#include "command/hardware/groups.h"
 
 /* Between pieces an interrupt is heard, and a capture gets the link. */
 #define PIECE_BYTES 0x4000u
@@ -226,8 +229,8 @@ static const CommandAlias aliases[] = {
     {0},
 };
 
-void image_commands_register(Board *board)
+void image_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    command_register_aliases(board->state->session, aliases);
+    command_register(session, commands, NULL);
+    command_register_aliases(session, aliases);
 }

@@ -1,80 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a described board to an attached one. */
-#include "command/hardware/hardware.h"
-
-static bool open_adapter(Board *board, GError **error)
-{
-    if (!board->adapter && !board_discover_adapter(board, error))
-        return false;
-    Adapter *adapter = board->adapter;
-    board_transport(board, NULL);
-    if (board_wired(board, WIRING_SRST | WIRING_CONNECT_UNDER_SRST)) {
-        if (!board_wired(board, WIRING_SRST_NOGATE))
-            g_warning("connect_assert_srst is ignored: it needs srst_nogate");
-        else if (!adapter_set_reset(adapter, true, false, error))
-            return false;
-    }
-    if (!adapter_open(adapter, error))
-        return false;
-    if (adapter_has_wire(adapter))
-        g_message("clock speed %u kHz", adapter->clock_hz / 1000);
-    return true;
-}
-
-static void announce_skipped_cores(Board *board)
-{
-    for (unsigned i = 0; i < board->targets->len; i++) {
-        const BoardTarget *target = board->targets->pdata[i];
-        if (!target->target)
-            board_notice(board, "[%s] is skipped: %s cores are not supported", target->name,
-                         target->type_name);
-    }
-}
-
-static bool attach(Board *board, GError **error)
-{
-    if (board->chain->taps->len == 0 && !board_discover_core(board, error))
-        return false;
-    if (board_uses_jtag(board) && !board_call_hook(board, "jtag_init", NULL, error))
-        return false;
-    if (!board_connect_daps(board, error))
-        return false;
-    announce_skipped_cores(board);
-    board_examine_all(board);
-    return true;
-}
-
-static bool bring_up(Board *board, GError **error)
-{
-    if (!board_call_hook(board, "init_targets", NULL, error) ||
-        !board_call_hook(board, "init_target_events", NULL, error) ||
-        !board_call_hook(board, "init_board", NULL, error) || !open_adapter(board, error))
-        return false;
-
-    bool under_reset = board->adapter->srst;
-    board->initializing = true;
-    bool attached = attach(board, error);
-    board->initializing = false;
-    /* Whatever happened: a chip that is held in reset is of no use to anyone. */
-    if (under_reset)
-        attached &= board_set_reset_lines(board, false, false, attached ? error : NULL);
-    return attached;
-}
-
-bool board_init(Board *board, GError **error)
-{
-    if (board->initialized || board->state->in_init)
-        return true;
-    board->state->in_init = true;
-    board->initialized = bring_up(board, error);
-    board->state->in_init = false;
-    if (!board->initialized)
-        return false;
-    board_start_polling(board);
-    return board_announce_init(board, error) &&
-           session_runf(board->state->session, error,
-                        "foreach script $post_init_commands {eval $script}");
-}
+/* `init`, and the hooks that it runs. */
+#include "board/attach.h"
+#include "command/hardware/groups.h"
 
 static bool handle_init(Call *call, GError **error)
 {
@@ -83,19 +10,12 @@ static bool handle_init(Call *call, GError **error)
 
 static bool handle_jtag_init(Call *call, GError **error)
 {
-    Board *board = call_board(call);
-    board_discover_neighbours(board);
-    g_autoptr(GError) first = NULL;
-    if (board_start_chain(board, &first))
-        return true;
-    /* A reset may wake a silent chain, but only TRST leaves the firmware running. */
-    if (error_is(first, ERROR_WIRE) && board_wired(board, WIRING_TRST) &&
-        !board_wired(board, WIRING_TRST_PULLS_SRST))
-        return board_set_reset_lines(board, board->adapter->srst, true, error) &&
-               board_set_reset_lines(board, board->adapter->srst, false, error) &&
-               board_start_chain(board, error);
-    g_propagate_error(error, g_steal_pointer(&first));
-    return false;
+    return board_init_chain(call_board(call), error);
+}
+
+static bool handle_post_init(Call *call, GError **error)
+{
+    return session_runf(call->session, error, "foreach script $post_init_commands {eval $script}");
 }
 
 static bool handle_empty_hook(G_GNUC_UNUSED Call *call, G_GNUC_UNUSED GError **error)
@@ -113,14 +33,15 @@ static const Command commands[] = {
      handle_empty_hook, 0},
     {"jtag_init", "", "For a config file to redefine: how init brings up a JTAG chain.", 0, 0,
      STAGE_EXEC, handle_jtag_init, 0},
+    {"ocd_post_init", "", NULL, 0, 0, STAGE_EXEC, handle_post_init, 0},
     {0},
 };
 
 static const CommandAlias aliases[] = {{"ocd_find", "find", false}, {0}};
 
-void init_commands_register(Board *board)
+void init_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    command_register_aliases(board->state->session, aliases);
-    Jim_SetVariableStrWithStr(board->interp, "post_init_commands", "");
+    command_register(session, commands, NULL);
+    command_register_aliases(session, aliases);
+    Jim_SetVariableStrWithStr(session_interp(session), "post_init_commands", "");
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading and writing memory. */
-#include "command/hardware/hardware.h"
+#include "board/memory.h"
+#include "command/hardware/groups.h"
 
 #define MAX_ITEMS 65536
 #define MAX_FILLED_ITEMS (1u << 24)
@@ -21,16 +22,6 @@ static size_t size_of(const Block *block)
 static uint64_t largest_in(unsigned bytes)
 {
     return bytes < sizeof(uint64_t) ? (UINT64_C(1) << 8 * bytes) - 1 : UINT64_MAX;
-}
-
-bool check_address_range(const Target *core, uint64_t address, uint64_t size, GError **error)
-{
-    uint64_t last = largest_in(core->address_size);
-    if (address > last || (size > 0 && size - 1 > last - address))
-        return fail(error, ERROR_INVALID,
-                    "%" PRIu64 " bytes at 0x%08" PRIx64 " go past the end of the address space",
-                    size, address);
-    return true;
 }
 
 static bool wants_physical(const Call *call)
@@ -246,7 +237,7 @@ static const Command commands[] = {
     {0},
 };
 
-void memory_commands_register(Board *board)
+void memory_commands_register(Session *session)
 {
-    board_add_target_commands(board, commands, NULL);
+    board_add_target_commands(session_board(session), commands, NULL);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A core's registers. */
-#include "command/hardware/hardware.h"
+#include "command/hardware/groups.h"
 
 static const Register *register_at(const Target *core, unsigned index)
 {
@@ -121,7 +121,7 @@ static const Command commands[] = {
     {0},
 };
 
-void register_commands_register(Board *board)
+void register_commands_register(Session *session)
 {
-    board_add_target_commands(board, commands, NULL);
+    board_add_target_commands(session_board(session), commands, NULL);
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* SRST and TRST: how they are wired, and moving them. */
-#include "command/hardware/hardware.h"
+#include "board/adapter.h"
+#include "board/reset.h"
+#include "command/hardware/groups.h"
 
 #define MAX_RESET_MS 60000
-
-/* Long enough for a reset input's filter, where the config asks for no more. */
-#define SHORTEST_PULSE_MS 1
 
 #define LINES (WIRING_SRST | WIRING_TRST)
 #define COUPLING (WIRING_SRST_PULLS_TRST | WIRING_TRST_PULLS_SRST)
@@ -34,41 +33,6 @@ static const struct {
     {"connect_assert_srst", WIRING_CONNECT_UNDER_SRST, WIRING_CONNECT_UNDER_SRST, WIRING_SRST},
 };
 
-void board_apply_wiring(Board *board)
-{
-    if (!board->adapter)
-        return;
-    board->adapter->srst_push_pull = board_wired(board, WIRING_SRST_PUSH_PULL);
-    board->adapter->trst_open_drain = board_wired(board, WIRING_TRST_OPEN_DRAIN);
-}
-
-/* Not cut short by an interrupt, so that no line is left asserted by one. */
-static void wait_for_line(const Board *board, bool was_asserted, bool asserted, ResetTime pulse,
-                          ResetTime delay)
-{
-    const unsigned *times = board->state->reset_ms;
-    if (asserted != was_asserted)
-        clock_sleep((asserted ? MAX(times[pulse], SHORTEST_PULSE_MS) : times[delay]) * MILLISECOND);
-}
-
-bool board_set_reset_lines(Board *board, bool srst, bool trst, GError **error)
-{
-    Adapter *adapter = board->adapter;
-    bool had_srst = adapter->srst, had_trst = adapter->trst;
-    if (!adapter_open(adapter, error) || !adapter_set_reset(adapter, srst, trst, error))
-        return false;
-    wait_for_line(board, had_srst, srst, SRST_PULSE, SRST_DELAY);
-    wait_for_line(board, had_trst, trst, TRST_PULSE, TRST_DELAY);
-
-    bool taps_were_reset =
-        (had_trst && !trst) || (had_srst && !srst && board_wired(board, WIRING_SRST_PULLS_TRST));
-    if (taps_were_reset && board_uses_jtag(board) && adapter->driver->clocks) {
-        board->state->tap_state = TAP_RESET;
-        return board_settle_chain(board, error);
-    }
-    return true;
-}
-
 static bool parse_wiring(const Call *call, unsigned *wiring, GError **error)
 {
     unsigned given = 0;
@@ -91,11 +55,10 @@ static bool parse_wiring(const Call *call, unsigned *wiring, GError **error)
 static bool handle_reset_config(Call *call, GError **error)
 {
     Board *board = call_board(call);
-    unsigned wiring = board->state->wiring;
+    unsigned wiring = board->wiring;
     if (!parse_wiring(call, &wiring, error))
         return false;
-    board->state->wiring = wiring;
-    board_apply_wiring(board);
+    board_set_wiring(board, wiring);
 
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(wiring_words); i++) {
@@ -109,7 +72,7 @@ static bool handle_reset_config(Call *call, GError **error)
 
 static bool handle_time(Call *call, GError **error)
 {
-    unsigned *time = &call_board(call)->state->reset_ms[call->command->variant];
+    unsigned *time = &call_board(call)->reset_ms[call->command->variant];
     if (!arg_unsigned(call, 0, "the time in milliseconds", 0, MAX_RESET_MS, time, error))
         return false;
     call_print(call, "%s: %u", call->name, *time);
@@ -125,7 +88,7 @@ static bool move_lines(Board *board, bool srst, bool trst, GError **error)
         return fail(error, ERROR_STATE, "only JTAG has TRST");
     bool by_tms = trst && !board_wired(board, WIRING_TRST);
     if (by_tms)
-        board->state->tap_state = TAP_IDLE;
+        board->tap_state = TAP_IDLE;
     return board_set_reset_lines(board, srst, trst && !by_tms, error) &&
            (!by_tms || jtag_chain_reset(board->chain, error));
 }
@@ -195,8 +158,8 @@ static const CommandAlias aliases[] = {
     {0},
 };
 
-void reset_line_commands_register(Board *board)
+void reset_line_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    command_register_aliases(board->state->session, aliases);
+    command_register(session, commands, NULL);
+    command_register_aliases(session, aliases);
 }

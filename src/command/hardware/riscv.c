@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The `riscv` commands. */
-#include "command/hardware/hardware.h"
+#include "board/scan.h"
+#include "command/hardware/groups.h"
+#include "command/hardware/unimplemented.h"
 #include "target/riscv/debug_registers.h"
 
 #define LONGEST_TIMEOUT_SECONDS 86400
@@ -31,7 +33,7 @@ static Target *call_hart(const Call *call, GError **error)
 /* Config files give these once, for all harts. */
 static RiscvSettings *shared_settings(const Call *call)
 {
-    return &call_board(call)->state->riscv;
+    return &call_board(call)->riscv;
 }
 
 static bool handle_timeout(Call *call, GError **error)
@@ -190,12 +192,7 @@ static const Command commands[] = {
     {0},
 };
 
-void board_spare_running_cores(Board *board)
+void riscv_commands_register(Session *session)
 {
-    board->state->riscv.spares_running_harts = true;
-}
-
-void riscv_commands_register(Board *board)
-{
-    board_add_target_commands(board, commands, NULL);
+    board_add_target_commands(session_board(session), commands, NULL);
 }

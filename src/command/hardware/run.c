@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Halting, resuming and stepping. */
-#include "command/hardware/hardware.h"
+#include "board/polling.h"
+#include "command/hardware/groups.h"
 
 #define DEFAULT_WAIT_MS 5000
 
@@ -56,8 +57,8 @@ static const Command object_commands[] = {
     {0},
 };
 
-void run_commands_register(Board *board)
+void run_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    board_add_object_commands(board, object_commands, NULL);
+    command_register(session, commands, NULL);
+    board_add_object_commands(session_board(session), object_commands, NULL);
 }

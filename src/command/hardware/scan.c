@@ -1,47 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Raw JTAG scans, with which scripts set up routers and unlock chips. */
-#include "command/hardware/hardware.h"
+#include "board/scan.h"
+#include "board/chain.h"
+#include "command/hardware/groups.h"
 
 #define MAX_SCAN_BITS (1u << 20)
 #define MAX_IDLE_CYCLES (1u << 24)
-
-static bool capture_is_running(const Board *board)
-{
-    for (unsigned i = 0; i < board->targets->len; i++) {
-        const BoardTarget *target = board->targets->pdata[i];
-        if (target->target && target->target->watched)
-            return true;
-    }
-    return false;
-}
-
-static bool run(Board *board, Clocks *clocks, TapState end, GError **error)
-{
-    if (!board_uses_jtag(board))
-        return fail(error, ERROR_STATE, "JTAG scans need the JTAG transport, not %s",
-                    board->transport);
-    /* Handlers must work even so: a reset needs them. */
-    if (capture_is_running(board) && !board->state->in_reset && !board->state->event_depth)
-        return fail(error, ERROR_STATE, "a capture is using the JTAG chain; stop it first");
-    LINK_LOCKED(board->adapter->lock);
-    board->adapter->addressed_port = NULL; /* the instruction registers may change */
-    board->state->tap_state = end;
-    return adapter_run_clocks(board->adapter, clocks, error);
-}
-
-static bool idle_for(Board *board, unsigned cycles, GError **error)
-{
-    g_autoptr(Clocks) clocks = clocks_new();
-    TapState state = board->state->tap_state;
-    jtag_raw_move(clocks, &state, TAP_IDLE);
-    jtag_idle(clocks, cycles);
-    return clocks->cycles->len == 0 || run(board, clocks, state, error);
-}
-
-bool board_settle_chain(Board *board, GError **error)
-{
-    return board->state->tap_state == TAP_IDLE || idle_for(board, 0, error);
-}
 
 static bool parse_stable_state(const char *name, TapState *state, GError **error)
 {
@@ -118,9 +82,9 @@ static bool handle_irscan(Call *call, GError **error)
             return false;
     }
     g_autoptr(Clocks) clocks = clocks_new();
-    TapState state = board->state->tap_state;
+    TapState state = board->tap_state;
     jtag_raw_scan(clocks, &state, TAP_IR_SHIFT, bits, end);
-    return run(board, clocks, state, error);
+    return board_run_scan(board, clocks, state, error);
 }
 
 /* Whole bytes in hexadecimal, the highest first. */
@@ -177,9 +141,9 @@ static bool handle_drscan(Call *call, GError **error)
             return false;
     }
     g_autoptr(Clocks) clocks = clocks_new();
-    TapState state = board->state->tap_state;
+    TapState state = board->tap_state;
     position += jtag_raw_scan(clocks, &state, TAP_DR_SHIFT, bits, end);
-    if (!run(board, clocks, state, error))
+    if (!board_run_scan(board, clocks, state, error))
         return false;
 
     Jim_Obj *fields = Jim_NewListObj(call->interp, NULL, 0);
@@ -196,14 +160,14 @@ static bool handle_runtest(Call *call, GError **error)
 {
     unsigned cycles = 0;
     return arg_unsigned(call, 0, "the number of cycles", 0, MAX_IDLE_CYCLES, &cycles, error) &&
-           idle_for(call_board(call), cycles, error);
+           board_idle_chain(call_board(call), cycles, error);
 }
 
 static bool handle_pathmove(Call *call, GError **error)
 {
     Board *board = call_board(call);
     g_autoptr(Clocks) clocks = clocks_new();
-    TapState state = board->state->tap_state;
+    TapState state = board->tap_state;
     TapState next;
     if (!parse_stable_state(call->argv[call->argc - 1], &next, error) ||
         !parse_stable_state(call->argv[0], &next, error))
@@ -214,7 +178,7 @@ static bool handle_pathmove(Call *call, GError **error)
             !jtag_raw_step(clocks, &state, next, error))
             return false;
     }
-    return clocks->cycles->len == 0 || run(board, clocks, state, error);
+    return clocks->cycles->len == 0 || board_run_scan(board, clocks, state, error);
 }
 
 static const Command commands[] = {
@@ -236,8 +200,8 @@ static const CommandAlias aliases[] = {
     {0},
 };
 
-void scan_commands_register(Board *board)
+void scan_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    command_register_aliases(board->state->session, aliases);
+    command_register(session, commands, NULL);
+    command_register_aliases(session, aliases);
 }

@@ -1,68 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Declaring the TAPs of a chain, and bringing the chain up. */
-#include "command/hardware/hardware.h"
+/* Declaring the TAPs of a chain. */
+#include "board/adapter.h"
+#include "board/chain.h"
+#include "command/hardware/groups.h"
+#include "command/hardware/handlers.h"
 
 #define MAX_IR_LENGTH 64
-
-static const char *const tap_events[] = {"post-reset", "setup", "tap-enable", "tap-disable", NULL};
-
-static Handlers *events_of(const Board *board, const JtagTap *tap)
-{
-    Handlers *events = g_hash_table_lookup(board->state->tap_events, tap);
-    if (!events) {
-        events = handlers_new(board->state->session, tap_events);
-        g_hash_table_insert(board->state->tap_events, (void *)tap, events);
-    }
-    return events;
-}
-
-static bool fire(Board *board, const JtagTap *tap, const char *event)
-{
-    g_autofree char *owner = g_strconcat("TAP ", tap->name, NULL);
-    board->state->event_depth++;
-    bool has_script = handlers_run(events_of(board, tap), event, owner);
-    board->state->event_depth--;
-    return has_script;
-}
-
-JtagTap *board_find_tap(const Board *board, const char *name, GError **error)
-{
-    for (unsigned i = 0; i < board->chain->taps->len; i++) {
-        JtagTap *tap = board->chain->taps->pdata[i];
-        if (g_str_equal(tap->name, name))
-            return tap;
-    }
-    uint64_t number;
-    if (parse_unsigned(name, "", 0, UINT_MAX, &number, NULL) && number < board->chain->taps->len)
-        return board->chain->taps->pdata[number];
-    error_set(error, ERROR_INVALID, "there is no TAP '%s'", name);
-    return NULL;
-}
-
-static void fire_all(Board *board, const char *event)
-{
-    for (unsigned i = 0; i < board->chain->taps->len; i++)
-        fire(board, board->chain->taps->pdata[i], event);
-}
-
-bool board_start_chain(Board *board, GError **error)
-{
-    if (!board_uses_jtag(board))
-        return true;
-    LINK_LOCKED(board->adapter->lock); /* or a capture would come between the scans */
-    if (!jtag_chain_reset(board->chain, error))
-        return false;
-    board->state->tap_state = TAP_IDLE;
-    for (unsigned i = 0; i < board->state->routed_taps->len; i++)
-        ((JtagTap *)board->state->routed_taps->pdata[i])->enabled = false;
-    fire_all(board, "post-reset");
-    if (!board_settle_chain(board, error) || !jtag_chain_examine(board->chain, error))
-        return false;
-    fire_all(board, "setup");
-    return board_settle_chain(board, error);
-}
-
-/* newtap */
 
 typedef enum {
     TAP_OPTION_IR_LENGTH,
@@ -144,7 +87,7 @@ static bool handle_newtap(Call *call, GError **error)
     }
     tap->enabled |= !board_uses_jtag(board); /* SWD has no routers */
     if (!tap->enabled)
-        g_ptr_array_add(board->state->routed_taps, tap);
+        g_ptr_array_add(board->routed_taps, tap);
     return true;
 }
 
@@ -157,7 +100,7 @@ static bool handle_configure(Call *call, GError **error)
 {
     static const Option options[] = {{"-event", "NAME SCRIPT", set_event, NULL, NULL, 0}, {0}};
     const JtagTap *tap = board_find_tap(call_board(call), call->argv[0], error);
-    return tap && call_set_options(call, 1, options, events_of(call_board(call), tap), error);
+    return tap && call_set_options(call, 1, options, tap_handlers(call_board(call), tap), error);
 }
 
 static bool handle_cget(Call *call, GError **error)
@@ -166,7 +109,7 @@ static bool handle_cget(Call *call, GError **error)
     if (!tap)
         return false;
     if (handlers_asked_for(call, 1))
-        return handlers_query(events_of(call_board(call), tap), call, error);
+        return handlers_query(tap_handlers(call_board(call), tap), call, error);
     if (call->argc != 2 || !g_str_equal(call->argv[1], "-idcode"))
         return call_fail_usage(call, error);
     return call_return(call, "%u", tap->idcode);
@@ -183,24 +126,11 @@ static bool handle_is_enabled(Call *call, GError **error)
     return tap && call_return(call, "%d", tap->enabled);
 }
 
-/* The handler talks to the router, through the chain as it is before the change. */
 static bool handle_route(Call *call, GError **error)
 {
-    Board *board = call_board(call);
-    bool enable = call->command->variant;
-    JtagTap *tap = board_find_tap(board, call->argv[0], error);
-    if (!tap)
-        return false;
-    if (tap->enabled != enable) {
-        const char *event = enable ? "tap-enable" : "tap-disable";
-        if (!fire(board, tap, event))
-            return fail(error, ERROR_STATE, "TAP %s has no %s handler", tap->name, event);
-        LINK_LOCKED(board->adapter->lock);
-        tap->enabled = enable;
-        board->adapter->addressed_port = NULL;
-        g_message("JTAG tap: %s %s", tap->name, enable ? "enabled" : "disabled");
-    }
-    return call_return(call, "%d", tap->enabled);
+    JtagTap *tap = board_find_tap(call_board(call), call->argv[0], error);
+    return tap && board_route_tap(call_board(call), tap, call->command->variant, error) &&
+           call_return(call, "%d", tap->enabled);
 }
 
 static void print_tap(Call *call, unsigned index, const JtagTap *tap)
@@ -258,8 +188,8 @@ static const Command commands[] = {
 
 static const CommandAlias aliases[] = {{"hla newtap", "swd newdap", false}, {0}};
 
-void tap_commands_register(Board *board)
+void tap_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    command_register_aliases(board->state->session, aliases);
+    command_register(session, commands, NULL);
+    command_register_aliases(session, aliases);
 }

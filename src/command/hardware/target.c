@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Declaring targets, and choosing among them. */
+#include "board/chain.h"
 #include "command/hardware/component.h"
-#include "command/hardware/hardware.h"
+#include "command/hardware/groups.h"
+#include "command/hardware/handlers.h"
 #include "target/cortex_a/driver.h"
 
 /* OpenOCD's names, and gdb_remote. Those without a driver here load, and are skipped. */
@@ -115,23 +117,13 @@ static bool refuse_type(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const OptionVa
     return fail(error, ERROR_INVALID, "a target's type cannot be changed");
 }
 
-void board_place_target(BoardTarget *target, Dap *dap, JtagTap *tap)
-{
-    target->dap = dap;
-    target->tap = tap;
-    if (target->target) {
-        target->target->dap = dap;
-        target->target->tap = tap;
-    }
-}
-
 static bool set_dap(void *object, const OptionValue *value, GError **error)
 {
     BoardTarget *target = object;
-    const BoardDap *dap = board_find_dap(target->board, value->text, error);
+    Dap *dap = board_find_dap(target->board, value->text, error);
     if (!dap || !check_not_attached(target, value->option, error))
         return false;
-    board_place_target(target, dap->dap, dap->dap->tap);
+    board_place_target(target, dap, dap->tap);
     return true;
 }
 
@@ -179,7 +171,7 @@ static bool set_deferred(void *target, G_GNUC_UNUSED const OptionValue *value,
 
 static bool set_event(void *target, const OptionValue *value, GError **error)
 {
-    return handlers_set(((BoardTarget *)target)->events, value->objects, error);
+    return handlers_set(target_handlers(target), value->objects, error);
 }
 
 static bool set_gdb_port(void *object, const OptionValue *value, GError **error)
@@ -240,9 +232,18 @@ static void imply_dap(BoardTarget *target)
     if (target->dap || !g_strv_contains(arm_types, target->type_name))
         return;
     g_autofree char *name = g_strconcat(target->tap->name, ".dap", NULL);
-    const BoardDap *dap =
-        board_find_dap(board, name, NULL) ?: board_add_dap(board, name, target->tap);
-    board_place_target(target, dap->dap, target->tap);
+    Dap *dap = board_find_dap(board, name, NULL) ?: board_add_dap(board, name, target->tap);
+    board_place_target(target, dap, target->tap);
+}
+
+static bool configure_new(const Call *call, BoardTarget *target, GError **error)
+{
+    if (!call_set_options(call, 2, options, target, error))
+        return false;
+    if (!target->tap &&
+        g_str_equal(target->type_name, "gdb_remote")) /* it only leads to the adapter */
+        board_place_target(target, NULL, jtag_chain_add(target->board->chain, target->name));
+    return target->tap || fail(error, ERROR_INVALID, "a target needs -dap or -chain-position");
 }
 
 static bool handle_create(Call *call, GError **error)
@@ -261,19 +262,18 @@ static bool handle_create(Call *call, GError **error)
     if (is_cortex_m && board->transport && g_str_has_prefix(board->transport, "hla"))
         type_name = "hla_target";
 
-    g_autoptr(BoardTarget) target = board_target_new(board, call->argv[0], type_name, type);
+    BoardTarget *target = board_target_new(board, call->argv[0], type_name, type);
     if (g_str_equal(type_name, "mem_ap")) /* it must not take the port of the core after it */
         target->gdb_port = g_strdup("disabled");
     if (type == &riscv_type)
-        riscv_use_settings(target->target, &board->state->riscv);
-    if (!call_set_options(call, 2, options, target, error))
+        riscv_use_settings(target->target, &board->riscv);
+    if (!configure_new(call, target, error)) {
+        g_hash_table_remove(binding_of(board)->handlers, target);
+        board_target_free(target);
         return false;
-    if (!target->tap && g_str_equal(type_name, "gdb_remote")) /* it only leads to the adapter */
-        board_place_target(target, NULL, jtag_chain_add(board->chain, target->name));
-    if (!target->tap)
-        return fail(error, ERROR_INVALID, "a target needs -dap or -chain-position");
+    }
     imply_dap(target);
-    board_add_target(board, g_steal_pointer(&target));
+    board_add_target(board, target);
     return true;
 }
 
@@ -304,9 +304,9 @@ static bool handle_smp(Call *call, GError **error)
         if (!board_find_target(board, *name, error))
             return false;
     }
-    board->state->smp_groups++;
+    board->smp_groups++;
     for (char **name = names; *name; name++)
-        board_find_target(board, *name, NULL)->smp_group = board->state->smp_groups;
+        board_find_target(board, *name, NULL)->smp_group = board->smp_groups;
     return true;
 }
 
@@ -359,7 +359,7 @@ static bool handle_cget(Call *call, GError **error)
 {
     const BoardTarget *target = board_call_target(call, NULL);
     if (handlers_asked_for(call, 0))
-        return handlers_query(target->events, call, error);
+        return handlers_query(target_handlers(target), call, error);
     return call->argc == 1 ? call_get_option(call, 0, options, target, error)
                            : call_fail_usage(call, error);
 }
@@ -375,14 +375,14 @@ static bool handle_eventlist(Call *call, G_GNUC_UNUSED GError **error)
     unsigned index = 0;
     g_ptr_array_find(target->board->targets, target, &index);
     call_print(call, "Event actions for target (%u) %s\n", index, target->name);
-    handlers_list(target->events, call);
+    handlers_list(target_handlers(target), call);
     return true;
 }
 
 static bool handle_invoke_event(Call *call, GError **error)
 {
     BoardTarget *target = board_call_target(call, NULL);
-    if (!handlers_check_name(target->events, call->argv[0], error))
+    if (!handlers_check_name(target_handlers(target), call->argv[0], error))
         return false;
     board_fire(target, call->argv[0]);
     return true;
@@ -399,8 +399,8 @@ static const Command object_commands[] = {
     {0},
 };
 
-void target_commands_register(Board *board)
+void target_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
-    board_add_object_commands(board, object_commands, NULL);
+    command_register(session, commands, NULL);
+    board_add_object_commands(session_board(session), object_commands, NULL);
 }

@@ -2,7 +2,8 @@
 #include "command/hardware/trace_port.h"
 
 #include "base/number.h"
-#include "command/hardware/hardware.h"
+#include "command/hardware/groups.h"
+#include "command/hardware/handlers.h"
 
 #define NRZ "uart"
 
@@ -30,8 +31,8 @@ static unsigned fitness(const Component *port, const Target *core)
 static Component *find_port(const Board *board, const Target *core)
 {
     Component *best = NULL;
-    for (unsigned i = 0; i < board->state->components->len; i++) {
-        Component *port = board->state->components->pdata[i];
+    for (unsigned i = 0; i < binding_of(board)->components->len; i++) {
+        Component *port = binding_of(board)->components->pdata[i];
         if (fitness(port, core) > (best ? fitness(best, core) : 0))
             best = port;
     }
@@ -44,9 +45,9 @@ void trace_port_fire(Component *port, const char *event)
         return;
     Board *board = port->board;
     BoardTarget *current = board->current; /* scripts pick the target that they write through */
-    board->state->event_depth++;
+    board->event_depth++;
     handlers_run(port->events, event, port->name);
-    board->state->event_depth--;
+    board->event_depth--;
     board->current = current;
 }
 
@@ -81,21 +82,6 @@ bool trace_port_prepare(Board *board, Target *core, Component **found, GError **
     /* The scripts ask, to know which pins to set up. */
     set_option(port, "-protocol", NRZ);
     trace_port_fire(port, "pre-enable");
-    return true;
-}
-
-static void switch_port(Component *port, bool on)
-{
-    port->enabled = on;
-    if (on)
-        board_notice(port->board,
-                     "%s runs only during 'profile -method swo', and writes to no -output",
-                     port->name);
-}
-
-bool handle_trace_port_switch(Call *call, G_GNUC_UNUSED GError **error)
-{
-    switch_port(call->data, call->command->variant);
     return true;
 }
 
@@ -140,7 +126,7 @@ static bool handle_config(Call *call, GError **error)
         set_option(port, "-traceclk", words[2]);
         set_option(port, "-pin-freq", count > 3 ? words[3] : "0");
     }
-    switch_port(port, mode);
+    component_enable(port, mode);
     return true;
 }
 
@@ -151,7 +137,7 @@ static const Command commands[] = {
     {0},
 };
 
-void trace_port_commands_register(Board *board)
+void trace_port_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
+    command_register(session, commands, NULL);
 }

@@ -12,8 +12,3 @@ bool trace_port_prepare(Board *board, Target *core, Component **port, GError **e
 
 /* Runs the script of an event. Accepts NULL. */
 void trace_port_fire(Component *port, const char *event);
-
-/* `NAME enable` and `NAME disable`, whose variant says which. */
-bool handle_trace_port_switch(Call *call, GError **error);
-
-void trace_port_commands_register(Board *board);

@@ -1,72 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* SWD or JTAG, under the names that the generations of config files use. */
-#include "command/hardware/hardware.h"
-
-static const char *const transports[] = {
-    "swd", "jtag", "hla_swd", "hla_jtag", "dapdirect_swd", "dapdirect_jtag", NULL,
-};
-
-static const char *const *offered(const Board *board)
-{
-    return board->adapter ? board->adapter->driver->transports : transports;
-}
-
-static bool check_offered(const Board *board, const char *name, GError **error)
-{
-    if (g_strv_contains(offered(board), name))
-        return true;
-    g_autofree char *list = g_strjoinv(", ", (char **)offered(board));
-    return fail(error, ERROR_UNSUPPORTED, "%s has no transport '%s'; it has %s",
-                board->adapter ? board->adapter->driver->name : PACKAGE_NAME, name, list);
-}
-
-bool board_uses_jtag(const Board *board)
-{
-    return board->transport && strstr(board->transport, "jtag");
-}
-
-bool board_apply_transport(Board *board, GError **error)
-{
-    if (!check_offered(board, board->transport, error))
-        return false;
-    if (board->adapter)
-        board->adapter->transport = board_uses_jtag(board) ? TRANSPORT_JTAG : TRANSPORT_SWD;
-    return true;
-}
-
-const char *board_transport(Board *board, const char *fallback)
-{
-    if (board->transport)
-        return board->transport;
-    board->transport = board->adapter ? offered(board)[0] : fallback;
-    board_apply_transport(board, NULL);
-    g_message("auto-selecting first available session transport \"%s\". To override use "
-              "'transport select <transport>'.",
-              board->transport);
-    return board->transport;
-}
+#include "board/adapter.h"
+#include "command/hardware/groups.h"
 
 static bool handle_select(Call *call, GError **error)
 {
     Board *board = call_board(call);
     if (call->argc == 0)
-        return call_return(call, "%s", board_transport(board, transports[0]));
-
-    const char *name = call->argv[0];
-    if (!check_offered(board, name, error))
-        return false;
-    if (board->transport && !g_str_equal(board->transport, name))
-        return fail(error, ERROR_STATE,
-                    "the transport is already %s; select %s before the target's config file",
-                    board->transport, name);
-    board->transport = g_intern_string(name);
-    return board_apply_transport(board, error) && call_return(call, "%s", name);
+        return call_return(call, "%s", board_transport(board, "swd"));
+    return board_select_transport(board, call->argv[0], error) &&
+           call_return(call, "%s", board->transport);
 }
 
 static bool handle_list(Call *call, G_GNUC_UNUSED GError **error)
 {
     call_print(call, "The following transports are available:");
-    for (const char *const *name = offered(call_board(call)); *name; name++)
+    for (const char *const *name = board_transports(call_board(call)); *name; name++)
         call_print(call, "\t%s", *name);
     return true;
 }
@@ -74,7 +23,7 @@ static bool handle_list(Call *call, G_GNUC_UNUSED GError **error)
 static bool handle_using(Call *call, G_GNUC_UNUSED GError **error)
 {
     const char *part = call->name + strlen("using_");
-    const char *transport = board_transport(call_board(call), transports[0]);
+    const char *transport = board_transport(call_board(call), "swd");
     return call_return(call, "%d", strstr(transport, part) != NULL);
 }
 
@@ -89,7 +38,7 @@ static const Command commands[] = {
     {0},
 };
 
-void transport_commands_register(Board *board)
+void transport_commands_register(Session *session)
 {
-    command_register(board->state->session, commands, NULL);
+    command_register(session, commands, NULL);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading, writing and loading. */
+#include "board/memory.h"
 #include "server/gdb/peer.h"
 
 #define ACCESS_WIDTH 4

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "server/gdb/run.h"
 
+#include "board/polling.h"
+#include "board/reset.h"
 #include "server/gdb/breakpoints.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "command/hardware/image_file.h"
+#include "board/image_file.h"
 
 #include "base/bytes.h"
 

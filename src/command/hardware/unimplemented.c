@@ -3,11 +3,13 @@
  * OpenOCD's commands that are not implemented. doc/configuration.md lists them. A row for a group
  * stands for all its subcommands that have no row of their own.
  */
-#include "command/hardware/hardware.h"
+#include "command/hardware/unimplemented.h"
+#include "board/memory.h"
+#include "command/hardware/groups.h"
 
 bool handle_recorded(Call *call, G_GNUC_UNUSED GError **error)
 {
-    GHashTable *records = call_board(call)->state->records;
+    GHashTable *records = binding_of(call_board(call))->records;
     if (call->argc == 0)
         return call_return(call, "%s", (char *)g_hash_table_lookup(records, call->name) ?: "");
     char *words = g_strjoinv(" ", (char **)call->argv);
@@ -36,10 +38,11 @@ bool handle_refused(Call *call, GError **error)
                 call->command->variant == ABOUT_FLASH ? ". " FLASH_ADVICE : " by " PACKAGE_NAME);
 }
 
-bool handle_skipped(Call *call, GError **error)
+/* In an event handler a notice, once; otherwise refused. */
+static bool handle_skipped(Call *call, GError **error)
 {
     Board *board = call_board(call);
-    if (board->state->event_depth == 0)
+    if (board->event_depth == 0)
         return handle_refused(call, error);
     g_autofree char *name = name_as_called(call);
     board_notice(board, "'%s' in an event handler is skipped: it is not supported", name);
@@ -54,15 +57,15 @@ static bool handle_family(Call *call, GError **error)
     return (configuring ? handle_recorded : handle_skipped)(call, error);
 }
 
-#define STAND_IN(name, handler, about)                                                             \
+#define UNIMPLEMENTED(name, handler, about)                                                        \
     {                                                                                              \
         name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handler, about                                 \
     }
-#define RECORDED(name) STAND_IN(name, handle_recorded, ABOUT_OTHER)
-#define SKIPPED(name) STAND_IN(name, handle_skipped, ABOUT_OTHER)
-#define FAMILY(name) STAND_IN(name, handle_family, ABOUT_OTHER)
-#define FLASH(name) STAND_IN(name, handle_skipped, ABOUT_FLASH)
-#define REFUSED(name) STAND_IN(name, handle_refused, ABOUT_OTHER)
+#define RECORDED(name) UNIMPLEMENTED(name, handle_recorded, ABOUT_OTHER)
+#define SKIPPED(name) UNIMPLEMENTED(name, handle_skipped, ABOUT_OTHER)
+#define FAMILY(name) UNIMPLEMENTED(name, handle_family, ABOUT_OTHER)
+#define FLASH(name) UNIMPLEMENTED(name, handle_skipped, ABOUT_FLASH)
+#define REFUSED(name) UNIMPLEMENTED(name, handle_refused, ABOUT_OTHER)
 
 /* clang-format off */
 static const Command commands[] = {
@@ -103,20 +106,16 @@ static const Command target_commands[] = {
 };
 /* clang-format on */
 
-static bool has_row(const Command *table, const char *name)
+static void free_names(Board *board, const Command *table)
 {
-    while (table->name && !g_str_equal(table->name, name))
-        table++;
-    return table->name != NULL;
+    for (const Command *row = table; row->name; row++)
+        g_hash_table_add(binding_of(board)->free_names, (char *)row->name);
 }
 
-bool is_stand_in(const char *name)
+void unimplemented_commands_register(Session *session)
 {
-    return has_row(commands, name) || has_row(target_commands, name);
-}
-
-void stand_in_commands_register(Board *board)
-{
-    command_register(board->state->session, commands, NULL);
-    board_add_target_commands(board, target_commands, NULL);
+    command_register(session, commands, NULL);
+    board_add_target_commands(session_board(session), target_commands, NULL);
+    free_names(session_board(session), commands);
+    free_names(session_board(session), target_commands);
 }

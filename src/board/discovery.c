@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What `init` does for a config that names no probe, or no core. */
-#include "adapter/attached.h"
-#include "command/hardware/hardware.h"
+#include "board/discovery.h"
+
+#include "board/adapter.h"
 
 #define CHIP_NAME "auto"
 #define RP2040_CORE_0 0x01002927u
@@ -85,7 +85,7 @@ static JtagTap *discover_port(Board *board, GError **error)
 void board_discover_neighbours(Board *board)
 {
     JtagChain *chain = board->chain;
-    if (!board->adapter->driver->clocks || board->state->routed_taps->len > 0)
+    if (!board->adapter->driver->clocks || board->routed_taps->len > 0)
         return;
     if (board->daps->len == 0 && board->targets->len > 0)
         jtag_chain_complete(chain, NULL);
@@ -131,7 +131,7 @@ bool board_discover_core(Board *board, GError **error)
     g_message("no target is configured: looking for a Cortex-M");
     BoardTarget *target =
         board_target_new(board, CHIP_NAME ".cpu", "cortex_m", target_type_find("cortex_m"));
-    board_place_target(target, board_add_dap(board, CHIP_NAME ".dap", tap)->dap, tap);
+    board_place_target(target, board_add_dap(board, CHIP_NAME ".dap", tap), tap);
     board_add_target(board, target);
     if (!board_uses_jtag(board))
         try_multidrop(target->dap);

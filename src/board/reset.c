@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "board/reset.h"
+
+#include "board/chain.h"
+#include "board/polling.h"
+#include "board/scan.h"
+
+/* Long enough for a reset input's filter, where the config asks for no more. */
+#define SHORTEST_PULSE_MS 1
+
+#define HALT_TIMEOUT_MS 1000
+
+const char *const reset_mode_names[] = {
+    [RESET_RUN] = "run", [RESET_HALT] = "halt", [RESET_INIT] = "init", NULL};
+
+/* Not cut short by an interrupt, so that no line is left asserted by one. */
+static void wait_for_line(const Board *board, bool was_asserted, bool asserted, ResetTime pulse,
+                          ResetTime delay)
+{
+    const unsigned *times = board->reset_ms;
+    if (asserted != was_asserted)
+        clock_sleep((asserted ? MAX(times[pulse], SHORTEST_PULSE_MS) : times[delay]) * MILLISECOND);
+}
+
+bool board_set_reset_lines(Board *board, bool srst, bool trst, GError **error)
+{
+    Adapter *adapter = board->adapter;
+    bool had_srst = adapter->srst, had_trst = adapter->trst;
+    if (!adapter_open(adapter, error) || !adapter_set_reset(adapter, srst, trst, error))
+        return false;
+    wait_for_line(board, had_srst, srst, SRST_PULSE, SRST_DELAY);
+    wait_for_line(board, had_trst, trst, TRST_PULSE, TRST_DELAY);
+
+    bool taps_were_reset =
+        (had_trst && !trst) || (had_srst && !srst && board_wired(board, WIRING_SRST_PULLS_TRST));
+    if (taps_were_reset && board_uses_jtag(board) && adapter->driver->clocks) {
+        board->tap_state = TAP_RESET;
+        return board_settle_chain(board, error);
+    }
+    return true;
+}
+
+bool board_reset_chain(Board *board, GError **error)
+{
+    bool srst = board->adapter->srst;
+    if (board_uses_jtag(board) && board_wired(board, WIRING_TRST) &&
+        !(board_set_reset_lines(board, srst, true, error) &&
+          board_set_reset_lines(board, srst, false, error)))
+        return false;
+    return board_start_chain(board, error);
+}
+
+static bool is_examined(const BoardTarget *target)
+{
+    return board_target_reachable(target) && target->target->examined;
+}
+
+static bool has_reset_handler(const BoardTarget *target)
+{
+    return target->board->scripting->has_handler(target->board, target, "reset-assert");
+}
+
+static bool uses_srst(const BoardTarget *target)
+{
+    return board_wired(target->board, WIRING_SRST) && !has_reset_handler(target);
+}
+
+static bool set_srst(Board *board, bool asserted, GError **error)
+{
+    return board->adapter->srst == asserted ||
+           board_set_reset_lines(board, asserted, board->adapter->trst, error);
+}
+
+/* The steps, each for one target. */
+typedef bool (*ResetStep)(BoardTarget *target, bool halt, GError **error);
+
+static bool prepare(BoardTarget *target, bool halt, GError **error)
+{
+    /* First, if the port allows it: firmware that sleeps or takes over the pins is then away. */
+    if (uses_srst(target) && board_wired(target->board, WIRING_SRST_NOGATE) &&
+        !set_srst(target->board, true, error))
+        return false;
+    if (!is_examined(target) && (target->deferred || !board_examine(target, NULL)))
+        return true;
+    g_autoptr(GError) failure = NULL;
+    if (board_settle_chain(target->board, &failure) &&
+        target_prepare_reset(target->target, halt, &failure))
+        return true;
+    /* SRST is the way out for a chip that does not answer. */
+    if (!uses_srst(target))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return uses_srst(target);
+}
+
+static bool trigger(BoardTarget *target, G_GNUC_UNUSED bool halt, GError **error)
+{
+    if (uses_srst(target))
+        return set_srst(target->board, true, error);
+    if (has_reset_handler(target))
+        return board_fire(target, "reset-assert");
+    if (target->deferred && !is_examined(target))
+        return true;
+    Target *core = board_target_ready(target, error);
+    return core && target_soft_reset(core, error);
+}
+
+static bool release(BoardTarget *target, G_GNUC_UNUSED bool halt, GError **error)
+{
+    return set_srst(target->board, false, error);
+}
+
+static bool finish(BoardTarget *target, bool halt, GError **error)
+{
+    if (!is_examined(target) && target->deferred)
+        return true;
+    if (!is_examined(target) && !board_examine(target, halt ? error : NULL))
+        return !halt;
+    if (!board_settle_chain(target->board, error) || !target_finish_reset(target->target, error))
+        return false;
+    bool has_core = target_find_register(target->target, "pc");
+    if (halt && has_core)
+        return board_wait_for_state(target, TARGET_HALTED, HALT_TIMEOUT_MS, error);
+    return target_poll(target->target, error);
+}
+
+static bool each_target(Board *board, ResetStep step, bool halt, GError **error)
+{
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        BoardTarget *target = board->targets->pdata[i];
+        if (board_target_reachable(target) && !step(target, halt, error))
+            return fail_within(error, "cannot reset %s: ", target->name);
+    }
+    return true;
+}
+
+static bool fire_all(Board *board, const char *event)
+{
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        BoardTarget *target = board->targets->pdata[i];
+        bool needs_core = g_str_equal(event, "reset-init");
+        if (needs_core ? is_examined(target) : target->target != NULL)
+            board_fire(target, event);
+    }
+    return true;
+}
+
+bool board_run_reset_sequence(Board *board, ResetMode mode, GError **error)
+{
+    bool halt = mode != RESET_RUN;
+    fire_all(board, "reset-start");
+    if (!board->scripting->call_hook(board, "init_reset", reset_mode_names[mode], error))
+        return false;
+    board_examine_all(board);
+
+    /* All cores are prepared first, because resetting one may reset the others. */
+    return fire_all(board, "reset-assert-pre") && each_target(board, prepare, halt, error) &&
+           each_target(board, trigger, halt, error) && fire_all(board, "reset-assert-post") &&
+           fire_all(board, "reset-deassert-pre") && each_target(board, release, halt, error) &&
+           fire_all(board, "reset-deassert-post") && each_target(board, finish, halt, error) &&
+           (mode != RESET_INIT || fire_all(board, "reset-init")) && fire_all(board, "reset-end");
+}
+
+/* Leaves no core held in reset, or set to halt at the next one. */
+static void abandon(Board *board)
+{
+    set_srst(board, false, NULL);
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        const BoardTarget *target = board->targets->pdata[i];
+        if (is_examined(target) && target->target->state == TARGET_RESET)
+            target_finish_reset(target->target, NULL);
+    }
+}
+
+bool board_reset(Board *board, ResetMode mode, GError **error)
+{
+    if (!board->initialized && !board->initializing)
+        return fail(error, ERROR_STATE, "a reset needs 'init' first");
+    if (board->in_reset)
+        return fail(error, ERROR_STATE, "a reset is already under way");
+    board_announce_reset(board, reset_mode_names[mode]);
+    board->in_reset = true;
+    bool done = board->scripting->call_hook(board, "ocd_process_reset_inner",
+                                            reset_mode_names[mode], error);
+    board->in_reset = false;
+    if (!done)
+        abandon(board);
+    return done;
+}
+
+bool board_reset_edge(BoardTarget *target, bool asserting, bool halt, GError **error)
+{
+    if (!board_check_reachable(target, error))
+        return false;
+    if (asserting)
+        return prepare(target, halt, error) && trigger(target, halt, error);
+    return release(target, halt, error) && finish(target, halt, error);
+}
+
+bool board_reset_core(BoardTarget *target, GError **error)
+{
+    Target *core = board_target_ready(target, error);
+    if (!core)
+        return false;
+    SoftReset configured = core->soft_reset;
+    core->soft_reset = SOFT_RESET_CORE;
+    bool done = target_prepare_reset(core, true, error) && target_soft_reset(core, error);
+    core->soft_reset = configured;
+    return done && finish(target, true, error);
+}

@@ -16,6 +16,7 @@ PROBES = [
     *[(model, "swd") for model in (
         "cmsis-dap", "cmsis-dap-hs", "cmsis-dap-1024", "cmsis-dap-hid", "cmsis-dap-1.0", "edbg",
         "daplink", "daplink-0254", "orbtrace", "debugprobe", "debugprobe-2.3.0", "debugprobe-2.2.3",
+        "daplink-hid", "free-dap", "free-dap-hid",
         "ft2232h-swd", "ft2232h-swd-buffer", "ft232h-swd", "jlink", "jlink-ob")],
     *[(model, "jtag") for model in (
         "cmsis-dap", "ft2232h", "ft2232h-b", "ft232h", "ft2232d", "jlink")],

@@ -129,6 +129,15 @@ def test_a_failed_match_ends_the_transfer(sim):
     assert sim.peek(RAM) == before
 
 
+@pytest.mark.parametrize("model, second_reply", [("debugprobe", b"\x00\x02\x40\x00"),
+                                                 ("cmsis-dap-1024", b"\x00\x01\x04")])
+def test_old_reference_firmware_skips_too_much_after_a_failed_transfer(usb, model, second_reply):
+    dap = attached(Node(usb.attach(model, breaches_allowed=True), 0x04, 0x85))
+    mismatch = dap_transfer(dap_write(0x12, 0xffffffff))
+    reply = dap(b"\x7f\x02" + mismatch + ASK_COUNT + bytes(3) + ASK_SIZE)
+    assert reply == b"\x7f\x02\x05\x00\x11" + second_reply
+
+
 def test_a_posted_read_counts_before_its_data_comes(sim):
     dap = attached(DapOverTcp(sim))
     assert dap(dap_transfer(dap_write(0x05, UNMAPPED), b"\x0f", b"\x0f")) == b"\x05\x02\x04"
@@ -168,7 +177,7 @@ def test_frames_and_round_trips_set_the_pace(usb, model, count, seconds_each):
 
 
 def test_a_request_that_ends_with_a_full_packet_waits(usb):
-    node = Node(usb.attach("daplink"), 0x04, 0x85)
+    node = Node(usb.attach("daplink", packet_size=512), 0x04, 0x85)
     node.write(ASK_COUNT + bytes(62))
     reading = node.start_read(512)
     assert node.is_stuck(reading)
@@ -178,7 +187,7 @@ def test_a_request_that_ends_with_a_full_packet_waits(usb):
 
 @pytest.mark.parametrize("model, terminated", [("orbtrace", True), ("cmsis-dap-hs", False)])
 def test_only_some_probes_terminate_a_full_response(usb, model, terminated):
-    node = attached(Node(usb.attach(model), 0x04, 0x85))
+    node = attached(Node(usb.attach(model, packet_size=512, packet_count=4), 0x04, 0x85))
     assert node(b"\x06\x00\x7f\x00\x02", 512) == b"\x06\x7f\x00\x01" + DPIDR * 127
     assert node(ASK_COUNT) == (b"" if terminated else b"\x00\x01\x04")
 
@@ -195,7 +204,7 @@ def test_debugprobe_loses_the_request_that_fills_its_ring(usb):
     node = Node(usb.attach("debugprobe-2.3.0", breaches_allowed=True), 0x04, 0x85)
     for _ in range(8):
         node.write(ASK_COUNT)
-    assert [node.read() for _ in range(7)] == [b"\x00\x01\x08"] * 7
+    assert [node.read() for _ in range(7)] == [b"\x00\x01\x06"] * 7
     assert node.is_stuck(node.start_read(64))
 
 

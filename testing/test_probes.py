@@ -1,11 +1,12 @@
 """Each USB driver, through the real libraries, against emulated probes."""
 import math
+import re
 
 import pytest
 
 from harness.ocdprof import Server, batch
 from harness.probe_runs import STM32F4, STOCK_SCRIPTS, ranking, serve
-from harness.sampling import sample
+from harness.sampling import sample, wait_until
 
 WRAP = 0x20011000  # where TAR's increment wraps
 UNMAPPED = 0x60000000
@@ -14,7 +15,7 @@ LINKS = [
     *[(model, "swd") for model in (
         "cmsis-dap-1024", "cmsis-dap-hid", "cmsis-dap-1.0", "edbg", "daplink", "daplink-0254",
         "orbtrace", "debugprobe-2.3.0", "debugprobe-2.2.3", "ft2232h-swd-buffer", "ft232h-swd",
-        "jlink-ob", "stlink-v2-1")],
+        "jlink-ob", "stlink-v2-1", "free-dap-hid", "debugprobe-1.0.1")],
     *[(model, "jtag") for model in ("cmsis-dap", "ft2232h-b", "ft2232d", "jlink")],
     ("stlink-v2", "hla_swd"), ("stlink-v2-j17", "hla_swd"), ("stlink-v2-old", "hla_jtag"),
     ("stlink-v3", "dapdirect_swd"), ("stlink-v3", "dapdirect_jtag"),
@@ -58,7 +59,7 @@ def test_memory_and_both_methods(usb, model, transport):
         assert probe.sim.truth()["halts"] == 0
         check_sampling(server, probe, 30 if one_by_one else 150, "-method halt -budget 50")
         assert probe.sim.truth()["halts"] >= server.status()["samples"]
-        assert ("update it" in server.log) == one_by_one
+        assert ("update it" in server.log) == (one_by_one or model == "debugprobe-1.0.1")
 
 
 def test_ftdi_takes_more_commands_than_one_usb_transfer_holds(usb):
@@ -77,6 +78,33 @@ def test_hid_does_not_lock_to_a_tick(usb, model, packets, samples):
     with serve(usb, probe) as server:
         sample(server, samples, "-method pcsr")
         assert ranking(server, probe)["idle"] == pytest.approx(probe.sim.shares()["idle"], abs=2)
+
+
+def test_edbg_keeps_its_clock_after_waking_the_chip(usb):
+    probe = usb.attach("edbg", "spin")
+    with serve(usb, probe) as server:
+        probe.sim.clear()
+        server.rpc("read_memory 0x20000000 32 4096")
+        truth = probe.sim.truth()
+    assert truth["wire_clocks"] / truth["seconds"] > 2e6
+
+
+def test_the_first_debug_probes_get_one_request_at_a_time(usb):
+    """Only in real time does a request wait in the probe, where the next could run into it."""
+    probe = usb.attach("debugprobe-1.0.1", "sleeper", lockstep=False)
+    with serve(usb, probe) as server:
+        check_memory(server, probe)
+
+
+def test_a_probe_s_long_delays_are_measured(usb):
+    """On a busy machine the timings may not repeat, and are then not used."""
+    probe = usb.attach("debugprobe", "sleeper", lockstep=False)
+
+    def finds_three():
+        log = batch(*probe.config(), "init", flags=["-d3"], env=usb.env).stderr
+        return re.search(r"delays last (2\.9|3\.0)", log)
+
+    wait_until(finds_three)
 
 
 @pytest.mark.parametrize("model", ["debugprobe", "ft2232h-swd", "jlink"])
@@ -175,7 +203,7 @@ def test_the_list_names_every_probe_and_drives_no_pin(usb):
 
 
 @pytest.mark.parametrize("model", ["cmsis-dap-hid", "debugprobe", "stlink-v2", "stlink-v2-j17",
-                                   "jlink-ob"])
+                                   "jlink-ob", "wch-link", "free-dap-hid"])
 def test_init_alone_finds_the_probe_and_leaves_ftdi_chips_alone(usb, model):
     ftdi, probe = usb.attach("ft2232h"), usb.attach(model)
     batch("init", "mww 0x20001000 0x1234", env=usb.env)

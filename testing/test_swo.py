@@ -41,7 +41,7 @@ def test_shares_and_seconds_are_true_and_nothing_is_left_changed(start_sim, prog
 
 
 @pytest.mark.parametrize("model, transport", [
-    ("cmsis-dap", None), ("cmsis-dap-hid", None), ("orbtrace", None), ("stlink-v2", None),
+    ("cmsis-dap", None), ("cmsis-dap-hid", None), ("cmsis-dap-hs", None), ("stlink-v2", None),
     ("stlink-v3", None), ("stlink-v2-j17", "hla_swd")])
 def test_usb_probes_receive_it(usb, model, transport):
     probe = usb.attach(model, "tick")

@@ -4,6 +4,7 @@ libocdprof_a_SOURCES += \
 	src/adapter/batch.c src/adapter/batch.h \
 	src/adapter/clocks.c src/adapter/clocks.h \
 	src/adapter/cmsis_dap/channel.c src/adapter/cmsis_dap/channel.h \
+	src/adapter/cmsis_dap/delay.c \
 	src/adapter/cmsis_dap/driver.c src/adapter/cmsis_dap/driver.h \
 	src/adapter/cmsis_dap/pacing.c src/adapter/cmsis_dap/pacing.h \
 	src/adapter/cmsis_dap/probe.h \

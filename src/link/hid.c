@@ -65,18 +65,27 @@ static UsbDevice *device_at(GPtrArray *devices, const char *location,
     return device;
 }
 
-void hid_scan(GPtrArray *devices)
+static void add_nodes(GPtrArray *devices, const struct hid_device_info *list, unsigned lowest_page)
 {
-    /* The list is in order of interface. Where a probe has several, the first takes commands. */
-    struct hid_device_info *list = hid_enumerate(0, 0);
     for (const struct hid_device_info *info = list; info; info = info->next) {
         g_autofree char *location = locate(info->path);
-        if (!location || info->usage_page < FIRST_VENDOR_USAGE_PAGE)
+        if (!location || info->usage_page < lowest_page)
             continue;
         UsbDevice *device = device_at(devices, location, info);
         if (!device->hid_path)
             device->hid_path = g_strdup(info->path);
     }
+}
+
+/*
+ * The list is in order of interface. Where a probe has several, the first with a vendor's usage
+ * page takes commands. free-dap has only one, and declares another page.
+ */
+void hid_scan(GPtrArray *devices)
+{
+    struct hid_device_info *list = hid_enumerate(0, 0);
+    add_nodes(devices, list, FIRST_VENDOR_USAGE_PAGE);
+    add_nodes(devices, list, 0);
     hid_free_enumeration(list);
     hid_exit();
 }

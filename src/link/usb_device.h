@@ -33,7 +33,7 @@ typedef struct {
     uint8_t bus, address;
     Nanoseconds frame;  /* a frame, or at high speed a microframe */
     GArray *interfaces; /* UsbInterface; empty in a build without libusb */
-    char *hid_path;     /* the node of its vendor-defined HID interface, or NULL */
+    char *hid_path;     /* the node of the HID interface for commands, or NULL */
 } UsbDevice;
 
 /* A family of probes. */

@@ -73,10 +73,18 @@ void channel_end_packet(Channel *channel)
         g_queue_push_tail(&channel->unsent, g_steal_pointer(&channel->packet));
 }
 
+static bool takes_another_command(const Channel *channel)
+{
+    const Packet *packet = channel->packet;
+    uint8_t last = packet->request->data[last_command(packet)->offset];
+    return channel->can_bundle && packet->commands->len < UINT8_MAX &&
+           !(channel->overshoots && last == DAP_TRANSFER);
+}
+
 void channel_make_room(Channel *channel, size_t request_size, size_t reply_size)
 {
-    if (channel->packet && !(channel->can_bundle && channel->packet->commands->len < UINT8_MAX &&
-                             fits(channel, true, request_size, reply_size)))
+    if (channel->packet &&
+        !(takes_another_command(channel) && fits(channel, true, request_size, reply_size)))
         channel_end_packet(channel);
 }
 

@@ -44,6 +44,7 @@ struct Command {
     size_t offset;       /* of its request in the packet */
     size_t reply_size;   /* on success */
     size_t first, count; /* the decoder's own */
+    void *context;       /* likewise */
 };
 
 typedef struct Packet Packet;
@@ -54,6 +55,7 @@ typedef struct {
     size_t packet_size;
     unsigned packet_count;
     bool can_bundle;       /* several commands may share a packet */
+    bool overshoots;       /* it misreads what follows a failed DAP_Transfer in a packet */
     bool mixes_up_lengths; /* the replies in flight must all have one length */
     Nanoseconds timeout;
 

@@ -12,6 +12,7 @@
 #define LARGEST_BURST 4096
 
 enum {
+    INFO_PROTOCOL_VERSION = 0x04,
     INFO_CAPABILITIES = 0xF0,
     INFO_PACKET_COUNT = 0xFE,
     INFO_PACKET_SIZE = 0xFF,
@@ -50,6 +51,23 @@ bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *va
     return true;
 }
 
+/*
+ * Arm's reference code overshoots before version 2.1.2, and most firmware is built on it. Older
+ * probes give their own version here, in any form.
+ */
+static bool learn_version(Channel *channel, GError **error)
+{
+    const GByteArray *reply =
+        channel_call(channel, (uint8_t[]){DAP_INFO, INFO_PROTOCOL_VERSION}, 2, error);
+    if (!reply)
+        return false;
+    g_autofree char *version =
+        g_strndup((const char *)reply->data + 2, MIN(reply->data[1], reply->len - 2));
+    channel->overshoots =
+        !g_regex_match_simple("^2\\.\\d\\.\\d$", version, 0, 0) || strcmp(version, "2.1.2") < 0;
+    return true;
+}
+
 static bool learn_limits(Channel *channel, unsigned *capabilities, GError **error)
 {
     unsigned size, count;
@@ -66,25 +84,58 @@ static bool learn_limits(Channel *channel, unsigned *capabilities, GError **erro
     return true;
 }
 
-static bool connect_port(Probe *probe, unsigned capabilities, GError **error)
+static uint8_t port_of(const Probe *probe)
+{
+    return probe->adapter.transport == TRANSPORT_SWD ? PORT_SWD : PORT_JTAG;
+}
+
+static const char *port_name(unsigned port)
+{
+    return port == PORT_SWD ? "SWD" : "JTAG";
+}
+
+static bool decode_connect(const Command *command, G_GNUC_UNUSED void *owner, const uint8_t *reply,
+                           G_GNUC_UNUSED size_t size, GError **error)
+{
+    return reply[1] == command->first ||
+           fail(error, ERROR_LINK, "the probe could not set its pins up for %s",
+                port_name(command->first));
+}
+
+static void add_connect(Probe *probe)
 {
     Channel *channel = probe->channel;
-    uint8_t port = probe->adapter.transport == TRANSPORT_SWD ? PORT_SWD : PORT_JTAG;
-    const char *name = port == PORT_SWD ? "SWD" : "JTAG";
-    if (!(capabilities & port))
-        return fail(error, ERROR_UNSUPPORTED, "this probe's firmware has no %s", name);
-    const GByteArray *reply = channel_call(channel, (uint8_t[]){DAP_CONNECT, port}, 2, error);
-    if (!reply)
-        return false;
-    if (reply->data[1] != port)
-        return fail(error, ERROR_LINK, "the probe could not set its pins up for %s", name);
-
-    channel_begin(channel, NULL);
-    probe_configure_transfers(probe, 0);
+    uint8_t port = port_of(probe);
+    channel_add(channel, (uint8_t[]){DAP_CONNECT, port}, 2, 2, decode_connect)->first = port;
+    probe_configure_transfers(probe, LEAST_MATCH_RETRIES);
     if (port == PORT_SWD) /* one cycle of turnaround, and no data phase after WAIT or FAULT */
         channel_add_simple(channel, (uint8_t[]){DAP_SWD_CONFIGURE, 0}, 2);
-    channel_submit(channel);
-    return channel_collect(channel, error);
+    probe->unanswered = false;
+    probe->wire_hz = 0;
+}
+
+/*
+ * The probe may have dropped its port, and EDBG needs a disconnect before it wakes a chip again. On
+ * JTAG that could move the TAPs, since it floats the pins. Either command releases the resets.
+ */
+void probe_reconnect(Probe *probe)
+{
+    if (!probe->unanswered || probe->adapter.srst || probe->adapter.trst)
+        return;
+    if (port_of(probe) == PORT_SWD)
+        channel_add_simple(probe->channel, (uint8_t[]){DAP_DISCONNECT}, 1);
+    add_connect(probe);
+}
+
+static bool connect_port(Probe *probe, unsigned capabilities, GError **error)
+{
+    if (!(capabilities & port_of(probe)))
+        return fail(error, ERROR_UNSUPPORTED, "this probe's firmware has no %s",
+                    port_name(port_of(probe)));
+    channel_begin(probe->channel, NULL);
+    add_connect(probe);
+    channel_submit(probe->channel);
+    return probe_collect(probe, error);
 }
 
 static bool open_probe(Adapter *adapter, GError **error)
@@ -94,17 +145,22 @@ static bool open_probe(Adapter *adapter, GError **error)
     if (!link)
         return false;
     Channel *channel = probe->channel = channel_new(link);
-    adapter->frame = link->frame;
-    adapter->largest_burst = LARGEST_BURST;
+    adapter->traits.frame = link->frame;
+    adapter->traits.max_batch_reads = LARGEST_BURST;
     probe->transfer_clocks = SWD_TRANSFER_CLOCKS;
     probe->wire_hz = 0;
+    probe->delay_scale = 1;
+    probe->cannot_spin = false;
 
     unsigned capabilities;
-    if (!learn_limits(channel, &capabilities, error))
+    if (!learn_limits(channel, &capabilities, error) || !learn_version(channel, error))
         return false;
     probe_apply_quirks(probe);
     probe->has_swo = capabilities & CAN_SWO_UART;
     if (!connect_port(probe, capabilities, error))
+        return false;
+    /* The round trips of a network vary too much to time a delay by. */
+    if (probe->device && !probe_calibrate_delay(probe, error))
         return false;
     g_message("CMSIS-DAP: %u packets of %zu bytes in flight", channel->packet_count,
               channel->packet_size);

@@ -5,6 +5,9 @@
 #include "adapter/adapter.h"
 #include "adapter/cmsis_dap/pacing.h"
 
+/* With none, free-dap would not read at all. */
+#define LEAST_MATCH_RETRIES 1
+
 /* How often the probe repeats a transfer that the chip answers with WAIT. */
 #define WAIT_RETRIES 4096
 
@@ -23,7 +26,10 @@ typedef struct {
     Channel *channel;
     uint8_t tap_index;
     unsigned transfer_clocks;
-    unsigned wire_hz; /* once all that is submitted has run; 0 if unknown */
+    unsigned wire_hz;   /* once all that is submitted has run; 0 if unknown */
+    double delay_scale; /* how many times longer than asked DAP_Delay lasts */
+    bool cannot_spin;   /* it does not repeat a match read as the specification says */
+    bool unanswered;    /* a transfer was, since the last DAP_Connect */
     Pacing pacing;
     bool has_swo;
     unsigned swo_buffer_size;
@@ -40,17 +46,26 @@ bool probe_read_info(Channel *channel, uint8_t item, unsigned size, unsigned *va
 /* Adds DAP_TransferConfigure to the job being built. */
 void probe_configure_transfers(Probe *probe, uint16_t match_retries);
 
+/* Adds DAP_Connect and the settings again, if the chip has not answered and no reset is asserted.
+ */
+void probe_reconnect(Probe *probe);
+
 /* Adds DAP_SWJ_Clock to it, unless the wire has that clock already. */
 void probe_use_clock(Probe *probe, unsigned hz);
-
-/* Adds DAP_Delay to it, as often as the duration needs. */
-#define DAP_DELAY_SIZE 3
-void probe_add_delay(Probe *probe, Nanoseconds duration);
 
 /* Waits for the oldest job. */
 bool probe_collect(Probe *probe, GError **error);
 
 PacketLink *probe_open_tcp(Probe *probe, GError **error);
+
+/* delay.c */
+
+/* Adds DAP_Delay to the job being built, as often as the duration needs. */
+#define DAP_DELAY_SIZE 3
+void probe_add_delay(Probe *probe, Nanoseconds duration);
+
+/* Sets delay_scale, while no job is pending. */
+bool probe_calibrate_delay(Probe *probe, GError **error);
 
 /* usb.c */
 

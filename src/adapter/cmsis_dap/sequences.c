@@ -91,29 +91,31 @@ static void add_runs(Probe *probe, uint8_t id, const Clocks *clocks)
 }
 
 /* Firmware older than protocol 1.2 has this command alone for SWD, and it can only send. */
-static void add_swj_sequences(Channel *channel, const Clocks *clocks)
+static void add_swj_sequences(Probe *probe, const Clocks *clocks)
 {
     for (size_t at = 0; at < clocks->cycles->len; at += LONGEST_SWJ_SEQUENCE) {
         size_t length = MIN(clocks->cycles->len - at, LONGEST_SWJ_SEQUENCE);
         uint8_t request[HEADER_SIZE + LONGEST_SWJ_SEQUENCE / 8] = {DAP_SWJ_SEQUENCE,
                                                                    length % LONGEST_SWJ_SEQUENCE};
         clocks_pack(clocks, at, length, CLOCK_OUT, request + HEADER_SIZE);
-        channel_add_simple(channel, request, HEADER_SIZE + (length + 7) / 8);
+        channel_add_simple(probe->channel, request, HEADER_SIZE + (length + 7) / 8);
     }
+    probe->wire_hz = 0; /* EDBG falls back to a slow clock in this command */
 }
 
 static void submit(Adapter *adapter, Clocks *clocks)
 {
-    Channel *channel = ((Probe *)adapter)->channel;
-    channel_begin(channel, clocks);
-    probe_use_clock((Probe *)adapter, adapter->clock_hz);
+    Probe *probe = (Probe *)adapter;
+    channel_begin(probe->channel, clocks);
+    probe_reconnect(probe);
+    probe_use_clock(probe, adapter->clock_hz);
     if (adapter->transport == TRANSPORT_JTAG)
-        add_runs((Probe *)adapter, DAP_JTAG_SEQUENCE, clocks);
+        add_runs(probe, DAP_JTAG_SEQUENCE, clocks);
     else if (clocks_run_length(clocks, 0, CLOCK_RELEASE, SIZE_MAX) < clocks->cycles->len)
-        add_runs((Probe *)adapter, DAP_SWD_SEQUENCE, clocks);
+        add_runs(probe, DAP_SWD_SEQUENCE, clocks);
     else
-        add_swj_sequences(channel, clocks);
-    channel_submit(channel);
+        add_swj_sequences(probe, clocks);
+    channel_submit(probe->channel);
 }
 
 static bool collect(Adapter *adapter, G_GNUC_UNUSED Clocks *clocks, GError **error)

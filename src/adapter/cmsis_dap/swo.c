@@ -55,7 +55,7 @@ static bool open_swo(Adapter *adapter, SwoLimits *limits, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "this probe's SWO buffer has only %u bytes",
                     probe->swo_buffer_size);
 
-    Nanoseconds round_trip = FRAMES_IN_ROUND_TRIP * adapter->frame ?: BULK_ROUND_TRIP;
+    Nanoseconds round_trip = FRAMES_IN_ROUND_TRIP * adapter->traits.frame ?: BULK_ROUND_TRIP;
     size_t in_flight = MIN(channel->packet_count, USUAL_PACKETS_IN_FLIGHT);
     *limits = (SwoLimits){
         .buffer_size = probe->swo_buffer_size,

@@ -16,6 +16,7 @@ enum {
     ACK_OK = 1,
     ACK_WAIT = 2,
     ACK_FAULT = 4,
+    ACK_BITS = 7,
     ACK_BAD_PARITY = 1 << 3,
     ACK_MISMATCH = 1 << 4,
 
@@ -37,16 +38,22 @@ static bool check_ack(const Command *command, const uint8_t *reply, size_t size,
 {
     if (size < HEADER_SIZE)
         return reply_check_size(command, size, error);
-    uint8_t ack = reply[2];
-    if (ack == ACK_WAIT)
-        return fail(error, ERROR_WAIT, TRANSFER_WAIT_TEXT);
-    if (ack == ACK_FAULT)
-        return fail(error, ERROR_FAULT, TRANSFER_FAULT_TEXT);
-    if (ack & ACK_BAD_PARITY)
+    if (reply[2] & ACK_BAD_PARITY)
         return fail(error, ERROR_WIRE, TRANSFER_PARITY_TEXT);
-    return (ack & ~ACK_MISMATCH) == ACK_OK || fail(error, ERROR_WIRE, TRANSFER_SILENCE_TEXT);
+    switch (reply[2] & ACK_BITS) {
+    case ACK_OK:
+        return true;
+    case ACK_WAIT:
+        return fail(error, ERROR_WAIT, TRANSFER_WAIT_TEXT);
+    case ACK_FAULT:
+        return fail(error, ERROR_FAULT, TRANSFER_FAULT_TEXT);
+    default:
+        ((Probe *)command->context)->unanswered = true;
+        return fail(error, ERROR_WIRE, TRANSFER_SILENCE_TEXT);
+    }
 }
 
+/* The command's `first` words are those of a spin, and are dropped. */
 static bool decode_transfers(const Command *command, void *batch, const uint8_t *reply, size_t size,
                              GError **error)
 {
@@ -57,15 +64,19 @@ static bool decode_transfers(const Command *command, void *batch, const uint8_t 
                     reply[1], command->count);
     if (!reply_check_size(command, size, error))
         return false;
-    for (size_t at = HEADER_SIZE; at < command->reply_size; at += WORD)
+    for (size_t at = HEADER_SIZE + command->first * WORD; at < command->reply_size; at += WORD)
         batch_push_word(batch, load_le(reply + at, WORD));
     return true;
 }
 
+/* ORBTrace flags a mismatch in another bit, and may not have repeated the read. */
 static bool decode_spin(const Command *command, G_GNUC_UNUSED void *batch, const uint8_t *reply,
                         size_t size, GError **error)
 {
-    return check_ack(command, reply, size, error);
+    if (!check_ack(command, reply, size, error))
+        return false;
+    ((Probe *)command->context)->cannot_spin = !(reply[2] & ACK_MISMATCH);
+    return true;
 }
 
 static bool extend_transfer(Encoder *encoder, const uint8_t *item, size_t size, size_t reply_size)
@@ -86,15 +97,7 @@ static void add_transfer(Encoder *encoder, const uint8_t *item, size_t size, siz
     encoder->open = channel_add(encoder->probe->channel, request, HEADER_SIZE + size,
                                 HEADER_SIZE + reply_size, decode_transfers);
     encoder->open->count = 1;
-}
-
-void probe_add_delay(Probe *probe, Nanoseconds duration)
-{
-    for (int64_t left = duration / MICROSECOND; left > 0; left -= UINT16_MAX) {
-        uint8_t request[DAP_DELAY_SIZE] = {DAP_DELAY};
-        store_le(request + 1, 2, MIN(left, UINT16_MAX));
-        channel_add_simple(probe->channel, request, sizeof request);
-    }
+    encoder->open->context = encoder->probe;
 }
 
 static void add_delay(Encoder *encoder, Nanoseconds duration)
@@ -109,7 +112,7 @@ static void add_pause(Encoder *encoder, const Batch *batch, size_t index)
     size_t request_size = DAP_DELAY_SIZE + HEADER_SIZE, reply_size = DELAY_REPLY_SIZE + HEADER_SIZE;
     for (size_t i = index + 1; i < batch->accesses->len; i++) {
         const Access *access = batch_access(batch, i);
-        if (access->kind == ACCESS_PAUSE)
+        if (access->kind == ACCESS_DELAY)
             break;
         request_size += access->kind == ACCESS_WRITE ? 1 + WORD : access->count;
         reply_size += access->kind == ACCESS_WRITE ? 0 : WORD * access->count;
@@ -122,6 +125,15 @@ static void add_reads(Encoder *encoder, const Access *access)
 {
     for (uint32_t i = 0; i < access->count; i++)
         add_transfer(encoder, &(uint8_t){access->address | REQUEST_READ}, 1, WORD);
+}
+
+static void add_dropped_reads(Encoder *encoder, const Access *access)
+{
+    encoder->open = NULL;
+    for (uint32_t i = 0; i < access->count; i++) {
+        add_transfer(encoder, &(uint8_t){access->address | REQUEST_READ}, 1, WORD);
+        encoder->open->first++;
+    }
 }
 
 static void use_clock(Encoder *encoder, unsigned hz)
@@ -174,14 +186,16 @@ static bool needs_pacing(const Batch *batch)
     bool has_samples = false;
     for (size_t i = 0; i < batch->accesses->len; i++) {
         AccessKind kind = batch_access(batch, i)->kind;
-        if (kind == ACCESS_PAUSE)
+        if (kind == ACCESS_DELAY)
             return false;
         has_samples |= kind == ACCESS_SAMPLE;
     }
     return has_samples;
 }
 
-/* A read that waits for a value which cannot come repeats on the probe, free of the link's limits.
+/*
+ * A read that waits for a value which cannot come repeats on the probe, free of the link's limits.
+ * Firmware differs by one in how often, which drops out where two spins are compared.
  */
 static void add_spin(Encoder *encoder, const Access *access)
 {
@@ -197,7 +211,7 @@ static void add_spin(Encoder *encoder, const Access *access)
         0xFF,
         0xFF,
     };
-    channel_add(probe->channel, request, sizeof request, HEADER_SIZE, decode_spin);
+    channel_add(probe->channel, request, sizeof request, HEADER_SIZE, decode_spin)->context = probe;
     encoder->open = NULL;
 }
 
@@ -237,12 +251,15 @@ static void submit(Adapter *adapter, Batch *batch)
                 add_reads(&encoder, access);
             break;
         case ACCESS_SPIN:
-            add_spin(&encoder, access);
+            if (access->count > LEAST_MATCH_RETRIES && !encoder.probe->cannot_spin)
+                add_spin(&encoder, access);
+            else
+                add_dropped_reads(&encoder, access);
             break;
         case ACCESS_WRITE:
             add_write(&encoder, access);
             break;
-        case ACCESS_PAUSE:
+        case ACCESS_DELAY:
             add_pause(&encoder, batch, i);
             break;
         }
@@ -267,7 +284,11 @@ static bool select_tap(Adapter *adapter, const uint8_t *ir_lengths, unsigned cou
     g_byte_array_append(request, ir_lengths, count);
     probe->tap_index = index;
     probe->transfer_clocks = JTAG_TRANSFER_CLOCKS + count - 1;
-    return channel_call_simple(probe->channel, request->data, request->len, error);
+    channel_begin(probe->channel, NULL);
+    probe_reconnect(probe);
+    channel_add_simple(probe->channel, request->data, request->len);
+    channel_submit(probe->channel);
+    return probe_collect(probe, error);
 }
 
 void probe_configure_transfers(Probe *probe, uint16_t match_retries)

@@ -4,26 +4,37 @@
 #include "link/bulk.h"
 #include "link/hid.h"
 
-/* The specification asks for this in the product's name or in the interface's. */
-#define MARK "CMSIS-DAP"
-
 /* The kernel drops the HID reports that wait beyond a few dozen. */
 #define MOST_REPORTS_IN_FLIGHT 30
 
-enum {
-    VENDOR_RASPBERRY_PI = 0x2E8A,
-    PRODUCT_DEBUGPROBE = 0x000C,
-};
+static const UsbId debugprobe = {0x2E8A, 0x000C};
+
+/* WCH-Link in Arm mode, whose names do not say what it is. */
+static const UsbId unmarked[] = {{0x1A86, 0x8011}, {0x1A86, 0x8012}, {0x2A86, 0x8011}};
+
+static bool has_id(const UsbDevice *device, UsbId id)
+{
+    return device->id.vendor == id.vendor && device->id.product == id.product;
+}
+
+/* The specification asks for the first spelling in the product's name or in the interface's. */
+static bool is_marked(const char *name)
+{
+    return strstr(name, "CMSIS-DAP") || strstr(name, "CMSIS_DAP");
+}
 
 static bool recognizes(const UsbDevice *device)
 {
     for (unsigned i = 0; i < device->interfaces->len; i++)
-        if (strstr(usb_device_interface(device, i)->name, MARK))
+        if (is_marked(usb_device_interface(device, i)->name))
             return true;
-    return strstr(device->product, MARK);
+    for (size_t i = 0; i < G_N_ELEMENTS(unmarked); i++)
+        if (has_id(device, unmarked[i]))
+            return true;
+    return is_marked(device->product);
 }
 
-const UsbKind cmsis_dap_kind = {.name = MARK, .recognizes = recognizes};
+const UsbKind cmsis_dap_kind = {.name = "CMSIS-DAP", .recognizes = recognizes};
 
 static bool choose_device(Probe *probe, GError **error)
 {
@@ -37,7 +48,7 @@ static const UsbInterface *find_bulk_interface(const Probe *probe, bool needs_ma
     for (unsigned i = 0; i < probe->device->interfaces->len; i++) {
         const UsbInterface *interface = usb_device_interface(probe->device, i);
         bool is_meant = probe->usb_interface >= 0 ? interface->number == probe->usb_interface
-                                                  : !needs_mark || strstr(interface->name, MARK);
+                                                  : !needs_mark || is_marked(interface->name);
         if (is_meant && interface->bulk_out && interface->bulk_in)
             return interface;
     }
@@ -101,18 +112,20 @@ PacketLink *probe_open_usb(Probe *probe, GError **error)
 /* Its firmware's version is in bcdDevice. */
 static void apply_debugprobe_quirks(Channel *channel, uint16_t version)
 {
-    channel->can_bundle &= version >= 0x0200;
     channel->mixes_up_lengths = version < 0x0230;
-    if (version == 0x0230) /* it does not notice that its ring of requests is full */
-        channel->packet_count = MAX(channel->packet_count - 1, 1);
+    if (version >= 0x0200)
+        return;
+    /* It lacks the atomic commands that it claims, and loses a request that follows another. */
+    channel->can_bundle = false;
+    channel->packet_count = 1;
+    g_warning("this Debug Probe's firmware is slow; update it to version 2 or later");
 }
 
 void probe_apply_quirks(const Probe *probe)
 {
     Channel *channel = probe->channel;
     const UsbDevice *device = probe->device;
-    if (device && device->id.vendor == VENDOR_RASPBERRY_PI &&
-        device->id.product == PRODUCT_DEBUGPROBE)
+    if (device && has_id(device, debugprobe))
         apply_debugprobe_quirks(channel, device->release);
     if (channel->link->frame)
         channel->packet_count = MIN(channel->packet_count, MOST_REPORTS_IN_FLIGHT);

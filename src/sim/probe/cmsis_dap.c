@@ -54,6 +54,7 @@ enum {
 
 enum {
     DEFAULT_CLOCK_HERTZ = 1000000,
+    FORGOTTEN_CLOCK_HERTZ = 168000,
     DEFAULT_WAIT_RETRIES = 100
 };
 
@@ -73,6 +74,8 @@ static void put_number(CmsisDap *dap, unsigned size, unsigned value)
 static void info(CmsisDap *dap)
 {
     const CmsisDapModel *model = &dap->model;
+    const CmsisDapFirmware *firmware = &model->firmware;
+    bool claims_atomic = !firmware->lacks_atomic_commands || firmware->claims_atomic_commands;
     switch (dap_take(dap, 1)) {
     case INFO_VENDOR:
         put_text(dap, model->vendor);
@@ -84,16 +87,15 @@ static void info(CmsisDap *dap)
         put_text(dap, model->serial);
         break;
     case INFO_PROTOCOL_VERSION:
-        put_text(dap, model->protocol_version);
+        put_text(dap, firmware->protocol_version);
         break;
     case INFO_CAPABILITIES:
         put_number(dap, 1,
-                   CAN_SWD | (model->has_jtag ? CAN_JTAG : 0) |
-                       (model->has_swo ? CAN_SWO_UART : 0) |
-                       (model->has_atomic_commands ? CAN_ATOMIC : 0));
+                   CAN_SWD | (firmware->lacks_jtag ? 0 : CAN_JTAG) |
+                       (firmware->has_swo ? CAN_SWO_UART : 0) | (claims_atomic ? CAN_ATOMIC : 0));
         break;
     case INFO_SWO_BUFFER_SIZE:
-        put_number(dap, model->has_swo ? 4 : 0, DAP_SWO_BUFFER_SIZE);
+        put_number(dap, firmware->has_swo ? 4 : 0, DAP_SWO_BUFFER_SIZE);
         break;
     case INFO_PACKET_COUNT:
         put_number(dap, 1, model->packet_count);
@@ -127,7 +129,7 @@ static void connect_port(CmsisDap *dap)
     unsigned port = dap_take(dap, 1);
     if (port == PORT_DEFAULT)
         port = PORT_SWD;
-    if (port == PORT_SWD || (port == PORT_JTAG && dap->model.has_jtag))
+    if (port == PORT_SWD || (port == PORT_JTAG && !dap->model.firmware.lacks_jtag))
         set_mode(dap, port == PORT_SWD ? DP_MASTER_SWD : DP_MASTER_JTAG);
     else
         port = PORT_FAILED;
@@ -137,6 +139,7 @@ static void connect_port(CmsisDap *dap)
 static void disconnect_port(CmsisDap *dap)
 {
     set_mode(dap, DP_MASTER_OFF);
+    dap->stuck = false;
     dap_put_status(dap, true);
 }
 
@@ -159,7 +162,8 @@ static void write_abort(CmsisDap *dap)
 
 static void delay(CmsisDap *dap)
 {
-    wire_wait(dap->bench->wire, (SimTime)dap_take(dap, 2) * MICROSECOND);
+    double microseconds = dap_take(dap, 2) * (1 + dap->model.firmware.delay_excess);
+    wire_wait(dap->bench->wire, (SimTime)(microseconds * MICROSECOND));
     dap_put_status(dap, true);
 }
 
@@ -213,6 +217,8 @@ static void swj_pins(CmsisDap *dap)
 static void set_clock(CmsisDap *dap, uint32_t hertz)
 {
     uint32_t limit = dap->model.max_clock_hertz;
+    if (dap->model.firmware.round_clock)
+        hertz = dap->model.firmware.round_clock(hertz);
     dap->clock_hertz = limit ? MIN(hertz, limit) : hertz;
 }
 
@@ -244,6 +250,8 @@ static void swj_sequence(CmsisDap *dap)
 {
     unsigned clocks = dap_take(dap, 1);
     run_sequence(dap, clocks ? clocks : 256, PIN_SWDIO, false);
+    if (dap->model.firmware.forgets_clock)
+        set_clock(dap, FORGOTTEN_CLOCK_HERTZ);
     dap_put_status(dap, true);
 }
 
@@ -272,10 +280,10 @@ static void swd_configure(CmsisDap *dap)
 
 static void jtag_sequence(CmsisDap *dap)
 {
-    dap_put_status(dap, dap->model.has_jtag);
+    dap_put_status(dap, !dap->model.firmware.lacks_jtag);
     for (unsigned parts = dap_take(dap, 1); parts; parts--) {
         unsigned part = dap_take(dap, 1), clocks = sequence_clocks(part);
-        if (dap->model.has_jtag) {
+        if (!dap->model.firmware.lacks_jtag) {
             set_pin(dap, PIN_SWDIO, part & SEQUENCE_TMS);
             run_sequence(dap, clocks, PIN_TDI, part & SEQUENCE_CAPTURE);
         } else {
@@ -294,7 +302,7 @@ static void jtag_configure(CmsisDap *dap)
     for (unsigned i = 0; i < count; i++)
         dap->master.ir_lengths[i % DP_MASTER_MAX_TAPS] = dap_take(dap, 1);
     dap->master.tap_count = fits ? count : 0;
-    dap_put_status(dap, dap->model.has_jtag);
+    dap_put_status(dap, !dap->model.firmware.lacks_jtag);
 }
 
 static void jtag_idcode(CmsisDap *dap)
@@ -335,8 +343,9 @@ static void (*const commands[UINT8_MAX + 1])(CmsisDap *dap) = {
 static bool knows(const CmsisDap *dap, unsigned id)
 {
     if (id >= ID_FIRST_SWO && id <= ID_LAST_SWO)
-        return dap->model.has_swo;
-    return commands[id] && !(commands[id] == swd_sequence && dap->model.lacks_swd_sequence);
+        return dap->model.firmware.has_swo;
+    return commands[id] &&
+           !(commands[id] == swd_sequence && dap->model.firmware.lacks_swd_sequence);
 }
 
 static void run_command(CmsisDap *dap)
@@ -350,7 +359,8 @@ static void run_command(CmsisDap *dap)
 
 static bool is_atomic(const CmsisDap *dap, uint8_t id)
 {
-    return dap->model.has_atomic_commands && (id == ID_QUEUE_COMMANDS || id == ID_EXECUTE_COMMANDS);
+    return !dap->model.firmware.lacks_atomic_commands &&
+           (id == ID_QUEUE_COMMANDS || id == ID_EXECUTE_COMMANDS);
 }
 
 static void run_packet(CmsisDap *dap, HostLink *link, const uint8_t *request, size_t size)
@@ -361,7 +371,7 @@ static void run_packet(CmsisDap *dap, HostLink *link, const uint8_t *request, si
         breach(breaches, "CMSIS-DAP: request 0x%02x exceeds %u bytes", request[0], limit);
     dap->next = request;
     dap->end = request + MIN(size, limit);
-    dap->cut_short = false;
+    dap->cut_short = dap->overshot = false;
     g_byte_array_set_size(dap->response, 0);
 
     host_link_begin(link);
@@ -372,8 +382,12 @@ static void run_packet(CmsisDap *dap, HostLink *link, const uint8_t *request, si
         dap_put(dap, 1, ID_EXECUTE_COMMANDS);
         dap_put(dap, 1, count);
     }
-    for (; count && !dap->cut_short; count--)
+    for (; count && !dap->cut_short; count--) {
+        if (dap->overshot)
+            breach(breaches,
+                   "CMSIS-DAP: this firmware misreads what follows a failed DAP_Transfer");
         run_command(dap);
+    }
 
     if (dap->cut_short)
         breach(breaches, "CMSIS-DAP: request 0x%02x is cut short", request[0]);
@@ -390,7 +404,7 @@ void cmsis_dap_submit(CmsisDap *dap, HostLink *link, const uint8_t *request, siz
     }
     if (request[0] == ID_TRANSFER_ABORT)
         return; /* transfers are over as soon as they arrive, so there is none to stop */
-    if (request[0] == ID_QUEUE_COMMANDS && dap->model.has_atomic_commands) {
+    if (request[0] == ID_QUEUE_COMMANDS && is_atomic(dap, request[0])) {
         g_queue_push_tail(&dap->held, g_bytes_new(request, size));
         if (dap->held.length < dap->model.packet_count)
             return;

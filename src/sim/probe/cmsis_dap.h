@@ -5,15 +5,29 @@
 
 #include "sim/probe/host_link.h"
 
+/* What a firmware can do, and where it departs from the specification. */
+typedef struct {
+    const char *protocol_version;
+    bool lacks_jtag, has_swo;
+    bool lacks_atomic_commands;
+    bool claims_atomic_commands; /* even though it lacks them */
+    bool lacks_swd_sequence;     /* which came with protocol 1.2 */
+
+    bool overshoots;         /* skips one item too many after a failed one, as Arm's before 2.1.2 */
+    bool counts_first_try;   /* a match read makes as many reads as it has retries, not one more */
+    bool misplaces_mismatch; /* a match read is made once, and its mismatch is flagged in bit 5 */
+    bool forgets_clock;      /* DAP_SWJ_Sequence resets the clock */
+    bool needs_reconnect;    /* after an unanswered transfer, until DAP_Disconnect */
+    double delay_excess;     /* DAP_Delay lasts this fraction longer than asked */
+    uint32_t (*round_clock)(uint32_t hertz); /* optional */
+} CmsisDapFirmware;
+
 typedef struct {
     const char *vendor, *product, *serial; /* for DAP_Info; NULL reads as absent */
-    const char *protocol_version;
     unsigned packet_size;
     unsigned packet_count;
-    bool has_jtag, has_swo;
-    bool has_atomic_commands;
-    bool lacks_swd_sequence;  /* which came with protocol 1.2 */
     uint32_t max_clock_hertz; /* a faster request silently gets this; 0 for no limit */
+    CmsisDapFirmware firmware;
 } CmsisDapModel;
 
 enum {

@@ -97,12 +97,11 @@ static bool start(void *self, const Bench *bench, GError **error)
         .vendor = "ocdprof",
         .product = "Simulated CMSIS-DAP",
         .serial = "SIM00001",
-        .protocol_version = "2.1.0",
         .packet_size = settings->packet_size ? settings->packet_size : CMSIS_DAP_MAX_PACKET,
         .packet_count = settings->packet_count ? settings->packet_count : DEFAULT_PACKET_COUNT,
-        .has_jtag = true,
-        .has_swo = true,
-        .has_atomic_commands = !settings->lacks_atomic_commands,
+        .firmware = {.protocol_version = "2.1.2",
+                     .has_swo = true,
+                     .lacks_atomic_commands = settings->lacks_atomic_commands},
     };
     if (!cmsis_dap_check_packets(tcp->model.packet_size, tcp->model.packet_count, error))
         return false;

@@ -18,6 +18,7 @@ struct CmsisDap {
     unsigned match_retries;
     uint32_t match_mask;
     uint8_t pins; /* the levels last put on SWCLK, SWDIO and TDI, as DAP_SWJ_Pins numbers them */
+    bool stuck;   /* see needs_reconnect */
     GQueue held;  /* DAP_QueueCommands packets, as GBytes */
     struct {
         bool fetched; /* by DAP_SWO_Data */
@@ -28,6 +29,7 @@ struct CmsisDap {
     /* The packet in hand. */
     const uint8_t *next, *end;
     bool cut_short;
+    bool overshot; /* `next` is not at the start of a command */
     GByteArray *response;
 };
 

@@ -8,14 +8,17 @@ enum {
     MATCH_MASK = 1 << 5,
 };
 
+/* In a status, beside the Ack. */
 enum {
-    VALUE_MISMATCH = 1 << 4
-}; /* in a status, beside the Ack */
+    VALUE_MISMATCH = 1 << 4,
+    MISPLACED_MISMATCH = 1 << 5,
+};
 
 /* What the accesses so far have left to do. */
 typedef struct {
     unsigned posted;      /* the read whose data is still to come, or 0 */
     bool unchecked_write; /* the last access was a write, which may yet fail */
+    bool posted_failed;   /* so the item in hand was not begun */
 } Outstanding;
 
 bool dap_take_tap(CmsisDap *dap)
@@ -44,15 +47,20 @@ static Ack read_into_response(CmsisDap *dap, unsigned request)
 static unsigned read_until_match(CmsisDap *dap, unsigned request, uint32_t value)
 {
     Ack ack = dp_master_is_posted(&dap->master, request) ? access_with(dap, request, 0) : ACK_OK;
-    for (unsigned tries = 0; ack == ACK_OK; tries++) {
-        uint32_t data = 0;
+    if (ack != ACK_OK)
+        return ack;
+    const CmsisDapFirmware *firmware = &dap->model.firmware;
+    unsigned tries =
+        firmware->misplaces_mismatch ? 1 : dap->match_retries + !firmware->counts_first_try;
+    uint32_t data = 0;
+    for (ack = 0; tries > 0; tries--) {
         ack = dp_master_access(&dap->master, request, &data);
-        if (ack == ACK_OK && (data & dap->match_mask) == value)
+        if (ack != ACK_OK || (data & dap->match_mask) == value)
             break;
-        if (ack != ACK_OK || tries == dap->match_retries)
-            return ack | VALUE_MISMATCH;
     }
-    return ack;
+    if ((data & dap->match_mask) == value)
+        return ack;
+    return ack | (firmware->misplaces_mismatch ? MISPLACED_MISMATCH : VALUE_MISMATCH);
 }
 
 static unsigned transfer_one(CmsisDap *dap, Outstanding *outstanding, unsigned request,
@@ -64,6 +72,7 @@ static unsigned transfer_one(CmsisDap *dap, Outstanding *outstanding, unsigned r
             return read_into_response(dap, request);
         outstanding->posted = 0;
         Ack ack = read_into_response(dap, REQUEST_RDBUFF);
+        outstanding->posted_failed = ack != ACK_OK;
         if (ack != ACK_OK)
             return ack;
     }
@@ -92,6 +101,20 @@ static Ack settle(CmsisDap *dap, Outstanding outstanding)
     return ACK_OK;
 }
 
+static unsigned operand_size(unsigned request)
+{
+    return !(request & REQUEST_READ) || request & MATCH_VALUE ? 4 : 0;
+}
+
+/* Skips `items` from `at`, where the failed item is wrongly among them. */
+static void overshoot(CmsisDap *dap, const uint8_t *at, unsigned items)
+{
+    for (; items > 0 && at < dap->end; items--)
+        at += MIN(1 + operand_size(*at), dap->end - at);
+    dap->next = at;
+    dap->overshot = true;
+}
+
 void dap_transfer(CmsisDap *dap)
 {
     bool going = dap_take_tap(dap);
@@ -100,18 +123,22 @@ void dap_transfer(CmsisDap *dap)
     dap_put(dap, 2, 0);
 
     Outstanding outstanding = {0};
+    const uint8_t *read_up_to = NULL;
     for (unsigned i = 0; i < count; i++) {
         unsigned request = dap_take(dap, 1);
-        uint32_t operand =
-            !(request & REQUEST_READ) || request & MATCH_VALUE ? dap_take(dap, 4) : 0;
+        uint32_t operand = dap_take(dap, operand_size(request));
         if (going && !dap->cut_short) {
-            status = transfer_one(dap, &outstanding, request, operand);
+            status = dap->stuck ? ACK_NONE : transfer_one(dap, &outstanding, request, operand);
             going = status == ACK_OK;
             done += going;
+            read_up_to = dap->next - (outstanding.posted_failed ? operand_size(request) : 0);
         }
     }
     if (status == ACK_OK)
         status = settle(dap, outstanding);
+    if (read_up_to && done < count && dap->model.firmware.overshoots)
+        overshoot(dap, read_up_to, count - done);
+    dap->stuck = status == ACK_NONE && dap->model.firmware.needs_reconnect;
     dap->response->data[header] = done;
     dap->response->data[header + 1] = status;
 }

@@ -41,7 +41,8 @@ void usb_describe_device(const UsbModel *model, GByteArray *out)
 
 void usb_describe_reports(const UsbModel *model, GByteArray *out)
 {
-    APPEND(out, 0x06, 0x00, 0xff, 0x09, 0x01, 0xa1, 0x01); /* a vendor's application collection */
+    unsigned page = model->hid_usage_page ?: 0xff00;
+    APPEND(out, 0x06, WORD(page), 0x09, 0x01, 0xa1, 0x01); /* an application collection */
     APPEND(out, 0x15, 0x00, 0x26, 0xff, 0x00, 0x75, 0x08); /* of bytes */
     if (model->packet_size > UINT8_MAX)
         APPEND(out, 0x96, WORD(model->packet_size)); /* report count */

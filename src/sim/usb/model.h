@@ -52,6 +52,7 @@ typedef struct {
     const char *manufacturer, *product, *serial;
     bool high_speed;
     const UsbInterface *interfaces[USB_MAX_INTERFACES];
+    uint16_t hid_usage_page;  /* 0 for the first of those that vendors define */
     unsigned packet_size;     /* bytes: the most that one reply holds, or FTDI's buffer */
     unsigned packet_count;    /* requests that the probe holds; 0 if it has no such limit */
     uint32_t max_clock_hertz; /* of SWD */

@@ -25,7 +25,7 @@ MULTIDROP = [
     "cmsis-dap", "cmsis-dap-hs", "cmsis-dap-1024", "cmsis-dap-hid", "edbg", "daplink",
     "daplink-0254", "daplink-hid", "free-dap", "free-dap-hid", "orbtrace", "wch-link",
     "debugprobe-1.0.1", "debugprobe-2.2.3", "debugprobe-2.3.0", "debugprobe", "ft2232h-swd",
-    "ft2232h-swd-buffer", "ft232h-swd", "jlink", "jlink-ob"]
+    "ft2232h-swd-buffer", "ft232h-swd", "jlink", "jlink-ob", "jlink-winusb"]
 SINGLE_DROP = ["cmsis-dap-1.0", "ft2232h", "ft2232h-b", "ft232h", "ft2232d", "stlink-v2",
                "stlink-v2-1", "stlink-v3", "stlink-v2-old", "stlink-v2-j17"]
 

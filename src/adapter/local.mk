@@ -21,6 +21,10 @@ if HAVE_LIBUSB
 libocdprof_a_SOURCES += \
 	src/adapter/burst.c src/adapter/burst.h \
 	src/adapter/worker.c src/adapter/worker.h \
+	src/adapter/jlink/command.c \
+	src/adapter/jlink/cycles.c \
+	src/adapter/jlink/driver.c src/adapter/jlink/driver.h \
+	src/adapter/jlink/probe.h \
 	src/adapter/stlink/clock.c \
 	src/adapter/stlink/command.c \
 	src/adapter/stlink/driver.c src/adapter/stlink/driver.h \
@@ -36,11 +40,4 @@ libocdprof_a_SOURCES += \
 	src/adapter/ftdi/driver.c src/adapter/ftdi/driver.h \
 	src/adapter/ftdi/layout.c src/adapter/ftdi/layout.h \
 	src/adapter/ftdi/mpsse.c src/adapter/ftdi/mpsse.h
-endif
-
-if HAVE_LIBJAYLINK
-libocdprof_a_SOURCES += \
-	src/adapter/jlink/cycles.c \
-	src/adapter/jlink/driver.c src/adapter/jlink/driver.h \
-	src/adapter/jlink/probe.h
 endif

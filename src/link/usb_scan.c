@@ -12,7 +12,7 @@ enum {
     MAX_INTERVAL_EXPONENT = 16,
 };
 
-char *usb_location(uint8_t bus, const uint8_t *ports, size_t count)
+static char *usb_location(uint8_t bus, const uint8_t *ports, size_t count)
 {
     GString *location = g_string_new(NULL);
     g_string_printf(location, "%u", bus);

@@ -6,6 +6,3 @@
 
 /* Appends a UsbDevice for everything that has an interface such as probes have. */
 bool usb_scan(GPtrArray *devices, GError **error);
-
-/* BUS-PORT[.PORT]... */
-char *usb_location(uint8_t bus, const uint8_t *ports, size_t count);

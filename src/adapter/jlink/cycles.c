@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Cycles as bit vectors. Each call to libjaylink blocks, and the clock stops between two. */
+/* Cycles as bit vectors. The probe takes one call at a time, and the clock stops between two. */
 #include "adapter/burst.h"
 #include "adapter/jlink/probe.h"
 
 /* No transfer has this many idle cycles in a row: they are a pause. */
 #define PAUSE_CYCLES 128
 
-/* libjaylink gives up on a call after two seconds. */
+/* Well within the time that a reply may take. */
 #define LONGEST_CALL (SECOND / 2)
 
 static bool shift_jtag(JLink *link, Clocks *clocks, size_t position, size_t count, GError **error)
@@ -14,8 +14,7 @@ static bool shift_jtag(JLink *link, Clocks *clocks, size_t position, size_t coun
     uint8_t tms[JLINK_VECTOR_SIZE], tdi[JLINK_VECTOR_SIZE], tdo[JLINK_VECTOR_SIZE];
     clocks_pack(clocks, position, count, CLOCK_TMS, tms);
     clocks_pack(clocks, position, count, CLOCK_OUT, tdi);
-    if (!jlink_check(link, jaylink_jtag_io(link->handle, tms, tdi, tdo, count, link->jtag_version),
-                     error))
+    if (!jlink_shift(link, tms, tdi, tdo, count, error))
         return false;
     clocks_unpack(clocks, position, count, tdo);
     return true;
@@ -28,7 +27,7 @@ static bool shift_swd(JLink *link, Clocks *clocks, size_t position, size_t count
     for (size_t i = 0; i < (count + 7) / 8; i++)
         driven[i] = ~driven[i];
     clocks_pack(clocks, position, count, CLOCK_OUT, out);
-    if (!jlink_check(link, jaylink_swd_io(link->handle, driven, out, in, count), error))
+    if (!jlink_shift(link, driven, out, in, count, error))
         return false;
     /* A J-Link reads SWDIO after each rising edge, so it sees what belongs to the next cycle. */
     clocks_unpack(clocks, position + 1, MIN(count, clocks->cycles->len - position - 1), in);

@@ -2,11 +2,8 @@
 #include "adapter/jlink/driver.h"
 
 #include "adapter/jlink/probe.h"
+#include "base/bytes.h"
 #include "base/number.h"
-#include "link/usb_pipe.h"
-#include "link/usb_scan.h"
-
-#include <stdlib.h>
 
 enum {
     VENDOR_SEGGER = 0x1366,
@@ -18,6 +15,38 @@ enum {
     /* A call needs two vectors and a header in the probe's free memory. */
     CALL_OVERHEAD = 16,
     MIN_VECTOR_SIZE = 64,
+    ADAPTIVE_CLOCKING = 0xFFFF, /* in place of a speed */
+
+    EXTENDED_CAPABILITIES_SIZE = 32,
+    SPEEDS_SIZE = 6, /* a base frequency, and the least divider */
+    STATE_SIZE = 8,  /* millivolts, and the level of each pin */
+
+    INTERFACE_JTAG = 0,
+    INTERFACE_SWD = 1,
+    LIST_INTERFACES = 0xFF,
+};
+
+/* Bit numbers in the capabilities. */
+typedef enum {
+    CAN_GET_HARDWARE_VERSION = 1,
+    CAN_GET_SPEEDS = 9,
+    CAN_GET_FREE_MEMORY = 11,
+    CAN_SET_TARGET_POWER = 13,
+    CAN_SELECT_INTERFACE = 17,
+    CAN_REGISTER = 27,
+    CAN_GET_EXTENDED_CAPABILITIES = 31,
+} Capability;
+
+/* A connection is 10 bytes that name the client, and a handle. The reply to a registration has the
+ * new handle, the number of connections, their size, the size of a trailer, and then the list. */
+enum {
+    REGISTER = 0x64,
+    UNREGISTER = 0x65,
+    CONNECTION_HANDLE_AT = 10,
+    REGISTRATION_SIZE = 14,
+    LIST_AT = 8,
+    LISTED_CONNECTION_SIZE = 16,
+    SHORTEST_LIST_REPLY = 76,
 };
 
 static bool recognizes(const UsbDevice *device)
@@ -27,64 +56,19 @@ static bool recognizes(const UsbDevice *device)
 
 static const UsbKind kind = {.name = "J-Link", .recognizes = recognizes};
 
-/* libjaylink does not say why a transfer failed. */
-static bool is_attached(const JLink *link)
+static bool has(const JLink *link, Capability capability)
 {
-    UsbFilter filter = {.location = link->device->location};
-    g_autoptr(UsbDevice) device = usb_device_choose(&kind, &filter, NULL);
-    return device && device->address == link->device->address;
+    return link->capabilities >> capability & 1;
 }
 
-bool jlink_check(JLink *link, int result, GError **error)
+/* A command of one byte, whose reply is a number of `size` bytes. */
+static bool query(JLink *link, uint8_t opcode, unsigned size, uint64_t *value, GError **error)
 {
-    if (result == JAYLINK_OK)
-        return true;
-    link->is_lost = true;
-    if (!is_attached(link))
-        usb_error_unplugged(error);
-    else if (result == JAYLINK_ERR_TIMEOUT)
-        usb_error_silent(error);
-    else
-        error_set(error, ERROR_LINK, "the probe failed (%s); unplug it and plug it in again",
-                  jaylink_strerror(result));
-    return false;
-}
-
-static bool has(const JLink *link, enum jaylink_device_capability capability)
-{
-    return jaylink_has_cap(link->capabilities, capability);
-}
-
-static bool is_at(const struct jaylink_device *candidate, const char *location)
-{
-    uint8_t bus, *ports;
-    size_t count;
-    if (jaylink_device_get_usb_bus_ports(candidate, &bus, &ports, &count) != JAYLINK_OK)
+    uint8_t reply[sizeof *value];
+    if (!jlink_call(link, &opcode, 1, reply, size, error))
         return false;
-    g_autofree char *found = usb_location(bus, ports, count);
-    free(ports);
-    return g_str_equal(found, location);
-}
-
-static int open_handle(JLink *link)
-{
-    int result = jaylink_init(&link->library);
-    if (result != JAYLINK_OK)
-        return result;
-    jaylink_log_set_level(link->library, JAYLINK_LOG_LEVEL_NONE);
-
-    struct jaylink_device **candidates;
-    result = jaylink_discovery_scan(link->library, JAYLINK_HIF_USB);
-    if (result == JAYLINK_OK)
-        result = jaylink_get_devices(link->library, &candidates, NULL);
-    if (result != JAYLINK_OK)
-        return result;
-    result = JAYLINK_ERR_NOT_SUPPORTED;
-    for (struct jaylink_device **candidate = candidates; *candidate; candidate++)
-        if (is_at(*candidate, link->device->location))
-            result = jaylink_open(*candidate, &link->handle);
-    jaylink_free_devices(candidates, true);
-    return result;
+    *value = load_le(reply, size);
+    return true;
 }
 
 static bool open_device(JLink *link, GError **error)
@@ -103,50 +87,56 @@ static bool open_device(JLink *link, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "the device %04x:%04x is no J-Link",
                     link->device->id.vendor, link->device->id.product);
 
-    /* libjaylink neither says why a probe cannot be opened, nor drops stale replies. */
-    UsbPipe *pipe = usb_pipe_open(link->device, usb_device_bulk_interface(link->device), error);
-    if (!pipe)
+    link->pipe = usb_pipe_open(link->device, usb_device_bulk_interface(link->device), error);
+    if (link->pipe)
+        usb_pipe_drain(link->pipe);
+    return link->pipe != NULL;
+}
+
+static bool log_version(JLink *link, GError **error)
+{
+    uint8_t length[2];
+    if (!jlink_begin(link, (uint8_t[]){JLINK_GET_VERSION}, 1, length, sizeof length, error))
         return false;
-    usb_pipe_drain(pipe);
-    usb_pipe_close(pipe);
-    return jlink_check(link, open_handle(link), error);
+    size_t size = load_le(length, sizeof length);
+    g_autofree char *text = g_malloc0(size + 1);
+    if (!jlink_finish(link, (uint8_t *)text, size, error))
+        return false;
+    g_autofree char *printable = usb_printable(text);
+    if (size > 0)
+        g_message("%s", printable);
+    return true;
 }
 
 /* Some probes want to be asked in this order. */
 static bool identify(JLink *link, GError **error)
 {
-    char *firmware;
-    size_t size;
-    if (!jlink_check(link, jaylink_get_firmware_version(link->handle, &firmware, &size), error))
+    uint64_t capabilities, hardware = 0;
+    if (!log_version(link, error) || !query(link, JLINK_GET_CAPABILITIES, 4, &capabilities, error))
         return false;
-    if (size > 0) {
-        g_autofree char *printable = usb_printable(firmware);
-        g_message("%s", printable);
-        free(firmware);
+    link->capabilities = capabilities;
+    uint8_t extended[EXTENDED_CAPABILITIES_SIZE];
+    if (has(link, CAN_GET_EXTENDED_CAPABILITIES)) {
+        if (!jlink_call(link, (uint8_t[]){JLINK_GET_EXTENDED_CAPABILITIES}, 1, extended,
+                        sizeof extended, error))
+            return false;
+        link->capabilities = load_le(extended, 4);
     }
 
-    memset(link->capabilities, 0, sizeof link->capabilities);
-    if (!jlink_check(link, jaylink_get_caps(link->handle, link->capabilities), error))
+    if (has(link, CAN_GET_HARDWARE_VERSION) &&
+        !query(link, JLINK_GET_HARDWARE_VERSION, 4, &hardware, error))
         return false;
-    if (has(link, JAYLINK_DEV_CAP_GET_EXT_CAPS) &&
-        !jlink_check(link, jaylink_get_extended_caps(link->handle, link->capabilities), error))
-        return false;
-
-    struct jaylink_hardware_version hardware = {0};
-    if (has(link, JAYLINK_DEV_CAP_GET_HW_VERSION) &&
-        !jlink_check(link, jaylink_get_hardware_version(link->handle, &hardware), error))
-        return false;
-    bool has_jtag_3 =
-        link->jtag_style ? link->jtag_style == 3 : hardware.major >= FIRST_HARDWARE_WITH_JTAG_3;
-    link->jtag_version = has_jtag_3 ? JAYLINK_JTAG_VERSION_3 : JAYLINK_JTAG_VERSION_2;
+    unsigned major = hardware / 10000 % 100; /* type, major, minor, revision: two digits each */
+    link->has_jtag_3 =
+        link->jtag_style ? link->jtag_style == 3 : major >= FIRST_HARDWARE_WITH_JTAG_3;
     return true;
 }
 
 static bool measure_memory(JLink *link, GError **error)
 {
-    uint32_t free_bytes = UINT32_MAX;
-    if (has(link, JAYLINK_DEV_CAP_GET_FREE_MEMORY) &&
-        !jlink_check(link, jaylink_get_free_memory(link->handle, &free_bytes), error))
+    uint64_t free_bytes = UINT32_MAX;
+    if (has(link, CAN_GET_FREE_MEMORY) &&
+        !query(link, JLINK_GET_FREE_MEMORY, 4, &free_bytes, error))
         return false;
     if (free_bytes < CALL_OVERHEAD + 2 * MIN_VECTOR_SIZE)
         return fail(error, ERROR_LINK,
@@ -155,35 +145,50 @@ static bool measure_memory(JLink *link, GError **error)
     return true;
 }
 
+/* Sets `connection` to the handle that the probe gives, if it also lists that, and else to 0. */
+static bool set_registration(JLink *link, uint8_t action, GError **error)
+{
+    uint8_t request[REGISTRATION_SIZE] = {JLINK_REGISTER, action}, start[SHORTEST_LIST_REPLY];
+    store_le(request + 2 + CONNECTION_HANDLE_AT, 2, link->connection);
+    link->connection = 0;
+    if (!jlink_begin(link, request, sizeof request, start, sizeof start, error))
+        return false;
+    if (load_le(start + 4, 2) != LISTED_CONNECTION_SIZE)
+        return fail(error, ERROR_LINK, "the probe's reply is garbled");
+    size_t list_end = LIST_AT + load_le(start + 2, 2) * LISTED_CONNECTION_SIZE;
+    size_t size = MAX(list_end + load_le(start + 6, 2), sizeof start);
+    g_autofree uint8_t *reply = memcpy(g_malloc(size), start, sizeof start);
+    if (!jlink_finish(link, reply + sizeof start, size - sizeof start, error))
+        return false;
+    for (size_t at = LIST_AT; at < list_end; at += LISTED_CONNECTION_SIZE)
+        if (load_le(reply + at + CONNECTION_HANDLE_AT, 2) == load_le(reply, 2))
+            link->connection = load_le(reply, 2);
+    return true;
+}
+
 static bool register_connection(JLink *link, GError **error)
 {
-    if (!has(link, JAYLINK_DEV_CAP_REGISTER))
+    if (!has(link, CAN_REGISTER))
         return true;
-    struct jaylink_connection all[JAYLINK_MAX_CONNECTIONS];
-    size_t count;
-    link->connection = (struct jaylink_connection){.hid = "0.0.0.0"};
-    if (!jlink_check(link, jaylink_register(link->handle, &link->connection, all, &count), error))
+    if (!set_registration(link, REGISTER, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (all[i].handle == link->connection.handle)
-            return true;
-    usb_error_busy(link->device, error);
-    return false;
+    if (!link->connection)
+        usb_error_busy(link->device, error);
+    return link->connection != 0;
 }
 
 static bool select_wire(JLink *link, GError **error)
 {
     bool is_swd = link->adapter.transport == TRANSPORT_SWD;
-    enum jaylink_target_interface wire = is_swd ? JAYLINK_TIF_SWD : JAYLINK_TIF_JTAG;
-    bool can_select = has(link, JAYLINK_DEV_CAP_SELECT_TIF);
-    uint32_t wires = 1 << JAYLINK_TIF_JTAG;
-    if (can_select &&
-        !jlink_check(link, jaylink_get_available_interfaces(link->handle, &wires), error))
+    bool can_select = has(link, CAN_SELECT_INTERFACE);
+    uint8_t wire = is_swd ? INTERFACE_SWD : INTERFACE_JTAG, reply[4] = {1 << INTERFACE_JTAG};
+    if (can_select && !jlink_call(link, (uint8_t[]){JLINK_SELECT_INTERFACE, LIST_INTERFACES}, 2,
+                                  reply, sizeof reply, error))
         return false;
-    if (!(wires & 1 << wire))
+    if (!(reply[0] & 1 << wire))
         return fail(error, ERROR_UNSUPPORTED, "this probe has no %s", is_swd ? "SWD" : "JTAG");
-    return !can_select ||
-           jlink_check(link, jaylink_select_interface(link->handle, wire, NULL), error);
+    return !can_select || jlink_call(link, (uint8_t[]){JLINK_SELECT_INTERFACE, wire}, 2, reply,
+                                     sizeof reply, error);
 }
 
 /* Hardware versions 5 and 6 need their first JTAG shift to be whole bytes. */
@@ -191,14 +196,14 @@ static bool prime_jtag(JLink *link, GError **error)
 {
     uint8_t tms = 0xFF, tdi = 0, tdo;
     return link->adapter.transport != TRANSPORT_JTAG ||
-           jlink_check(link, jaylink_jtag_io(link->handle, &tms, &tdi, &tdo, 8, link->jtag_version),
-                       error);
+           jlink_shift(link, &tms, &tdi, &tdo, 8, error);
 }
 
 static bool open_probe(Adapter *adapter, GError **error)
 {
     JLink *link = (JLink *)adapter;
     link->is_lost = false;
+    link->input = g_byte_array_new();
     link->worker = worker_new(link);
     return open_device(link, error) && identify(link, error) && measure_memory(link, error) &&
            register_connection(link, error) && select_wire(link, error) && prime_jtag(link, error);
@@ -207,46 +212,46 @@ static bool open_probe(Adapter *adapter, GError **error)
 static void close_probe(Adapter *adapter)
 {
     JLink *link = (JLink *)adapter;
-    struct jaylink_connection all[JAYLINK_MAX_CONNECTIONS];
-    size_t count;
-    if (link->connection.handle && !link->is_lost)
-        jaylink_unregister(link->handle, &link->connection, all, &count);
-    link->connection.handle = 0;
+    if (link->connection)
+        set_registration(link, UNREGISTER, NULL);
+    link->connection = 0;
     g_clear_pointer(&link->worker, worker_free);
-    g_clear_pointer(&link->handle, jaylink_close);
-    g_clear_pointer(&link->library, jaylink_exit);
+    g_clear_pointer(&link->pipe, usb_pipe_close);
+    g_clear_pointer(&link->input, g_byte_array_unref);
     g_clear_pointer(&link->device, usb_device_free);
 }
 
 static bool set_speed(Adapter *adapter, unsigned khz, GError **error)
 {
     JLink *link = (JLink *)adapter;
-    struct jaylink_speed base = {.freq = USUAL_MAX_KHZ * 1000, .div = 1};
-    if (has(link, JAYLINK_DEV_CAP_GET_SPEEDS) &&
-        !jlink_check(link, jaylink_get_speeds(link->handle, &base), error))
-        return false;
-    unsigned max_khz = CLAMP(base.freq / base.div / 1000, 1, JAYLINK_SPEED_ADAPTIVE_CLOCKING - 1);
-    khz = MIN(khz, max_khz);
+    uint64_t max_khz = USUAL_MAX_KHZ, speeds;
+    if (has(link, CAN_GET_SPEEDS)) {
+        if (!query(link, JLINK_GET_SPEEDS, SPEEDS_SIZE, &speeds, error))
+            return false;
+        max_khz = (uint32_t)speeds / MAX(speeds >> 32, 1) / 1000;
+    }
+    khz = MIN(khz, CLAMP(max_khz, 1, ADAPTIVE_CLOCKING - 1));
     adapter->clock_hz = khz * 1000;
-    return jlink_check(link, jaylink_set_speed(link->handle, khz), error);
+    uint8_t request[3] = {JLINK_SET_SPEED};
+    store_le(request + 1, 2, khz);
+    return jlink_call(link, request, sizeof request, NULL, 0, error);
 }
 
-/* libjaylink names these calls after the level of the pin, which is low when asserted. */
 static bool set_reset(Adapter *adapter, bool srst, bool trst, GError **error)
 {
     JLink *link = (JLink *)adapter;
-    return jlink_check(link, (srst ? jaylink_clear_reset : jaylink_set_reset)(link->handle),
-                       error) &&
-           jlink_check(link, (trst ? jaylink_jtag_clear_trst : jaylink_jtag_set_trst)(link->handle),
-                       error);
+    return jlink_call(link, (uint8_t[]){srst ? JLINK_SRST_LOW : JLINK_SRST_HIGH}, 1, NULL, 0,
+                      error) &&
+           jlink_call(link, (uint8_t[]){trst ? JLINK_TRST_LOW : JLINK_TRST_HIGH}, 1, NULL, 0,
+                      error);
 }
 
 static char *explain_silence(Adapter *adapter)
 {
-    struct jaylink_hardware_status status;
-    if (jaylink_get_hardware_status(((JLink *)adapter)->handle, &status) != JAYLINK_OK)
+    uint64_t state;
+    if (!query((JLink *)adapter, JLINK_GET_STATE, STATE_SIZE, &state, NULL))
         return NULL;
-    return adapter_explain_voltage(status.target_voltage);
+    return adapter_explain_voltage((uint16_t)state);
 }
 
 static void init(Adapter *adapter)
@@ -271,7 +276,7 @@ static bool set_jtag_style(Adapter *adapter, const char *const *words, GError **
     if (!parse_unsigned(words[0], "the JTAG command's version", 2, 3, &style, error))
         return false;
     link->jtag_style = style;
-    link->jtag_version = style == 3 ? JAYLINK_JTAG_VERSION_3 : JAYLINK_JTAG_VERSION_2;
+    link->has_jtag_3 = style == 3;
     return true;
 }
 
@@ -282,9 +287,9 @@ static bool set_target_power(Adapter *adapter, const char *const *words, GError 
     bool on;
     if (!parse_switch(words[0], "the power", &on, error) || !adapter_open(adapter, error))
         return false;
-    if (!has(link, JAYLINK_DEV_CAP_SET_TARGET_POWER))
+    if (!has(link, CAN_SET_TARGET_POWER))
         return fail(error, ERROR_UNSUPPORTED, "this probe cannot power the board");
-    return jlink_check(link, jaylink_set_target_power(link->handle, on), error);
+    return jlink_call(link, (uint8_t[]){JLINK_SET_TARGET_POWER, on}, 2, NULL, 0, error);
 }
 
 static const AdapterSetting settings[] = {

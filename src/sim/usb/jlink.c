@@ -337,16 +337,22 @@ static const UsbFirmware firmware = {
 static const UsbInterface bulk = {
     USB_CLASS_VENDOR_SPEC, 0xff, 0xff, {0x81, 0x02}, "BULK interface"};
 
-#define JLINK                                                                                      \
-    .vendor_id = 0x1366, .product_id = 0x0101, .release = 0x0100, .manufacturer = "SEGGER",        \
-    .product = "J-Link", .interfaces = {&bulk}, .firmware = &firmware
+#define JLINK(product_number)                                                                      \
+    .vendor_id = 0x1366, .product_id = (product_number), .release = 0x0100,                        \
+    .manufacturer = "SEGGER", .product = "J-Link", .interfaces = {&bulk}, .firmware = &firmware
 
 const UsbModel usb_jlink_models[] = {
-    {"jlink", JLINK, .serial = "000050100001", .high_speed = true, .packet_size = 2048,
+    {"jlink", JLINK(0x0101), .serial = "000050100001", .high_speed = true, .packet_size = 2048,
      .max_clock_hertz = 15000000,
      .variant = &(const JlinkVariant){"J-Link V10 (emulated)", 101000,
                                       1 << SELECT_JTAG | 1 << SELECT_SWD}},
-    {"jlink-ob", JLINK, .serial = "000682000001", .packet_size = 512, .max_clock_hertz = 4000000,
+    {"jlink-ob", JLINK(0x0101), .serial = "000682000001", .packet_size = 512,
+     .max_clock_hertz = 4000000,
      .variant = &(const JlinkVariant){"J-Link OB (emulated)", 10000, 1 << SELECT_SWD}},
+    /* libjaylink, and so OpenOCD, does not know this product ID. */
+    {"jlink-winusb", JLINK(0x1024), .serial = "000851000001", .high_speed = true,
+     .packet_size = 2048, .max_clock_hertz = 15000000,
+     .variant = &(const JlinkVariant){"J-Link V11 (emulated)", 110000,
+                                      1 << SELECT_JTAG | 1 << SELECT_SWD}},
     {0},
 };

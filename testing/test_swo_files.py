@@ -123,3 +123,34 @@ def test_a_file_without_a_rate_or_without_samples_is_explained():
         Path("trace.swo").write_bytes(content)
         result = run("convert", "trace.swo", "--swo-rate", "1000", "-o", "sum.pb.gz", status=1)
         assert "no PC samples" in result.stderr
+
+
+def formatted(chunks):
+    """TPIU frames for (source ID, bytes) pairs."""
+    items = [item for source, data in chunks
+             for item in [(source, None), *((None, byte) for byte in data)]]
+    items += [(0, None)] + [(None, 0)] * 30
+    frames = b""
+    while len(items) >= 15:
+        frame, flags = [], 0
+        for pair in range(8):
+            slots = [items.pop(0) for _ in range(1 if pair == 7 else 2)]
+            if slots[-1][1] is None and len(slots) == 2:  # an ID needs an even place
+                slots.reverse()
+                flags |= 1 << pair
+            source, byte = slots[0]
+            frame += [source << 1 | 1 if byte is None else byte & ~1, *(b for _, b in slots[1:])]
+            flags |= ((byte or 0) & 1) << pair
+        frames += bytes([*frame, flags])
+    return frames
+
+
+@pytest.mark.parametrize("start", [b"", b"\x42" * 5, b"\x42\xff\xff\xff\x7f"])
+def test_frames_of_the_formatter_are_read(start):
+    generator = random.Random(1)
+    chunks = [chunk for _ in range(100) for chunk in [
+        (3, pc(0x08010302) + pc(0x08000100) + SLEEP),
+        (2, generator.randbytes(generator.randrange(2, 9)))]]
+    frames = formatted(chunks)
+    assert convert(start + frames[:160] + b"\xff\xff\xff\x7f" + frames[160:]) == ""
+    assert addresses() == {0x08010302: 100, 0x08000100: 100}

@@ -3,10 +3,12 @@
 
 #include "format/intake.h"
 #include "trace/decoder.h"
+#include "trace/formatter.h"
 
 #include <math.h>
 
 #define CHUNK 65536
+#define LEAST_FRAMED_SAMPLES 8
 
 /* Neighbours are not independent, so they share a group. */
 #define SAMPLES_IN_REPLICATE 64
@@ -35,11 +37,70 @@ static bool holds_samples(const TraceTotals *totals)
     return totals->samples > 0 && totals->garbled_bytes < totals->bytes - totals->bytes / 10;
 }
 
-bool swo_recognise(GBytes *content)
+/* Where a capture has the ITM's packets. */
+typedef struct {
+    unsigned source;    /* their ID in the formatter's frames; 0 without frames */
+    size_t first_frame; /* a capture may start in mid-frame */
+    TraceTotals totals; /* of a trial */
+} Layout;
+
+static int64_t score(const TraceTotals *totals)
+{
+    if (!holds_samples(totals))
+        return INT64_MIN;
+    return (int64_t)totals->samples - (int64_t)(trace_totals_lost(totals) - totals->overflows);
+}
+
+static void try_layout(Layout *best, Layout layout, const uint8_t *packets, size_t size)
 {
     g_autoptr(TraceDecoder) decoder = trace_decoder_new(ignore_sample, NULL);
-    feed(decoder, g_bytes_get_data(content, NULL), MIN(g_bytes_get_size(content), CHUNK));
-    return holds_samples(trace_decoder_totals(decoder));
+    feed(decoder, packets, size);
+    layout.totals = *trace_decoder_totals(decoder);
+    /* Among so many streams, chance alone makes a few samples out of any file. */
+    if (layout.source && score(&layout.totals) < LEAST_FRAMED_SAMPLES)
+        return;
+    if (score(&layout.totals) > score(&best->totals))
+        *best = layout;
+}
+
+/* Nothing marks a capture as framed, so this tries every layout on its start. */
+static Layout find_layout(GBytes *content)
+{
+    const uint8_t *bytes = g_bytes_get_data(content, NULL);
+    size_t size = MIN(g_bytes_get_size(content), CHUNK);
+    Layout best = {0};
+    try_layout(&best, best, bytes, size);
+    if (holds_samples(&best.totals) && best.totals.garbled_bytes == 0)
+        return best;
+    for (size_t first = 0; first < MIN(TRACE_FRAME_SIZE, size); first++) {
+        g_autoptr(TraceStreams) streams = trace_streams_split(bytes + first, size - first);
+        for (unsigned id = 0; id < TRACE_SOURCE_COUNT; id++) {
+            const GByteArray *packets = streams->sources[id];
+            if (packets)
+                try_layout(&best, (Layout){id, .first_frame = first}, packets->data, packets->len);
+        }
+    }
+    return best;
+}
+
+bool swo_recognise(GBytes *content)
+{
+    Layout layout = find_layout(content);
+    return holds_samples(&layout.totals);
+}
+
+static void feed_content(TraceDecoder *decoder, GBytes *content)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(content, &size);
+    Layout layout = find_layout(content);
+    if (!layout.source) {
+        feed(decoder, bytes, size);
+        return;
+    }
+    g_autoptr(TraceStreams) streams =
+        trace_streams_split(bytes + layout.first_frame, size - layout.first_frame);
+    feed(decoder, streams->sources[layout.source]->data, streams->sources[layout.source]->len);
 }
 
 static void count_sample(void *context, const TraceSample *sample)
@@ -66,12 +127,12 @@ bool swo_decode(GBytes *content, const char *path, double rate, Profile *profile
     if (!intake_core(profile, UNNAMED_CORE, &reader.core, error))
         return false;
     g_autoptr(TraceDecoder) decoder = trace_decoder_new(count_sample, &reader);
-    feed(decoder, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    feed_content(decoder, content);
     const TraceTotals *totals = trace_decoder_totals(decoder);
     if (!holds_samples(totals))
         return fail(error, ERROR_INVALID,
-                    "it holds no PC samples: a raw SWO capture needs DWT_CTRL.PCSAMPLENA set, the "
-                    "TPIU's formatter off, and the same baud rate at both ends");
+                    "it holds no PC samples: a raw SWO capture needs DWT_CTRL.PCSAMPLENA set, "
+                    "and the same baud rate at both ends");
     g_autofree char *origin = g_strconcat(path, ":", NULL);
     trace_totals_warn(totals, origin);
 

@@ -14,6 +14,7 @@ from harness.tasks import (HANDLER_HOMES, by_exception, capture, misplaced_perce
 TPIU = "stm32f4x.tpiu"
 CLOCK = f"{TPIU} configure -traceclk 4000000"
 SWO = "-method swo"
+TRCENA, TIMER_FIELDS = 1 << 24, 0x1FE
 
 
 def ranking(server, sim):
@@ -26,7 +27,7 @@ def worst_error(server, sim):
 
 
 @pytest.mark.parametrize("program", ["mix", "tick"])
-def test_shares_and_seconds_are_true_and_nothing_is_left_changed(start_sim, program):
+def test_shares_and_seconds_are_true_and_only_the_counter_is_left_on(start_sim, program):
     sim = start_sim(program)
     found = debug_state(sim)
     with serve(sim, CLOCK) as server:
@@ -37,7 +38,15 @@ def test_shares_and_seconds_are_true_and_nothing_is_left_changed(start_sim, prog
     assert flat_profile(sim.elf, "gmon.out").total == pytest.approx(status["seconds"], rel=0.02)
     assert status["seconds"] <= status["elapsed"]
     assert [status[key] for key in ("method", "halts", "lost", "invalid")] == ["swo", 0, 0, 0]
-    assert (sim.truth()["halts"], debug_state(sim)) == (0, found)
+    left = debug_state(sim)
+    assert (left["demcr"], left["dwt_ctrl"] & ~TIMER_FIELDS) == (TRCENA, found["dwt_ctrl"] | 1)
+    assert (sim.truth()["halts"], {**left, "demcr": 0, "dwt_ctrl": found["dwt_ctrl"]}) == (0, found)
+
+
+def test_a_counter_that_a_capture_left_on_is_not_taken_for_the_firmware_s(sim):
+    for _ in range(2):
+        with serve(sim, CLOCK) as server:
+            assert sample(server, 100, SWO)["method"] == "swo"
 
 
 @pytest.mark.parametrize("model, transport", [
@@ -120,6 +129,15 @@ def test_the_trace_clock_is_measured(start_sim):
         assert float(clock) == pytest.approx(1, rel=0.03)
 
 
+def test_a_clock_that_stops_in_sleep_is_asked_for_and_one_that_runs_is_measured(start_sim):
+    sim = start_sim("sleeper", lockstep=False, core_clock=1_000_000)
+    with serve(sim) as server:
+        refusal = server.rpc.error_of(f"mww 0xE0042004 0; profile start {SWO}")
+        assert re.search("the core sleeps.*-traceclk", refusal)
+        server.rpc("mww 0xE0042004 1")
+        sample(server, 200, SWO)
+
+
 def test_overflows_are_lost_and_explained(sim):
     with serve(sim, CLOCK + " -pin-freq 8000") as server:
         server.rpc(f"profile start {SWO}")
@@ -150,7 +168,8 @@ def test_the_firmware_s_own_counter_and_output_are_left_alone(start_sim):
     found = debug_state(sim)
     with serve(sim, CLOCK) as server:
         sim.clear()
-        sample(server, 8000, SWO)
+        assert sample(server, 40_000, SWO)["method"] == "pcsr"
+        assert "could keep step with the firmware's loops" in server.log
         assert worst_error(server, sim) <= 1
     assert sim.peek(symbols(sim.elf)["uneven"].start) == 0
     assert debug_state(sim) == found
@@ -188,7 +207,7 @@ def test_both_generations_of_commands_set_it_up(sim, commands):
 
 
 @pytest.mark.parametrize("setting, cause", [
-    ("-traceclk 3000000", "wrong baud rate"),
+    ("-traceclk 3000000", "wrong baud rate"), ("-traceclk 1294000", "wrong baud rate"),
     ("-traceclk 4000000 -event pre-enable {}", "nothing arrives over SWO")])
 def test_a_capture_without_samples_names_the_cause(sim, setting, cause):
     with serve(sim, f"{TPIU} configure {setting}") as server:

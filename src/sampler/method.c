@@ -123,6 +123,12 @@ Source *method_open(Target *target, const CaptureOptions *options, const char **
         }
         g_autoptr(GError) earlier = g_steal_pointer(&cause);
         Source *source = open_source(target, method, options, &cause);
+        if (sampling_method_traces(method->name) && error_is(cause, ERROR_UNSUPPORTED)) {
+            earlier = g_steal_pointer(&cause);
+            method = &methods[0]; /* which does not halt the core either */
+            source = open_source(target, method, options, &cause);
+            g_prefix_error(&cause, "%s, and ", earlier->message);
+        }
         if (source) {
             if (earlier)
                 g_message("[%s] %s", target->name, earlier->message);

@@ -15,6 +15,7 @@ typedef struct {
     /* What it is. */
     bool baseline; /* ARMv6-M, or ARMv8-M without the Main Extension */
     bool armv8, has_cache, has_fpu, has_cycle_counter;
+    bool has_erratum_702596, has_erratum_3092511;
     unsigned breakpoint_count, watchpoint_count, fpb_revision;
 
     /* What was found, to be restored, and who needs it otherwise meanwhile. */
@@ -23,16 +24,19 @@ typedef struct {
     bool found_trace_enabled;
     uint32_t found_dwt_control;
     unsigned trace_users;
+    bool user_holds_trace;
     bool trace_enabled; /* as last seen; without it the DWT must not be read */
     bool found_reset_catch;
     bool catches_changed;
     unsigned found_catches;
-    bool dcrdr_saved; /* firmware may use DCRDR as a message channel */
+    unsigned stale_catches; /* found set, but without effect since debug was off */
+    bool dcrdr_saved;       /* firmware may use DCRDR as a message channel */
     uint32_t dcrdr;
 
     /* The last halt, or the next. */
     bool at_bkpt;
     uint32_t halt_pc;
+    uint32_t step_mask; /* PRIMASK or FAULTMASK, if it is set only for a step */
     bool resetting, halt_after_reset, reset_caught;
 
     bool reset_seen, lockup_seen;
@@ -63,6 +67,35 @@ bool cortex_m_halt(Target *target, GError **error);
 bool cortex_m_resume(Target *target, GError **error);
 bool cortex_m_step(Target *target, GError **error);
 bool cortex_m_catch_breakpoints(Target *target, GError **error);
+
+/* errata.c */
+
+/* 3092511: a breakpoint that coincides with an exception halts the core in the handler. */
+bool cortex_m_is_false_breakpoint(CortexM *core, bool *is_false, GError **error);
+
+/* 702596: C_MASKINTS does not hold back an interrupt that is already pending. */
+bool cortex_m_mask_for_step(CortexM *core, GError **error);
+bool cortex_m_unmask_after_step(CortexM *core, GError **error);
+
+/* memory.c */
+
+bool cortex_m_is_memory(uint64_t address);
+bool cortex_m_read_memory(Target *target, uint64_t address, unsigned width, void *bytes,
+                          size_t size, GError **error);
+bool cortex_m_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
+                           size_t size, GError **error);
+
+/* trustzone.c */
+
+/* Fails with ERROR_UNSUPPORTED where samples by halting would miss Secure code. */
+bool cortex_m_check_halting(CortexM *core, GError **error);
+
+/* vector_catch.c */
+
+bool cortex_m_examine_vector_catches(CortexM *core, GError **error);
+
+/* They are off while ocdprof has debug enabled, which would bring them to life. */
+bool cortex_m_switch_stale_catches(CortexM *core, bool on, GError **error);
 
 /* reset.c */
 

@@ -5,6 +5,9 @@
 #define CPUID 0xE000ED00u
 #define MVFR0 0xE000EF40u
 
+#define NVIC_ISER 0xE000E100u
+#define NVIC_ITNS 0xE000E380u /* Secure only: which interrupts are Non-secure */
+
 #define ICSR 0xE000ED04u
 #define ICSR_VECTACTIVE 0x1FFu
 #define VTOR 0xE000ED08u /* reads 0 where the table cannot move */
@@ -13,6 +16,21 @@
 #define AIRCR_KEY 0x05FA0000u
 #define AIRCR_VECTRESET (1u << 0)
 #define AIRCR_SYSRESETREQ (1u << 2)
+#define AIRCR_BFHFNMINS (1u << 13)
+
+#define CCR 0xE000ED14u
+#define CCR_DC (1u << 16)
+#define CCR_IC (1u << 17)
+#define ICIMVAU 0xE000EF58u /* invalidates a line of the instruction cache */
+#define DCCMVAC 0xE000EF68u /* cleans a line of the data cache */
+
+#define SAU_CTRL 0xE000EDD0u /* while it is 0, all memory is Secure */
+#define DAUTHSTATUS 0xE000EFB8u
+#define DSCSR 0xE000EE08u
+#define DSCSR_BANK 3u
+#define DSCSR_BANK_NON_SECURE 1u
+#define DSCSR_BANK_SECURE 3u
+#define DSCSR_CDSKEY (1u << 17) /* the write leaves the core's Security state alone */
 
 /* Why the core halted. Sticky; a 1 clears. */
 #define DFSR 0xE000ED30u
@@ -58,6 +76,11 @@ enum {
 #define DEMCR_VC_CORERESET (1u << 0)
 #define DEMCR_VECTOR_CATCHES 0xFF1u
 #define DEMCR_TRCENA (1u << 24)
+
+#define ITM_BASE 0xE0000000u
+#define DWT_END 0xE0002000u
+#define TPIU_BASE 0xE0040000u
+#define TPIU_END 0xE0041000u
 
 #define DWT_CTRL 0xE0001000u
 #define DWT_CTRL_CYCCNTENA (1u << 0)

@@ -4,7 +4,8 @@
  *
  * The DWT samples at multiples of 64 or 1024 of CYCCNT, and firmware is apt to keep step with
  * that. So each burst picks one of two periods, and holds the counter for a random moment, which
- * shifts the grid against the program. A counter that firmware uses is never held.
+ * shifts the grid against the program. A counter that firmware uses must not be held, so such
+ * firmware is sampled through DWT_PCSR instead.
  */
 #include "target/cortex_m/swo_path.h"
 #include "target/cortex_m/swo_plan.h"
@@ -19,6 +20,14 @@
 /* From here a counter that firmware zeroes is seen to jump, however soon that happens. */
 #define BORROWED_COUNTER_START 0x40000000u
 #define LONGEST_STEP 0x20000000u
+
+/*
+ * Firmware may set CYCCNTENA during a capture, which cannot be seen, and would hang in its next
+ * delay if the counter stopped. So it is left running. This pattern, in fields that are then
+ * unused, tells the next capture who left it so.
+ */
+#define LEFT_RUNNING (DWT_CTRL_CYCCNTENA | 0xA5u << DWT_CTRL_POSTPRESET_SHIFT)
+#define LEFT_RUNNING_MASK (DWT_CTRL_CYCCNTENA | DWT_CTRL_POSTPRESET | DWT_CTRL_POSTINIT)
 
 /* So many bursts in a row without a sample show that something is amiss. */
 #define BURSTS_OF_SILENCE 400
@@ -172,7 +181,7 @@ static const char *diagnose(const TraceTotals *totals)
     if (totals->bytes == 0)
         return "nothing arrives over SWO; check the wire, that the transport is SWD, and that the "
                "config's tpiu or swo object has a pre-enable event that turns the pin on";
-    if (totals->garbled_bytes > totals->bytes / 2)
+    if (totals->samples == 0 || totals->garbled_bytes > totals->bytes / 2)
         return "SWO is garbled, as by a wrong baud rate; check -traceclk, and that the firmware "
                "does not change its clock";
     return NULL;
@@ -232,6 +241,10 @@ static void report(const Swo *swo)
                   "samples each time. Busy code fills it faster than sleep, so sleep reads too "
                   "high. Lower -rate",
                   origin, swo->overruns);
+    if (!swo->borrows_counter)
+        g_warning("%s the firmware took over the cycle counter, and from then on the samples may "
+                  "have kept step with its loops. Take -method pcsr",
+                  origin);
     if (clock_stops_in_sleep(swo))
         g_warning("%s the core's clock stops in sleep, and with it the samples: the profile covers "
                   "only the time awake. Keep the clock on (on STM32, DBG_SLEEP in DBGMCU_CR), or "
@@ -243,9 +256,12 @@ static bool restore(void *context, GError **error)
 {
     Swo *swo = context;
     CortexM *core = swo->core;
-    uint32_t control = swo->found_control | (swo->borrows_counter ? 0 : DWT_CTRL_CYCCNTENA);
+    uint32_t control = swo->found_control;
+    if (swo->looks > 0)
+        control = (control & ~LEFT_RUNNING_MASK) |
+                  (swo->borrows_counter ? LEFT_RUNNING : DWT_CTRL_CYCCNTENA);
     return cortex_m_enable_trace(core, error) && set_control(swo, control, error) &&
-           (!swo->borrows_counter ||
+           ((control & DWT_CTRL_CYCCNTENA) ||
             mem_ap_write_word(core->ap, DWT_CYCCNT, swo->found_counter, error)) &&
            swo_path_restore(&swo->path, error);
 }
@@ -283,11 +299,12 @@ bool cortex_m_check_swo(Target *target, GError **error)
 static bool start_counter(Swo *swo, GError **error)
 {
     MemAp *ap = swo->core->ap;
-    return !swo->borrows_counter ||
+    return (swo->found_control & DWT_CTRL_CYCCNTENA) ||
            (mem_ap_write_word(ap, DWT_CYCCNT, swo->counter, error) &&
             mem_ap_write_word(ap, DWT_CTRL, swo->found_control | DWT_CTRL_CYCCNTENA, error));
 }
 
+/* Once cortex_m_check_swo() has passed, ERROR_UNSUPPORTED means that DWT_PCSR should be used. */
 Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **error)
 {
     CortexM *core = cortex_m(target);
@@ -297,6 +314,14 @@ Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **
     if (!mem_ap_read_word(core->ap, DWT_CTRL, &control, error) ||
         !mem_ap_read_word(core->ap, DWT_CYCCNT, &counter, error)) {
         cortex_m_release_trace(core, NULL);
+        return NULL;
+    }
+    bool counts = control & DWT_CTRL_CYCCNTENA;
+    if (counts && (control & LEFT_RUNNING_MASK) != LEFT_RUNNING) {
+        cortex_m_release_trace(core, NULL);
+        error_set(error, ERROR_UNSUPPORTED,
+                  "the cycle counter is in use, so samples over SWO could keep step with the "
+                  "firmware's loops");
         return NULL;
     }
     Swo *swo = g_new(Swo, 1);
@@ -311,8 +336,8 @@ Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **
         .random = g_rand_new(),
         .found_control = control,
         .found_counter = counter,
-        .borrows_counter = !(control & DWT_CTRL_CYCCNTENA),
-        .counter = BORROWED_COUNTER_START,
+        .borrows_counter = true,
+        .counter = counts ? counter : BORROWED_COUNTER_START,
         .decoder = trace_decoder_new(add_sample, swo),
     };
     if (start_counter(swo, error) && swo_plan_make(core, request, &swo->plan, error)) {

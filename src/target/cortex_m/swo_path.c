@@ -3,9 +3,7 @@
 
 #include <inttypes.h>
 
-#define ITM_BASE 0xE0000000u
 #define ITM_TCR 0xE0000E80u
-#define TPIU_BASE 0xE0040000u
 
 enum {
     LOCK_ACCESS = 0xFB0, /* in both */

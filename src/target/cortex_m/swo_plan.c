@@ -28,6 +28,8 @@
 #define ROUGH_MEASUREMENT (20 * MILLISECOND)
 #define ROUGH_ERROR 1.2
 #define READINGS 8
+/* Sleep that so many checks miss is too rare to spoil the baud rate. */
+#define SLEEP_CHECKS 200
 #define SLOWEST_CLOCK_HZ 10000
 
 typedef struct {
@@ -68,9 +70,51 @@ static bool measure_clock(CortexM *core, Nanoseconds duration, double *hz, GErro
     return true;
 }
 
+static int compare_steps(const void *a, const void *b)
+{
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+static uint32_t median(GArray *steps)
+{
+    g_array_sort(steps, compare_steps);
+    return steps->len ? g_array_index(steps, uint32_t, steps->len / 2) : 0;
+}
+
+/*
+ * Compares how far CYCCNT gets between two reads in a row, asleep and awake. A read may itself wake
+ * the clock for some cycles, so the counter need not stand quite still.
+ */
+static bool check_clock_in_sleep(CortexM *core, GError **error)
+{
+    g_autoptr(GArray) asleep = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) awake = g_array_new(false, false, sizeof(uint32_t));
+    for (unsigned i = 0; i < SLEEP_CHECKS; i++) {
+        g_autoptr(Batch) batch = batch_new();
+        batch_pause(batch, g_random_int_range(0, MILLISECOND));
+        size_t before = batch_read(batch, DHCSR);
+        size_t counter = batch_repeat(batch, ACCESS_READ, DWT_CYCCNT, 2);
+        size_t after = batch_read(batch, DHCSR);
+        if (!mem_ap_run(core->ap, batch, error))
+            return false;
+        cortex_m_note_status(core, batch_word(batch, before) | batch_word(batch, after));
+        uint32_t step = batch_word(batch, counter + 1) - batch_word(batch, counter);
+        bool slept = batch_word(batch, before) & S_SLEEP;
+        if (slept == !!(batch_word(batch, after) & S_SLEEP))
+            g_array_append_val(slept ? asleep : awake, step);
+    }
+    return asleep->len == 0 || median(asleep) > median(awake) / 2 ||
+           fail(error, ERROR_STATE,
+                "the trace clock cannot be measured, since the core sleeps and its cycle counter "
+                "stops then; give it with -traceclk to the config's tpiu or swo object");
+}
+
 static bool find_clocks(CortexM *core, double *trace_hz, double *core_hz, GError **error)
 {
     unsigned given = core->target.trace_port.clock_hz;
+    if (!given && core->target.state == TARGET_RUNNING && !check_clock_in_sleep(core, error))
+        return false;
     if (!measure_clock(core, given ? ROUGH_MEASUREMENT : EXACT_MEASUREMENT, core_hz, error))
         return false;
     *trace_hz = given ? given : *core_hz;
@@ -97,7 +141,7 @@ static bool agree_on_baud(Adapter *adapter, double trace_hz, unsigned fastest, S
         if (fabs(plan->baud - baud) <= BAUD_TOLERANCE * baud)
             return true;
     }
-    return fail(error, ERROR_UNSUPPORTED,
+    return fail(error, ERROR_INVALID,
                 "a trace clock of %.0f Hz divides into no baud rate up to %u that the probe has",
                 trace_hz, fastest);
 }

@@ -71,6 +71,7 @@ enum {
 };
 
 enum {
+    DCSR_PRIVILEGE = 3,
     DCSR_STEP = 1 << 2,
     DCSR_EBREAKU = 1 << 12,
     DCSR_EBREAKS = 1 << 13,

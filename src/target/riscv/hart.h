@@ -52,6 +52,12 @@ typedef struct {
     bool always_catches_ebreaks; /* also without breakpoints, and after a reset */
     bool ebreaks_changed;
     unsigned found_ebreaks;
+
+    bool triggers_early;   /* a breakpoint was seen to halt it before the instruction */
+    bool removed_late_hit; /* `removed_breakpoint` fired late, and was cleared before that was seen
+                            */
+    Breakpoint removed_breakpoint;
+    bool told_of_cache;
 } Hart;
 
 static inline Hart *hart_of(Target *target)
@@ -185,7 +191,7 @@ bool hart_rearm_breakpoints(Hart *hart, void *unused, GError **error);
 bool hart_switch_watchpoints(Hart *hart, bool on, GError **error);
 bool hart_clear_stray_triggers(Hart *hart, GError **error);
 
-/* Sets the halt reason, and the address if it was a watchpoint. */
+/* Sets the halt reason, and what Target says of the trigger. */
 bool hart_explain_trigger(Hart *hart, GError **error);
 
 /* halting.c */

@@ -66,9 +66,9 @@ def test_an_elf_that_the_target_does_not_run_is_doubted(sim):
 
 
 def test_flags_may_be_spelled_as_the_options_of_profile(sim):
-    result = record(sim, "-elf", sim.elf, "-method", "halt", "-by", "symbol", "-oa.pprof")
+    result = record(sim, "-elf", sim.elf, "-method", "halt", "-by", "symbol", "-oa.prof")
     assert " by halt" in result.stdout and " heavy" in result.stdout
-    assert "a.pprof gets the gmon format" in result.stderr
+    assert "a.prof gets the gmon format" in result.stderr
 
 
 def test_the_simulated_board_traces_without_openocd_s_files():

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "command/arguments.h"
+#include "format/file.h"
 #include "report/match.h"
 
 #include <stdlib.h>
@@ -28,13 +29,18 @@ static const Option swo_options[] = {
     {0},
 };
 
-static bool check_outputs(const GPtrArray *outputs, const SaveOptions *options, GError **error)
+static bool check_outputs(const GPtrArray *outputs, GStrv inputs, const SaveOptions *options,
+                          GError **error)
 {
     if (outputs->len == 0)
         return fail(error, ERROR_INVALID, "name the file to write with -o; see --help");
-    for (unsigned i = 0; i < outputs->len; i++)
-        if (!format_check(outputs->pdata[i], options, error))
+    for (unsigned i = 0; i < outputs->len; i++) {
+        const char *path = outputs->pdata[i];
+        if (!format_check(path, options, error))
             return false;
+        if (!file_check_not_input(path, (const char **)inputs, error))
+            return fail_within(error, "cannot write %s: ", path);
+    }
     return true;
 }
 
@@ -45,11 +51,16 @@ static int convert(int argc, char **argv, GError **error)
     SaveOptions options = {0};
     double swo_rate = 0;
     const FlagSet sets[] = {
-        output_flags(outputs),          {elf_options, &elves, "e"},     range_flags(&options),
-        {save_options, &options, NULL}, {swo_options, &swo_rate, NULL}, {0},
+        output_flags(outputs),
+        {elf_options, &elves, "e"},
+        range_flags(&options),
+        {save_options, &options, NULL},
+        QUERY_FLAGS(&options.query),
+        {swo_options, &swo_rate, NULL},
+        {0},
     };
     g_auto(GStrv) files = invocation_parse(argc, argv, &synopsis, sets, error);
-    if (!files || !check_outputs(outputs, &options, error))
+    if (!files || !check_outputs(outputs, files, &options, error))
         return EXIT_SUCCESS;
 
     g_autoptr(Symbols) symbols = options.symbols = symbols_open(elves.files, error);

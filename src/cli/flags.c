@@ -31,11 +31,16 @@ static GArray *list_flags(const FlagSet *sets)
     return flags;
 }
 
+static bool is_switch(const Option *option)
+{
+    return g_strcmp0(option->usage, "on|off") == 0;
+}
+
 static int argument_rule(const Option *option)
 {
     if (!option->usage)
         return no_argument;
-    return option->usage[0] == '[' ? optional_argument : required_argument;
+    return option->usage[0] == '[' || is_switch(option) ? optional_argument : required_argument;
 }
 
 static void describe_to_getopt(const GArray *flags, GString *letters, struct option *names)
@@ -51,14 +56,27 @@ static void describe_to_getopt(const GArray *flags, GString *letters, struct opt
     }
 }
 
-static bool apply(const GArray *flags, int code, const char *word, GError **error)
+/* A switch means on, unless its value follows. `next` is the word after the flag, or NULL. */
+static const char *take_value(const Option *option, const char *next)
 {
+    bool on;
+    if (optarg || !is_switch(option))
+        return optarg;
+    if (!next || !parse_switch(next, option->name, &on, NULL))
+        return "on";
+    optind++;
+    return next;
+}
+
+static bool apply(const GArray *flags, int code, char **argv, GError **error)
+{
+    const char *word = argv[optind - 1];
     for (unsigned i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);
-        if (code == flag->letter || code == FIRST_LONG_CODE + (int)i)
-            return !flag->object ||
-                   flag->option->set(flag->object, &(OptionValue){flag->option, optarg, NULL},
-                                     error);
+        if (code != flag->letter && code != FIRST_LONG_CODE + (int)i)
+            continue;
+        OptionValue value = {flag->option, take_value(flag->option, argv[optind]), NULL};
+        return !flag->object || flag->option->set(flag->object, &value, error);
     }
     if (code == ':')
         return fail(error, ERROR_INVALID, "%s needs a value", word);
@@ -77,7 +95,7 @@ GStrv flags_parse(int argc, char **argv, const FlagSet *sets, GError **error)
     optind = 0; /* starts afresh */
     /* One dash will do, since the options of `profile` have the same names. */
     for (int code; (code = getopt_long_only(argc, argv, letters->str, names, NULL)) != -1;) {
-        if (!apply(flags, code, argv[optind - 1], error))
+        if (!apply(flags, code, argv, error))
             return NULL;
     }
     return g_strdupv(argv + optind);
@@ -96,7 +114,9 @@ void flags_print_help(const FlagSet *sets)
         g_string_append_printf(form, "-%s", option->name);
         if (rule == required_argument)
             g_string_append_printf(form, " %s", option->usage);
-        if (rule == optional_argument)
+        if (is_switch(option))
+            g_string_append_printf(form, " [%s]", option->usage);
+        else if (rule == optional_argument)
             g_string_append_printf(form, "[=%s", option->usage + 1);
         printf("  %-24s  %s\n", form->str, option->help);
     }

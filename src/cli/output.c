@@ -2,6 +2,7 @@
 #include "cli/output.h"
 
 #include "cli/invocation.h"
+#include "cli/screen.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ static bool add_output(void *outputs, const OptionValue *value, G_GNUC_UNUSED GE
 
 static const Option output_options[] = {
     {"-output", "FILE", add_output, NULL,
-     "*.pb.gz, *.html, *.folded, *.json, *.txt, callgrind.out* or else gmon; may be repeated", 0},
+     "*.pb.gz, *.html, *.folded, *.json, *.txt, *.callgrind, - or else gmon; may be repeated", 0},
     {0},
 };
 
@@ -61,7 +62,9 @@ TextStyle output_style(unsigned top, bool json)
         top = terminal ? DEFAULT_TOP_ROWS : ALL_ROWS;
     const char *no_color = g_getenv("NO_COLOR");
     bool plain = (no_color && *no_color) || g_strcmp0(g_getenv("TERM"), "dumb") == 0;
-    return (TextStyle){.top = top, .terminal = terminal && !plain};
+    return (TextStyle){.top = top,
+                       .columns = terminal ? screen_size().columns : 0,
+                       .terminal = terminal && !plain};
 }
 
 bool output_text(const GString *text, GError **error)
@@ -74,6 +77,12 @@ bool output_text(const GString *text, GError **error)
     return false;
 }
 
+void advise_on_names(const Symbols *symbols)
+{
+    if (symbols_empty(symbols))
+        g_message("give the firmware with --elf to see functions instead of addresses");
+}
+
 bool output_json(json_t *json, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -83,12 +92,16 @@ bool output_json(json_t *json, GError **error)
 }
 
 bool output_ranking(const Profile *profile, Symbols *symbols, const RankingOptions *ranking,
-                    bool json, GError **error)
+                    unsigned default_rows, bool json, GError **error)
 {
-    g_autoptr(Report) report = report_new(profile, symbols, ranking->view, error);
+    g_autoptr(Report) report =
+        report_query(profile, symbols, ranking->view, &ranking->query, error);
     if (!report)
         return false;
-    TextStyle style = output_style(ranking->top, json);
+    unsigned top = ranking->top;
+    if (top == ROWS_NOT_CHOSEN && !json)
+        top = report->focus ?: default_rows;
+    TextStyle style = output_style(top, json);
     if (json) {
         json_t *object = render_json(report, style.top);
         add_warnings(object, profile, symbols);

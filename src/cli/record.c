@@ -3,9 +3,15 @@
 #include "cli/live.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "format/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #define DEFAULT_DURATION (10 * SECOND)
 #define DEFAULT_OUTPUT "profile.pb.gz"
+#define PREVIOUS_OUTPUT DEFAULT_OUTPUT ".old"
 
 static const Synopsis synopsis = {
     "[--elf ELF] [-t SECONDS] [-o FILE]... [FLAG...]",
@@ -16,79 +22,146 @@ static const Synopsis synopsis = {
 };
 
 typedef struct {
+    Live live;
     GPtrArray *outputs; /* borrowed from argv */
-    RankingOptions ranking;
     bool json;
-} Request;
+    bool file_on_stdout; /* in place of the ranking */
+    int results; /* standard output's descriptor, while that is kept for the results; else -1 */
+} Recorder;
 
-/* Whatever can fail should do so before the capture. */
-static bool check_request(const Live *live, const Request *request, GError **error)
+/* What firmware and scripts print goes to standard error until restore_stdout(). */
+static void divert_stdout(Recorder *recorder)
 {
-    for (unsigned i = 0; i < request->outputs->len; i++)
-        if (!format_check(request->outputs->pdata[i], &live->settings.save, error))
-            return false;
-    return check_view(request->ranking.view, live->symbols, error);
+    if (!recorder->json && !recorder->file_on_stdout)
+        return;
+    recorder->results = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
-/* One file's failure does not cost the others. Only the first is returned. */
-static bool save_all(const Profile *profile, const Live *live, GPtrArray *outputs, GError **error)
+static void restore_stdout(Recorder *recorder)
 {
-    SaveOptions options = live->settings.save;
-    options.symbols = live->symbols;
-    bool all_saved = true;
-    for (unsigned i = 0; i < outputs->len; i++) {
-        const char *path = outputs->pdata[i];
-        g_autofree char *saved = format_describe_saved(profile, path, &options);
-        if (format_save(profile, path, &options, all_saved ? error : NULL))
-            g_message("Wrote %s", saved);
-        else
-            all_saved = false;
+    if (recorder->results < 0)
+        return;
+    fflush(stdout);
+    dup2(recorder->results, STDOUT_FILENO);
+    close(recorder->results);
+    recorder->results = -1;
+}
+
+/* Whatever can fail should do so before the capture. */
+static bool check_outputs(Recorder *recorder, GError **error)
+{
+    const Live *live = &recorder->live;
+    if (recorder->outputs->len == 0)
+        return format_check(DEFAULT_OUTPUT, &live->settings.save, error);
+    for (unsigned i = 0; i < recorder->outputs->len; i++) {
+        const char *path = recorder->outputs->pdata[i];
+        if (!format_check(path, &live->settings.save, error))
+            return false;
+        if (!file_check_not_input(path, (const char **)live->setup->files->pdata, error))
+            return fail_within(error, "cannot write %s: ", path);
+        if (file_is_standard_output(path) && (recorder->json || recorder->file_on_stdout))
+            return fail(error, ERROR_INVALID, "standard output can take one file, or --json");
+        recorder->file_on_stdout |= file_is_standard_output(path);
     }
+    return true;
+}
+
+static bool save(const Profile *profile, const char *path, const SaveOptions *options,
+                 GError **error)
+{
+    if (!format_save(profile, path, options, error))
+        return false;
+    g_autofree char *saved = format_describe_saved(profile, path, options);
+    g_message("Wrote %s", saved);
+    return true;
+}
+
+static bool save_default(const Profile *profile, const SaveOptions *options, GError **error)
+{
+    bool moved = !file_is_special(DEFAULT_OUTPUT) && rename(DEFAULT_OUTPUT, PREVIOUS_OUTPUT) == 0;
+    bool saved = save(profile, DEFAULT_OUTPUT, options, error);
+    if (moved && !saved)
+        (void)rename(PREVIOUS_OUTPUT, DEFAULT_OUTPUT);
+    return saved;
+}
+
+/*
+ * One file's failure does not cost the others; only the first is returned. Unless one of them has
+ * all the samples in a form that can be read back, the default file gets them.
+ */
+static bool save_all(const Recorder *recorder, const Profile *profile, GError **error)
+{
+    SaveOptions options = recorder->live.settings.save;
+    options.symbols = recorder->live.symbols;
+    if (recorder->outputs->len == 0)
+        return save_default(profile, &options, error);
+
+    options.query = recorder->live.ranking.query;
+    bool all_saved = true, kept = false;
+    for (unsigned i = 0; i < recorder->outputs->len; i++) {
+        const char *path = recorder->outputs->pdata[i];
+        bool saved = save(profile, path, &options, all_saved ? error : NULL);
+        kept |=
+            saved && (format_keeps_samples(path, &options) || g_str_equal(path, DEFAULT_OUTPUT));
+        all_saved &= saved;
+    }
+    g_autoptr(GError) not_kept = NULL;
+    if (!kept && !save_default(profile, &(SaveOptions){.symbols = options.symbols}, &not_kept) &&
+        all_saved)
+        g_warning("%s", not_kept->message);
     return all_saved;
 }
 
-static bool record(const Live *live, const Request *request, GError **error)
+static bool deliver(const Recorder *recorder, const Profile *profile, GError **error)
 {
+    const Live *live = &recorder->live;
+    advise_on_names(live->symbols);
+    bool saved = save_all(recorder, profile, error);
+    return (recorder->file_on_stdout ||
+            output_ranking(profile, live->symbols, &live->ranking, DEFAULT_TOP_ROWS, recorder->json,
+                           saved ? error : NULL)) &&
+           saved;
+}
+
+static bool record(Recorder *recorder, GError **error)
+{
+    Live *live = &recorder->live;
     g_autoptr(GError) cut_short = NULL;
-    if (!check_request(live, request, error) ||
+    if (!check_outputs(recorder, error))
+        return false;
+    divert_stdout(recorder);
+    if (!live_open(live, DEFAULT_DURATION, error) ||
         !profiling_record(live->profiling, &live->settings, &cut_short, error))
         return false;
     g_autoptr(Profile) profile = profiling_result(live->profiling, live->symbols, error);
     if (!profile)
         return cut_short && fail_within(error, "%s; ", cut_short->message);
 
-    if (symbols_empty(live->symbols))
-        g_message("give the firmware with --elf to see functions instead of addresses");
-    bool saved = save_all(profile, live, request->outputs, error);
-    if (!output_ranking(profile, live->symbols, &request->ranking, request->json,
-                        saved ? error : NULL) ||
-        !saved)
-        return false;
-    return !cut_short ||
-           fail(error, cut_short->code, "%s; the result holds what was sampled until then",
-                cut_short->message);
+    restore_stdout(recorder);
+    bool delivered = deliver(recorder, profile, error);
+    divert_stdout(recorder); /* for the events that end the session */
+    return delivered && (!cut_short || fail(error, cut_short->code,
+                                            "%s; the result holds what was sampled until then",
+                                            cut_short->message));
 }
 
 int record_main(int argc, char **argv)
 {
-    g_auto(Live) live = {0};
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
-    Request request = {.outputs = outputs, .ranking.top = ROWS_NOT_CHOSEN};
+    Recorder recorder = {.outputs = outputs, .results = -1};
+    SaveOptions *options = &recorder.live.settings.save;
     const FlagSet sets[] = {
         output_flags(outputs),
-        range_flags(&live.settings.save),
-        {save_options, &live.settings.save, NULL},
-        {ranking_options, &request.ranking, NULL},
-        json_flags(&request.json),
+        range_flags(options),
+        {save_options, options, NULL},
+        json_flags(&recorder.json),
         {0},
     };
     g_autoptr(GError) error = NULL;
-    if (live_open(&live, argc, argv, &synopsis, sets, DEFAULT_DURATION, &error)) {
-        if (outputs->len == 0)
-            g_ptr_array_add(outputs, DEFAULT_OUTPUT);
-        if (request.ranking.top == ROWS_NOT_CHOSEN && !request.json)
-            request.ranking.top = DEFAULT_TOP_ROWS;
-        record(&live, &request, &error);
-    }
-    return setup_conclude(live.setup, error);
+    if (live_parse(&recorder.live, argc, argv, &synopsis, sets, &error))
+        record(&recorder, &error);
+    int status = setup_conclude(recorder.live.setup, error);
+    live_clear(&recorder.live);
+    return status;
 }

@@ -20,13 +20,18 @@ static int report(int argc, char **argv, GError **error)
     ElfList elves = {0};
     RankingOptions ranking = {.top = ROWS_NOT_CHOSEN};
     bool json = false;
-    const FlagSet sets[] = {
-        {elf_options, &elves, "e"}, {ranking_options, &ranking, NULL}, json_flags(&json), {0}};
+    const FlagSet sets[] = {{elf_options, &elves, "e"},
+                            {ranking_options, &ranking, NULL},
+                            QUERY_FLAGS(&ranking.query),
+                            json_flags(&json),
+                            {0}};
     g_auto(GStrv) files = invocation_parse(argc, argv, &synopsis, sets, error);
     g_autoptr(Symbols) symbols = files ? symbols_open(elves.files, error) : NULL;
     g_autoptr(Profile) profile = symbols ? format_load((const char **)files, symbols, error) : NULL;
-    if (profile && check_symbols_match(profile, symbols, error))
-        output_ranking(profile, symbols, &ranking, json, error);
+    if (profile && check_symbols_match(profile, symbols, error) &&
+        output_ranking(profile, symbols, &ranking, ROWS_NOT_CHOSEN, json, error) && !json &&
+        !ranking.view)
+        advise_on_names(symbols);
     return EXIT_SUCCESS;
 }
 

@@ -40,6 +40,8 @@ static void print_help(const FlagSet *sets)
 static bool serve(Setup *setup, GError **error)
 {
     Session *session = setup->session;
+    if (!setup_open_log(setup, error))
+        return false;
     log_print(session_log(session), VERSION_LINE "\n");
     if (!setup_run(setup, error))
         return false;

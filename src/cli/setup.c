@@ -3,6 +3,7 @@
 
 #include "cli/signals.h"
 #include "command/scripts.h"
+#include "format/file.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,7 @@ static bool add_file(void *object, const OptionValue *value, G_GNUC_UNUSED GErro
 {
     Setup *setup = object;
     g_ptr_array_add(setup->scripts, command_to_run_file(setup, value->text));
+    g_ptr_array_insert(setup->files, 0, (char *)value->text);
     return true;
 }
 
@@ -46,10 +48,11 @@ static bool set_level(void *object, const OptionValue *value, GError **error)
     return log_set_level(session_log(setup->session), value->text ? value->text : "3", error);
 }
 
-static bool set_log_file(void *object, const OptionValue *value, GError **error)
+static bool set_log_file(void *object, const OptionValue *value, G_GNUC_UNUSED GError **error)
 {
-    const Setup *setup = object;
-    return log_redirect(session_log(setup->session), value->text, error);
+    Setup *setup = object;
+    setup->log_path = value->text;
+    return true;
 }
 
 FlagSet setup_flags(Setup *setup)
@@ -84,6 +87,8 @@ Setup *setup_new(void)
     setup->session = session_new();
     setup->servers = servers_new(setup->session);
     setup->scripts = g_ptr_array_new_with_free_func(g_free);
+    setup->files = g_ptr_array_new();
+    g_ptr_array_add(setup->files, NULL);
     command_register(setup->session, commands, setup);
     signals_direct_to(setup->session);
     return setup;
@@ -94,6 +99,7 @@ void setup_free(Setup *setup)
     signals_direct_to(NULL);
     session_free(setup->session);
     g_ptr_array_unref(setup->scripts);
+    g_ptr_array_unref(setup->files);
     g_free(setup);
 }
 
@@ -110,9 +116,19 @@ static bool run_script(Session *session, const char *script, GError **error)
     return result != NULL;
 }
 
+bool setup_open_log(Setup *setup, GError **error)
+{
+    const char *path = g_steal_pointer(&setup->log_path);
+    if (path && !file_check_not_input(path, (const char **)setup->files->pdata, error))
+        return fail_within(error, "cannot write the log to %s: ", path);
+    return !path || log_redirect(session_log(setup->session), path, error);
+}
+
 bool setup_run(Setup *setup, GError **error)
 {
     Session *session = setup->session;
+    if (!setup_open_log(setup, error))
+        return false;
     if (setup->scripts->len == 0 && scripts_have(session_scripts(session), DEFAULT_CONFIG))
         g_ptr_array_add(setup->scripts, command_to_run_file(setup, DEFAULT_CONFIG));
     for (unsigned i = 0; i < setup->scripts->len; i++) {

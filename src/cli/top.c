@@ -31,7 +31,6 @@ static const Synopsis synopsis = {
 
 typedef struct {
     Live live;
-    RankingOptions ranking;
     Nanoseconds interval, window;
 
     GQueue intervals; /* Profile, newest first */
@@ -116,12 +115,13 @@ static unsigned count_lines(const GString *text)
 static void render_window(GString *out, const Top *top, TextStyle style, unsigned height)
 {
     g_autoptr(Profile) sum = profile_new();
-    for (const GList *link = top->intervals.head; link; link = link->next)
+    for (const GList *link = top->intervals.tail; link; link = link->prev)
         profile_merge(sum, link->data);
     render_warnings(out, top, &style);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Report) report = report_new(sum, top->live.symbols, top->ranking.view, &error);
+    g_autoptr(Report) report = report_query(sum, top->live.symbols, top->live.ranking.view,
+                                            &top->live.ranking.query, &error);
     if (!report) {
         append_line(out, &style, INK_RED, "%s", error->message);
         return;
@@ -138,8 +138,8 @@ static void draw(void *context)
 {
     const Top *top = context;
     ScreenSize size = screen_size();
-    TextStyle style = output_style(top->ranking.top, false);
-    style.top = top->ranking.top; /* the screen is the limit */
+    TextStyle style = output_style(top->live.ranking.top, false);
+    style.top = top->live.ranking.top; /* the screen is the limit */
     style.width = size.columns;
 
     g_autoptr(GString) body = g_string_new(NULL);
@@ -153,7 +153,8 @@ static void draw(void *context)
 static void print_snapshot(Top *top)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    unsigned rows = top->ranking.top == ROWS_NOT_CHOSEN ? DEFAULT_TOP_ROWS : top->ranking.top;
+    unsigned rows =
+        top->live.ranking.top == ROWS_NOT_CHOSEN ? DEFAULT_TOP_ROWS : top->live.ranking.top;
     render_window(text, top, output_style(rows, false), 0);
     g_string_append_c(text, '\n');
     if (!top->failure && !output_text(text, &top->failure))
@@ -175,7 +176,7 @@ static void press_key(char key, void *context)
     if (key == 'q')
         quit(top);
     else if (key == 'v')
-        top->ranking.view = view_after(top->ranking.view);
+        top->live.ranking.view = view_after(top->live.ranking.view);
     else if (key == 'r')
         keep_intervals(top, 1);
     draw(top);
@@ -223,8 +224,7 @@ static bool watch(Top *top, GError **error)
     if (top->window / top->interval > MAX_INTERVALS)
         return fail(error, ERROR_UNSUPPORTED,
                     "the window spans more than the limit of %d intervals", MAX_INTERVALS);
-    if (!check_view(top->ranking.view, live->symbols, error))
-        return false;
+    advise_on_names(live->symbols);
 
     session_console(session_of_top(top))->progress = NULL;
     unsigned timer = g_timeout_add(MIN(top->interval / MILLISECOND, UINT_MAX), update, top);
@@ -256,14 +256,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Top, top_clear)
 int top_main(int argc, char **argv)
 {
     g_auto(Top) top = {
-        .ranking.top = ROWS_NOT_CHOSEN,
         .interval = DEFAULT_INTERVAL,
         .window = DEFAULT_WINDOW,
         .log_follower = {.write = note_log, .context = &top},
     };
-    const FlagSet sets[] = {{ranking_options, &top.ranking, NULL}, {top_options, &top, NULL}, {0}};
+    const FlagSet sets[] = {{top_options, &top, NULL}, {0}};
     g_autoptr(GError) error = NULL;
-    if (live_open(&top.live, argc, argv, &synopsis, sets, 0, &error))
+    if (live_parse(&top.live, argc, argv, &synopsis, sets, &error) &&
+        live_open(&top.live, 0, &error))
         watch(&top, &error);
     return setup_conclude(top.live.setup, error);
 }

@@ -2,6 +2,7 @@
 #include "command/log.h"
 
 #include "base/text.h"
+#include "format/file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -147,7 +148,9 @@ bool log_set_level(Log *log, const char *number, GError **error)
 
 bool log_redirect(Log *log, const char *path, GError **error)
 {
-    FILE *file = path ? fopen(path, "we") : stderr;
+    if (path && !file_check_expendable(path, error))
+        return fail_within(error, "cannot write the log to %s: ", path);
+    FILE *file = path ? fopen(path, file_is_special(path) ? "ae" : "we") : stderr;
     if (!file)
         return fail(error, ERROR_INVALID, "cannot write the log to %s: %s", path,
                     g_strerror(errno));

@@ -264,7 +264,11 @@ static bool handle_save(Call *call, GError **error)
     Profiling *profiling = call->data;
     SaveOptions options = profiling->settings.save;
     ElfList elves = profiling->elves;
-    const OptionSet sets[] = {{elf_options, &elves}, {save_options, &options}, {0}};
+    const OptionSet sets[] = {{elf_options, &elves},
+                              {save_options, &options},
+                              {only_options, &options.query},
+                              {per_options, &options.query},
+                              {0}};
     if (!take_destination(call, 0, sets, &options, error))
         return false;
     g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
@@ -279,17 +283,24 @@ static bool handle_save(Call *call, GError **error)
 static bool handle_report(Call *call, GError **error)
 {
     Profiling *profiling = call->data;
-    RankingOptions ranking = {.top = DEFAULT_TOP_ROWS};
+    RankingOptions ranking = {.top = ROWS_NOT_CHOSEN};
     ElfList elves = profiling->elves;
-    const OptionSet sets[] = {{ranking_options, &ranking}, {elf_options, &elves}, {0}};
+    const OptionSet sets[] = {{ranking_options, &ranking},
+                              {elf_options, &elves},
+                              {only_options, &ranking.query},
+                              {per_options, &ranking.query},
+                              {0}};
     if (!call_apply_options(call, 0, sets, error))
         return false;
     g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
     g_autoptr(Profile) profile = symbols ? profiling_result(profiling, symbols, error) : NULL;
-    g_autoptr(Report) report = profile ? report_new(profile, symbols, ranking.view, error) : NULL;
+    g_autoptr(Report) report =
+        profile ? report_query(profile, symbols, ranking.view, &ranking.query, error) : NULL;
     if (!report)
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
+    if (ranking.top == ROWS_NOT_CHOSEN)
+        ranking.top = report->focus ?: DEFAULT_TOP_ROWS;
     render_text(text, report, &(TextStyle){.top = ranking.top});
     return call_return(call, "%s", text->str);
 }
@@ -397,7 +408,7 @@ static const Command commands[] = {
      handle_reset, 0},
     {"profile save", "FILE [START END] [OPTION...]", "Save the samples, also during a capture.", 1,
      ANY_COUNT, STAGE_ANY, handle_save, 0},
-    {"profile report", "[-by VIEW] [-top ROWS] [-elf FILE]",
+    {"profile report", "[-by VIEW] [-top ROWS] [OPTION...]",
      "Return the ranking of the samples, also during a capture.", 0, ANY_COUNT, STAGE_ANY,
      handle_report, 0},
     {"profile status", "", "Return the state and the totals, as a dict.", 0, 0, STAGE_ANY,

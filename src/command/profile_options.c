@@ -306,3 +306,20 @@ const Option ranking_options[] = {
     {"-top", "ROWS|all", option_set_top, NULL, "how many rows to show", 0},
     {0},
 };
+
+static bool add_filter(void *query, const OptionValue *value, GError **error)
+{
+    return query_add_filter(query, value->text, error);
+}
+
+const Option only_options[] = {
+    {"-only", "KEY=VALUE", add_filter, NULL,
+     "keep the samples of a task, exception, core or function; may be repeated", 0},
+    {0},
+};
+
+const Option per_options[] = {
+    {"-per", "pass|COUNTER", option_set_text, NULL,
+     "give the time for each pass, or for each count of a watched variable", offsetof(Query, per)},
+    {0},
+};

@@ -15,9 +15,13 @@ typedef struct {
     bool given;                       /* by the present command */
 } ElfList;
 
+/* For RankingOptions.top, until --top is given. */
+#define ROWS_NOT_CHOSEN UINT_MAX
+
 typedef struct {
     const char *view; /* NULL for the default */
     unsigned top;     /* or ALL_ROWS */
+    Query query;
 } RankingOptions;
 
 /* Plain values, which may be copied. */
@@ -35,6 +39,8 @@ extern const Option target_options[];  /* of a ProfileSettings */
 extern const Option save_options[];    /* of a SaveOptions */
 extern const Option elf_options[];     /* of an ElfList */
 extern const Option ranking_options[]; /* of a RankingOptions */
+extern const Option only_options[];    /* of a Query */
+extern const Option per_options[];     /* of a Query */
 
 /* Their setters, for tables that need them under another name or by themselves. */
 bool option_add_elf(void *elf_list, const OptionValue *value, GError **error);

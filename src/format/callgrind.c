@@ -109,7 +109,8 @@ static void add_arc(Writer *writer, const ProfileArc *arc)
     const GArray *steps = namer_address(writer->namer, arc->from);
     Step site = g_array_index(steps, Step, steps->len - 1);
     steps = namer_address(writer->namer, arc->to);
-    call_between(writer, &site, &g_array_index(steps, Step, 0))->exact_calls += arc->count;
+    call_between(writer, &site, &g_array_index(steps, Step, 0))->exact_calls +=
+        scale_calls(arc->count, profile_call_coverage(writer->namer->profile));
 }
 
 /* The third event, which only these lines have. */

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -48,8 +49,19 @@ GBytes *file_read(const char *path, GError **error)
     return ok ? g_byte_array_free_to_bytes(g_steal_pointer(&content)) : NULL;
 }
 
+bool file_is_standard_output(const char *path)
+{
+    static const char *const names[] = {STANDARD_OUTPUT, "/dev/stdout", "/dev/fd/1",
+                                        "/proc/self/fd/1", NULL};
+    return g_strv_contains(names, path);
+}
+
 bool file_is_special(const char *path)
 {
+    /* These may lead to a regular file, which the shell has opened. */
+    if (file_is_standard_output(path) || g_str_equal(path, "/dev/stderr") ||
+        g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/self/fd/"))
+        return true;
     return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
@@ -66,8 +78,31 @@ static bool is_elf(const char *path)
            memcmp(g_mapped_file_get_contents(file), ELFMAG, SELFMAG) == 0;
 }
 
+bool file_check_not_input(const char *path, const char *const *inputs, GError **error)
+{
+    struct stat output, input;
+    if (file_is_special(path) || stat(path, &output) != 0)
+        return true;
+    for (; *inputs; inputs++)
+        if (stat(*inputs, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return fail(error, ERROR_INVALID, "it is also an input, which would be lost");
+    return true;
+}
+
+bool file_check_expendable(const char *path, GError **error)
+{
+    if (file_is_special(path) || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    if (g_str_has_suffix(path, ".cfg") || g_str_has_suffix(path, ".tcl"))
+        return fail(error, ERROR_INVALID, "it is a config file, which would be lost");
+    return !is_elf(path) || fail(error, ERROR_INVALID, "it is an ELF file, which would be lost");
+}
+
 bool file_check_writable(const char *path, GError **error)
 {
+    if (file_is_standard_output(path))
+        return true;
     if (*path == '\0')
         return fail(error, ERROR_INVALID, "the file name is empty");
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -76,9 +111,8 @@ bool file_check_writable(const char *path, GError **error)
         return fail_with_errno(error);
     if (file_is_special(path))
         return true;
-    /* Any name will do for a gmon file, so the firmware's could be given by mistake. */
-    if (is_elf(path))
-        return fail(error, ERROR_INVALID, "it is an ELF file, which would be lost");
+    if (!file_check_expendable(path, error))
+        return false;
 
     /* The same temporary file that replacing will need. */
     g_autofree char *target = follow_links(path);
@@ -93,11 +127,12 @@ bool file_check_writable(const char *path, GError **error)
 
 static bool write_in_place(const char *path, const char *data, size_t size, GError **error)
 {
-    FILE *file = fopen(path, "wb");
+    FILE *file = file_is_standard_output(path) ? stdout : fopen(path, "ab");
     if (!file)
         return fail_with_errno(error);
     bool written = fwrite(data, 1, size, file) == size;
-    return (fclose(file) == 0 && written) || fail_with_errno(error);
+    return ((file == stdout ? fflush(file) : fclose(file)) == 0 && written) ||
+           fail_with_errno(error);
 }
 
 bool file_write(const char *path, GBytes *content, GError **error)
@@ -109,6 +144,13 @@ bool file_write(const char *path, GBytes *content, GError **error)
         return write_in_place(path, data, size, error);
 
     g_autofree char *target = follow_links(path);
-    return g_file_set_contents_full(target, data, size, G_FILE_SET_CONTENTS_CONSISTENT,
-                                    NEW_FILE_MODE, error);
+    struct stat old;
+    bool replaces = stat(target, &old) == 0;
+    int mode = replaces ? (int)(old.st_mode & ACCESSPERMS) : NEW_FILE_MODE;
+    if (!g_file_set_contents_full(target, data, size, G_FILE_SET_CONTENTS_CONSISTENT, mode, error))
+        return false;
+    /* The umask has narrowed it. Some file systems have no modes, so this may fail. */
+    if (replaces)
+        (void)chmod(target, mode);
+    return true;
 }

@@ -9,26 +9,33 @@
 #include "report/summary.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define ALL_CORES G_MAXUINT
 
 typedef struct {
     const char *name;
-    const char *pattern; /* of the file names that choose it */
+    const char *patterns[3]; /* of the file names that choose it */
     GBytes *(*encode)(const Profile *profile, const SaveOptions *options, GError **error);
+    bool loads;     /* format_load() reads it; these are also the binary ones */
     bool for_gprof; /* holds one core, and only samples that have an address */
 } Format;
 
 /* The first pattern that matches wins. */
 static const Format formats[] = {
-    {.name = "pprof", .pattern = "*.pb.gz", .encode = pprof_encode},
-    {.name = "html", .pattern = "*.html", .encode = html_encode},
-    {.name = "folded", .pattern = "*.folded", .encode = folded_encode},
-    {.name = "json", .pattern = "*.json", .encode = json_encode},
-    {.name = "text", .pattern = "*.txt", .encode = text_encode},
-    {.name = "callgrind", .pattern = "callgrind.out*", .encode = callgrind_encode},
-    {.name = "gmon", .pattern = "*", .encode = gmon_encode, .for_gprof = true},
+    {"pprof", {"*.pb.gz", "*.pprof", STANDARD_OUTPUT}, .encode = pprof_encode, .loads = true},
+    {"html", {"*.html", "*.htm"}, .encode = html_encode},
+    {"folded", {"*.folded"}, .encode = folded_encode},
+    {"json", {"*.json"}, .encode = json_encode},
+    {"text", {"*.txt"}, .encode = text_encode},
+    {"callgrind", {"callgrind.out*", "*.callgrind"}, .encode = callgrind_encode},
+    {"gmon", {"*"}, .encode = gmon_encode, .loads = true, .for_gprof = true},
 };
+
+/* Whoever chooses such a name expects a format that ocdprof does not write, and never gmon. */
+static const char *const foreign_suffixes[] = {".svg", ".png", ".jpg", ".jpeg", ".gif",
+                                               ".pdf", ".dot", ".csv", ".tsv",  ".xlsx",
+                                               ".xml", ".md",  NULL};
 
 static GStrv format_names(void)
 {
@@ -53,10 +60,30 @@ static const Format *choose_format(const char *path, const SaveOptions *options)
 
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    const Format *format = formats;
-    while (!g_pattern_match_simple(format->pattern, lower))
-        format++;
-    return format;
+    for (const Format *format = formats;; format++)
+        for (size_t i = 0; i < G_N_ELEMENTS(format->patterns) && format->patterns[i]; i++)
+            if (g_pattern_match_simple(format->patterns[i], lower))
+                return format;
+}
+
+static bool check_name(const char *path, const SaveOptions *options, GError **error)
+{
+    const Format *format = choose_format(path, options);
+    g_autofree char *suffix = g_ascii_strdown(strrchr(path, '.') ?: "", -1);
+    if (!options->format && format->for_gprof && g_strv_contains(foreign_suffixes, suffix))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "ocdprof writes no %s files; *.html has a flame graph, *.folded feeds other "
+                    "tools that draw one, and *.json has the table",
+                    suffix);
+    if (format->loads && file_is_standard_output(path) && isatty(STDOUT_FILENO))
+        return fail(error, ERROR_INVALID, "%s is a binary format, and standard output a terminal",
+                    format->name);
+    return true;
+}
+
+bool format_keeps_samples(const char *path, const SaveOptions *options)
+{
+    return choose_format(path, options)->loads && options->query.filter_count == 0;
 }
 
 bool format_check_options(const SaveOptions *options, GError **error)
@@ -84,7 +111,8 @@ bool format_check(const char *path, const SaveOptions *options, GError **error)
 {
     if (!format_check_options(options, error))
         return false;
-    return file_check_writable(path, error) || fail_within(error, "cannot write %s: ", path);
+    return (check_name(path, options, error) && file_check_writable(path, error)) ||
+           fail_within(error, "cannot write %s: ", path);
 }
 
 static bool in_range(const SaveOptions *options, uint64_t address)
@@ -116,45 +144,18 @@ static void select_entries(Profile *part, const Profile *profile, unsigned core,
     }
 }
 
-static void select_timings(Profile *part, const Profile *profile, unsigned core,
-                           const SaveOptions *options)
-{
-    part->call_gaps = profile->call_gaps;
-    part->time_without_calls = profile->time_without_calls;
-    for (unsigned i = 0; i < profile->timings->len; i++) {
-        ProfileTiming timing = g_array_index(profile->timings, ProfileTiming, i);
-        if ((core != ALL_CORES && timing.core != core) || !in_range(options, timing.function))
-            continue;
-        if (core != ALL_CORES)
-            timing.core = 0;
-        g_array_append_val(part->timings, timing);
-    }
-}
-
 /* What goes into one file. */
 static Profile *select_part(const Profile *profile, unsigned core, const SaveOptions *options)
 {
-    Profile *part = profile_new();
-    part->method = g_strdup(profile->method);
-    part->elapsed = profile->elapsed;
-    part->selection = g_strdup(profile->selection);
-    profile_merge_work(part, profile);
-    g_array_append_vals(part->witnesses, profile->witnesses->data, profile->witnesses->len);
-
+    Profile *part = profile_new_like(profile);
+    g_autofree int *cores = g_new(int, profile->cores->len);
     for (unsigned i = 0; i < profile->cores->len; i++)
-        if (core == ALL_CORES || i == core)
-            profile_add_core(part, profile_core(profile, i));
+        cores[i] = core == ALL_CORES || i == core
+                       ? (int)profile_add_core(part, profile_core(profile, i))
+                       : NO_CORE;
     select_entries(part, profile, core, options);
-    select_timings(part, profile, core, options);
-
-    for (unsigned i = 0; i < profile->arcs->len; i++) {
-        ProfileArc arc = g_array_index(profile->arcs, ProfileArc, i);
-        if ((core != ALL_CORES && arc.core != core) || !in_range(options, arc.to))
-            continue;
-        if (core != ALL_CORES)
-            arc.core = 0;
-        g_array_append_val(part->arcs, arc);
-    }
+    profile_copy_calls(part, profile, cores, options->ranged ? options->start : 0,
+                       options->ranged ? options->end - 1 : UINT64_MAX);
     return part;
 }
 
@@ -220,15 +221,18 @@ static bool save_part(const Profile *part, const char *path, const Format *forma
     return true;
 }
 
-static bool splits_by_core(const Format *format, const Profile *profile)
+static bool splits_by_core(const Format *format, const Profile *profile, const SaveOptions *options)
 {
-    return format->for_gprof && profile->cores->len > 1;
+    unsigned cores_named = 0;
+    for (unsigned i = 0; i < options->query.filter_count; i++)
+        cores_named += options->query.filters[i].key == FILTER_CORE;
+    return format->for_gprof && profile->cores->len > 1 && cores_named != 1;
 }
 
 char *format_describe_saved(const Profile *profile, const char *path, const SaveOptions *options)
 {
-    return g_strconcat(path, splits_by_core(choose_format(path, options), profile) ? ".*" : "",
-                       NULL);
+    return g_strconcat(
+        path, splits_by_core(choose_format(path, options), profile, options) ? ".*" : "", NULL);
 }
 
 static bool save_each_core(const Profile *profile, const char *path, const Format *format,
@@ -262,21 +266,26 @@ bool format_save(const Profile *profile, const char *path, const SaveOptions *op
     if (!format_check(path, options, error))
         return false;
 
-    Census census = take_census(profile, options);
-    if (!check_census(&census, options, error))
-        return fail_within(error, "%s is not written: ", path);
-
     g_autoptr(Symbols) no_names = symbols_new();
     SaveOptions complete = *options;
     if (!complete.symbols)
         complete.symbols = no_names;
+
+    g_autoptr(Profile) selected = NULL;
+    if (options->query.filter_count > 0 &&
+        !(profile = selected = profile_select(profile, complete.symbols, &options->query, error)))
+        return fail_within(error, "%s is not written: ", path);
+    complete.query = (Query){.per = options->query.per};
+    Census census = take_census(profile, options);
+    if (!check_census(&census, options, error))
+        return fail_within(error, "%s is not written: ", path);
 
     const Format *format = choose_format(path, options);
     log_left_out(&census, format);
     if (!options->format && format->for_gprof && !suits_gmon(path))
         g_message("%s gets the gmon format; a name such as *.pb.gz or *.html chooses another",
                   path);
-    if (splits_by_core(format, profile))
+    if (splits_by_core(format, profile, &complete))
         return save_each_core(profile, path, format, &complete, error);
 
     g_autoptr(Profile) part = select_part(profile, ALL_CORES, options);

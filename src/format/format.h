@@ -2,13 +2,14 @@
 /* Profiles to and from files. */
 #pragma once
 
-#include "profile/profile.h"
-#include "symbol/symbols.h"
+#include "report/query.h"
 
 /* All zero gives the defaults. */
 typedef struct {
     const char *format; /* such as "gmon"; NULL chooses by the file's name */
     Symbols *symbols;   /* borrowed; NULL gives addresses only */
+
+    Query query; /* `per` matters to the formats that hold a report */
 
     bool ranged; /* keep only samples with start <= PC < end; their seconds stay as they are */
     uint64_t start, end;
@@ -33,6 +34,9 @@ bool format_check(const char *path, const SaveOptions *options, GError **error);
  */
 bool format_save(const Profile *profile, const char *path, const SaveOptions *options,
                  GError **error);
+
+/* Whether format_save() would leave a file of all the samples, which format_load() reads. */
+bool format_keeps_samples(const char *path, const SaveOptions *options);
 
 /* What format_save() writes, for a message: `path`, or PATH.* for several files. Use g_free(). */
 char *format_describe_saved(const Profile *profile, const char *path, const SaveOptions *options);

@@ -88,7 +88,7 @@ static void add_context(Namer *namer, const SampleKey *key)
         g_autofree char *name = exception_name(key, namer->symbols);
         add_name(namer, 0, "[%s]", name);
     }
-    if (key->cut)
+    if (key->cut || key->stackless)
         add_name(namer, 0, ROW_UNKNOWN_CALLERS);
 }
 

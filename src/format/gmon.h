@@ -7,6 +7,17 @@
 #define GMON_MAGIC "gmon"
 #define GMON_VERSION 1
 #define GMON_SPARE_SIZE 12
+
+/*
+ * Where the counts of a file are not what they seem, the header's spare bytes, which gprof ignores,
+ * hold this mark, a byte of GmonNote flags, and the number of samples as 64 bits.
+ */
+#define GMON_NOTE_MARK "ocd"
+typedef enum {
+    GMON_BINS_MULTIPLIED = 1 << 0,
+    GMON_ARCS_SAMPLED = 1 << 1, /* they come from stacks, and count no calls */
+} GmonNote;
+
 #define GMON_DIMENSION "seconds"
 #define GMON_DIMENSION_SIZE 16 /* a name of 15 characters, and its abbreviation */
 #define GMON_BIN_SIZE 2

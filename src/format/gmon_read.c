@@ -31,6 +31,8 @@ typedef struct {
     Endian endian;
     unsigned pc_size;
     bool rate_assumed;
+    unsigned notes;     /* GmonNote */
+    uint64_t samples;   /* if there are notes */
     GArray *histograms; /* Histogram */
     GArray *arcs;       /* ProfileArc */
 } Parser;
@@ -131,7 +133,12 @@ static bool parse_histogram(Parser *parser, GError **error)
 
 static bool parse_records(Parser *parser, GError **error)
 {
-    take(parser, strlen(GMON_MAGIC) + U32 + GMON_SPARE_SIZE);
+    take(parser, strlen(GMON_MAGIC) + U32);
+    const uint8_t *mark = take(parser, strlen(GMON_NOTE_MARK));
+    parser->notes = take_uint(parser, 1);
+    parser->samples = take_uint(parser, sizeof parser->samples);
+    if (!mark || memcmp(mark, GMON_NOTE_MARK, strlen(GMON_NOTE_MARK)) != 0)
+        parser->notes = 0;
     while (!parser->overrun && parser->offset < parser->size) {
         GmonTag tag = take_uint(parser, 1);
         if (tag == GMON_ARC)
@@ -318,6 +325,22 @@ static bool add_histogram(Profile *profile, const Histogram *histogram, Endian e
     return true;
 }
 
+/* Rounding the running total makes the counts add up to `samples`. */
+static void restore_sample_counts(Profile *profile, uint64_t samples)
+{
+    ProfileCore *core = profile_core(profile, 0);
+    if (samples == 0 || samples >= core->samples)
+        return;
+    uint64_t ticks = 0, given = 0;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        ProfileEntry *entry = profile_entry_at(profile, i);
+        ticks += entry->samples;
+        entry->samples = llround((double)ticks / core->samples * samples) - given;
+        given += entry->samples;
+    }
+    core->samples = given;
+}
+
 bool gmon_decode(GBytes *content, const char *name, Profile *profile, GError **error)
 {
     g_auto(Parser) parser = parser_for(content);
@@ -336,6 +359,10 @@ bool gmon_decode(GBytes *content, const char *name, Profile *profile, GError **e
                            error))
             return false;
     profile->elapsed = core->time;
+    if (parser.notes & GMON_BINS_MULTIPLIED)
+        restore_sample_counts(profile, parser.samples);
+    if (parser.notes & GMON_ARCS_SAMPLED)
+        return true;
 
     for (unsigned i = 0; i < parser.arcs->len; i++)
         if (g_array_index(parser.arcs, ProfileArc, i).count > 0)

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     uint64_t bucket;
     Nanoseconds time;
+    uint64_t samples;
 } Hit;
 
 static void put(Writer *writer, unsigned size, uint64_t value)
@@ -52,12 +53,25 @@ static double choose_ticks_per_second(const ProfileCore *core)
     return MIN(precise, floor((UINT32_MAX - 1) / MAX(seconds, 1)));
 }
 
-static void put_header(Writer *writer)
+static void put_header(Writer *writer, const Profile *profile, const GArray *hits)
 {
     static const uint8_t spare[GMON_SPARE_SIZE];
     g_byte_array_append(writer->bytes, (const uint8_t *)GMON_MAGIC, strlen(GMON_MAGIC));
     put(writer, sizeof(uint32_t), GMON_VERSION);
-    g_byte_array_append(writer->bytes, spare, sizeof spare);
+
+    bool multiplied = writer->ticks_per_second * profile_period(profile) > 1.5 * SECOND;
+    bool arcs_sampled = profile->arcs->len == 0 && profile_has_stacks(profile);
+    if (!multiplied && !arcs_sampled) {
+        g_byte_array_append(writer->bytes, spare, sizeof spare);
+        return;
+    }
+    uint64_t samples = 0;
+    for (unsigned i = 0; i < hits->len; i++)
+        samples += g_array_index(hits, Hit, i).samples;
+    g_byte_array_append(writer->bytes, (const uint8_t *)GMON_NOTE_MARK, strlen(GMON_NOTE_MARK));
+    put(writer, 1,
+        (multiplied ? GMON_BINS_MULTIPLIED : 0) | (arcs_sampled ? GMON_ARCS_SAMPLED : 0));
+    put(writer, sizeof samples, samples);
 }
 
 /* Repeats the record until every bin is paid out, so that none saturates. */
@@ -121,7 +135,7 @@ static GArray *collect_hits(const Writer *writer, const Profile *profile, uint64
         const ProfileEntry *entry = profile_entry_at(profile, i);
         if (entry->key.depth == 0)
             continue;
-        Hit hit = {entry->key.stack[0] / writer->bucket_size, entry->time};
+        Hit hit = {entry->key.stack[0] / writer->bucket_size, entry->time, entry->samples};
         if (hit.bucket < writer->bucket_limit)
             g_array_append_val(hits, hit);
         else
@@ -170,11 +184,14 @@ static void put_arcs(Writer *writer, const Profile *profile)
     g_autoptr(GArray) arcs =
         profile->arcs->len > 0 ? g_array_ref(profile->arcs) : arcs_from_stacks(profile);
 
+    double coverage = profile_call_coverage(profile);
     unsigned length_before = writer->bytes->len;
 
     for (unsigned i = 0; i < arcs->len; i++) {
         ProfileArc arc = g_array_index(arcs, ProfileArc, i);
         arc.to |= writer->thumb_bit;
+        if (arcs == profile->arcs)
+            arc.count = scale_calls(arc.count, coverage);
         if (MAX(arc.from, arc.to) <= highest_address(writer->pc_size))
             put_arc(writer, &arc);
     }
@@ -234,7 +251,7 @@ GBytes *gmon_encode(const Profile *profile, const SaveOptions *options, GError *
                   too_high, limit, writer.pc_size);
 
     writer.bytes = g_byte_array_new();
-    put_header(&writer);
+    put_header(&writer, profile, hits);
     put_histogram(&writer, (const Hit *)hits->data, hits->len);
     put_arcs(&writer, profile);
     return g_byte_array_free_to_bytes(writer.bytes);

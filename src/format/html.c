@@ -25,13 +25,15 @@ static json_t *view_json(const Report *report)
 }
 
 /* Adds every other view that the profile and its symbols allow, and that has something to rank. */
-static void add_views(json_t *data, const Report *first, const Profile *profile, Symbols *symbols)
+static void add_views(json_t *data, const Report *first, const Profile *profile,
+                      const SaveOptions *options)
 {
     g_auto(GStrv) names = view_names();
     for (char **name = names; *name; name++) {
         if (g_str_equal(*name, first->view->name))
             continue;
-        g_autoptr(Report) report = report_new(profile, symbols, *name, NULL);
+        g_autoptr(Report) report =
+            report_query(profile, options->symbols, *name, &options->query, NULL);
         if (report && report->rows->len > 1 && !report->view->has_calls)
             json_array_append_new(json_object_get(data, "views"), view_json(report));
         if (report && g_str_equal(*name, "line"))
@@ -59,6 +61,15 @@ static json_t *flame_json(const Profile *profile, Symbols *symbols)
     return json_pack("{so so}", "names", names, "nodes", nodes);
 }
 
+/* The lines of the text heading that the page has no tile for. */
+static json_t *notes_json(const Summary *summary)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    render_selection(text, summary, &(TextStyle){0});
+    render_notes(text, summary, &(TextStyle){0});
+    return json_string(text->str);
+}
+
 /* Without a '<', no name can end the script element that holds the data. */
 static void append_script_data(GString *out, const json_t *data)
 {
@@ -74,7 +85,7 @@ static void append_script_data(GString *out, const json_t *data)
 GBytes *html_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
     Symbols *symbols = options->symbols;
-    g_autoptr(Report) report = report_new(profile, symbols, NULL, error);
+    g_autoptr(Report) report = report_query(profile, symbols, NULL, &options->query, error);
     if (!report)
         return NULL;
 
@@ -83,7 +94,8 @@ GBytes *html_encode(const Profile *profile, const SaveOptions *options, GError *
     json_auto_t *data =
         json_pack("{so si s[o] s[] so}", "title", json_text(title), "cores", profile->cores->len,
                   "views", view_json(report), "excerpts", "flame", flame_json(profile, symbols));
-    add_views(data, report, profile, symbols);
+    add_views(data, report, profile, options);
+    json_object_set_new(data, "notes", notes_json(&report->summary));
     add_warnings(data, profile, symbols);
 
     const char *text = (const char *)page, *mark = strstr(text, DATA_MARK);

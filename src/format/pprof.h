@@ -18,7 +18,8 @@
 #define STATE_INVALID "invalid"
 #define STATE_UNSAMPLED "unsampled"
 #define STACK_CUT "cut"
-#define STACK_NONE "none" /* the one location only gives the sample a name */
+#define STACK_ABSENT "absent" /* its run took none, but others in the file did */
+#define STACK_NONE "none"     /* the one location only gives the sample a name */
 
 #define UNIT_COUNT "count"
 #define UNIT_NANOSECONDS "nanoseconds"

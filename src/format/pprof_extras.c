@@ -131,6 +131,12 @@ static json_t *encode_groups(const Profile *profile)
     return json_stringn(text->str, text->len);
 }
 
+static bool shows_stacks(const Profile *profile)
+{
+    Profile samples_alone = {.entries = profile->entries};
+    return profile_has_stacks(&samples_alone);
+}
+
 char *extras_encode(const Profile *profile)
 {
     json_auto_t *extras = json_pack(
@@ -142,6 +148,8 @@ char *extras_encode(const Profile *profile)
     if (memcmp(&profile->call_gaps, &(CallGaps){0}, sizeof(CallGaps)) != 0)
         json_object_set_new(extras, "call_gaps", json_call_gaps(&profile->call_gaps));
     set_time(extras, "time_without_calls", profile->time_without_calls);
+    if (profile->stacks && !shows_stacks(profile))
+        json_object_set_new(extras, "stacks", json_true());
     if (profile->selection)
         json_object_set_new(extras, "selection", json_text(profile->selection));
     extras_encode_work(extras, profile);
@@ -340,6 +348,7 @@ bool extras_apply(Extras *extras, Profile *profile, GError **error)
     if (!extras_decode_work(extras, profile))
         return fail_damaged(error, "passes or watched variables");
     profile->time_without_calls = get_time(extras, "time_without_calls");
+    profile->stacks = json_is_true(json_object_get(extras, "stacks"));
     profile->selection = g_strdup(json_string_value(json_object_get(extras, "selection")));
     bool counted =
         json_integer_value(json_object_get(extras, "version")) == VERSION_WITH_COUNTED_GROUPS;

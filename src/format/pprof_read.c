@@ -114,6 +114,8 @@ static bool read_labels(const Reader *reader, const Pprof__Sample *sample, Profi
             key->kind = SAMPLE_UNSAMPLED;
         else if (g_str_equal(name, LABEL_STACK) && g_str_equal(text, STACK_CUT))
             key->cut = true;
+        else if (g_str_equal(name, LABEL_STACK) && g_str_equal(text, STACK_ABSENT))
+            key->stackless = true;
         else if (g_str_equal(name, LABEL_STACK) && g_str_equal(text, STACK_NONE))
             key->depth = 0;
     }

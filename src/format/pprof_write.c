@@ -175,8 +175,8 @@ static void add_labels(Writer *writer, Labels *labels, const ProfileCore *core,
         add_label(writer, labels, LABEL_HANDLER, "")->number = (int64_t)key->handler;
         location_id(writer, key->handler); /* for its name */
     }
-    if (key->cut)
-        add_label(writer, labels, LABEL_STACK, STACK_CUT);
+    if (key->cut || key->stackless)
+        add_label(writer, labels, LABEL_STACK, key->cut ? STACK_CUT : STACK_ABSENT);
     if (key->depth == 0)
         add_label(writer, labels, LABEL_STACK, STACK_NONE);
 }

@@ -8,7 +8,8 @@
 
 GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
-    g_autoptr(Report) report = report_new(profile, options->symbols, NULL, error);
+    g_autoptr(Report) report =
+        report_query(profile, options->symbols, NULL, &options->query, error);
     if (!report)
         return NULL;
     json_auto_t *json = render_json(report, ALL_ROWS);
@@ -20,7 +21,8 @@ GBytes *json_encode(const Profile *profile, const SaveOptions *options, GError *
 
 GBytes *text_encode(const Profile *profile, const SaveOptions *options, GError **error)
 {
-    g_autoptr(Report) report = report_new(profile, options->symbols, NULL, error);
+    g_autoptr(Report) report =
+        report_query(profile, options->symbols, NULL, &options->query, error);
     if (!report)
         return NULL;
     GString *out = g_string_new(NULL);

@@ -3,6 +3,7 @@
 #include "profile/profile.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -39,31 +40,56 @@ static void timings_coalesce(GArray *timings)
     g_array_set_size(timings, kept);
 }
 
-void profile_merge_calls(Profile *profile, const Profile *other)
+void profile_copy_calls(Profile *profile, const Profile *other, const int *cores, uint64_t first,
+                        uint64_t last)
 {
-    g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
-    for (unsigned i = 0; i < other->cores->len; i++)
-        core_indexes[i] = profile_core_index(profile, profile_core(other, i)->name);
-
     for (unsigned i = 0; i < other->arcs->len; i++) {
         ProfileArc arc = g_array_index(other->arcs, ProfileArc, i);
-        arc.core = core_indexes[arc.core];
+        if (cores[arc.core] == NO_CORE || arc.to < first || arc.to > last)
+            continue;
+        arc.core = cores[arc.core];
         g_array_append_val(profile->arcs, arc);
     }
-    arcs_coalesce(profile->arcs);
-
     for (unsigned i = 0; i < other->timings->len; i++) {
         ProfileTiming timing = g_array_index(other->timings, ProfileTiming, i);
-        timing.core = core_indexes[timing.core];
+        if (cores[timing.core] == NO_CORE || timing.function < first || timing.function > last)
+            continue;
+        timing.core = cores[timing.core];
         g_array_append_val(profile->timings, timing);
     }
-    timings_coalesce(profile->timings);
 
-    profile->time_without_calls += other->time_without_calls;
+    /* Each core that is left out takes its part of that time along. */
+    Nanoseconds kept = 0;
+    for (unsigned i = 0; i < other->cores->len; i++)
+        kept += cores[i] == NO_CORE ? 0 : profile_core(other, i)->time;
+    profile->time_without_calls += kept == profile_time(other)
+                                       ? other->time_without_calls
+                                       : llround((1 - profile_call_coverage(other)) * kept);
     profile->call_gaps.uncounted += other->call_gaps.uncounted;
     profile->call_gaps.untimed += other->call_gaps.untimed;
     profile->call_gaps.too_deep += other->call_gaps.too_deep;
     profile->call_gaps.abandoned += other->call_gaps.abandoned;
+}
+
+void profile_merge_calls(Profile *profile, const Profile *other)
+{
+    g_autofree int *cores = g_new(int, other->cores->len);
+    for (unsigned i = 0; i < other->cores->len; i++)
+        cores[i] = profile_core_index(profile, profile_core(other, i)->name);
+    profile_copy_calls(profile, other, cores, 0, UINT64_MAX);
+    arcs_coalesce(profile->arcs);
+    timings_coalesce(profile->timings);
+}
+
+double profile_call_coverage(const Profile *profile)
+{
+    Nanoseconds time = profile_time(profile);
+    return time > 0 ? MAX(1 - (double)profile->time_without_calls / time, 0) : 1;
+}
+
+uint64_t scale_calls(uint64_t calls, double coverage)
+{
+    return coverage > 0 && coverage < 1 ? (uint64_t)MIN(round(calls / coverage), 0x1p62) : calls;
 }
 
 GStrv describe_call_gaps(const CallGaps *gaps)

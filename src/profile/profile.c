@@ -40,7 +40,8 @@ static gboolean key_equal(const void *left, const void *right)
     const SampleKey *a = left, *b = right;
     return a->depth == b->depth && a->kind == b->kind && a->core == b->core &&
            a->exception == b->exception && a->handler == b->handler &&
-           a->idle_task == b->idle_task && a->cut == b->cut && g_strcmp0(a->task, b->task) == 0 &&
+           a->idle_task == b->idle_task && a->cut == b->cut && a->stackless == b->stackless &&
+           g_strcmp0(a->task, b->task) == 0 &&
            (a->depth == 0 || memcmp(a->stack, b->stack, a->depth * sizeof *a->stack) == 0);
 }
 
@@ -315,12 +316,22 @@ void profile_add_entry(Profile *profile, const SampleKey *key, const ProfileEntr
 static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes,
                           KindJudge judge, const void *context)
 {
+    bool ours = profile_has_stacks(profile), theirs = profile_has_stacks(other);
+    bool only_ours = ours && !theirs;
+    profile->stacks = ours || theirs;
+    /* All keys change alike, and this flag is no part of their hash. */
+    for (unsigned i = 0; theirs && !ours && i < profile->entries->len; i++) {
+        SampleKey *key = &profile_entry_at(profile, i)->key;
+        key->stackless = !key->cut;
+    }
+
     for (unsigned i = 0; i < other->entries->len; i++) {
         const ProfileEntry *from = profile_entry_at(other, i);
         SampleKey key = from->key;
         if (judge)
             key.kind = judge(context, &from->key);
         key.core = core_indexes[key.core];
+        key.stackless |= only_ours && !key.cut;
         profile_add_entry(profile, &key, from);
     }
 
@@ -346,7 +357,7 @@ static void merge_witnesses(Profile *profile, const Profile *other)
     g_array_set_size(profile->witnesses, kept);
 }
 
-void profile_merge_work(Profile *profile, const Profile *other)
+static void merge_work(Profile *profile, const Profile *other)
 {
     passes_merge(&profile->passes, &other->passes);
     for (unsigned i = 0; i < other->watches->len; i++) {
@@ -355,12 +366,32 @@ void profile_merge_work(Profile *profile, const Profile *other)
     }
 }
 
-static bool has_watch(const Profile *profile, const char *name)
+const Watch *profile_find_watch(const Profile *profile, const char *name)
 {
     for (unsigned i = 0; i < profile->watches->len; i++)
         if (g_str_equal(((const Watch *)profile->watches->pdata[i])->name, name))
+            return profile->watches->pdata[i];
+    return NULL;
+}
+
+Profile *profile_new_like(const Profile *profile)
+{
+    Profile *like = profile_new();
+    like->method = g_strdup(profile->method);
+    like->elapsed = profile->elapsed;
+    like->stacks = profile_has_stacks(profile);
+    like->selection = g_strdup(profile->selection);
+    merge_witnesses(like, profile);
+    merge_work(like, profile);
+    return like;
+}
+
+bool profile_has_stacks(const Profile *profile)
+{
+    for (unsigned i = 0; i < profile->entries->len && !profile->stacks; i++)
+        if (profile_entry_at(profile, i)->key.depth > 1)
             return true;
-    return false;
+    return profile->stacks;
 }
 
 /* Notes what only one of two runs has measured, before they become one. */
@@ -371,7 +402,7 @@ static void mark_partial(Profile *profile, const Profile *other)
     profile->passes.partial |= !profile->passes.work.used != !other->passes.work.used;
     for (unsigned i = 0; i < profile->watches->len; i++) {
         Watch *watch = g_ptr_array_index(profile->watches, i);
-        watch->partial |= !has_watch(other, watch->name);
+        watch->partial |= !profile_find_watch(other, watch->name);
     }
     for (unsigned i = 0; i < other->watches->len; i++) {
         const Watch *watch = g_ptr_array_index(other->watches, i);
@@ -407,7 +438,7 @@ void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, c
     profile->elapsed += other->elapsed;
     merge_entries(profile, other, core_indexes, judge, context);
     profile_merge_calls(profile, other);
-    profile_merge_work(profile, other);
+    merge_work(profile, other);
     merge_selection(profile, other->selection);
     merge_witnesses(profile, other);
 }

@@ -50,6 +50,7 @@ typedef struct {
     const char *task;      /* untrusted text; NULL when not measured */
     bool idle_task;        /* the kernel runs it when no other is ready */
     bool cut;              /* the stack could not be followed to its end */
+    bool stackless;        /* of a run without stacks, in a sum with runs that have them */
     unsigned depth;        /* 0 without a PC, 1 without stacks */
     const uint64_t *stack; /* the PC, then an address within each calling instruction */
 } SampleKey;
@@ -124,6 +125,7 @@ typedef struct {
     GArray *witnesses;  /* CodeWitness */
     CallGaps call_gaps;
     Nanoseconds time_without_calls; /* run time that the arcs and timings do not cover */
+    bool stacks;                    /* the capture took them; see profile_has_stacks() */
     Passes passes;
     GPtrArray *watches; /* Watch */
     char *selection;    /* such as "task=net", if only those samples were kept; else NULL */
@@ -136,6 +138,10 @@ typedef struct {
 } Profile;
 
 Profile *profile_new(void);
+
+/* Without cores, samples or calls, but with all else that `profile` tells of its capture. */
+Profile *profile_new_like(const Profile *profile);
+
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
@@ -159,8 +165,8 @@ void entry_scale_groups(ProfileEntry *entry);
 /* The variable of that name and type, which is added if new. It lives as long as the profile. */
 Watch *profile_watch(Profile *profile, const char *name, WatchKind kind, unsigned bits);
 
-/* Adds the passes and watched variables of `other` alone. */
-void profile_merge_work(Profile *profile, const Profile *other);
+/* NULL if no variable of that name was watched. */
+const Watch *profile_find_watch(const Profile *profile, const char *name);
 
 /* Counts one sample in its entry and its core. Its time follows with profile_share_time(). */
 void profile_count(Profile *profile, const SampleKey *key, unsigned group);
@@ -186,6 +192,23 @@ void arcs_coalesce(GArray *arcs);
 
 /* Adds the arcs, timings and call gaps of `other` alone. */
 void profile_merge_calls(Profile *profile, const Profile *other);
+
+#define NO_CORE (-1)
+
+/*
+ * Appends the arcs and timings of `other` for functions from `first` to `last`. `cores` gives the
+ * new index of each of its cores, or NO_CORE to leave that one out.
+ */
+void profile_copy_calls(Profile *profile, const Profile *other, const int *cores, uint64_t first,
+                        uint64_t last);
+
+/* The part of the run time in which calls were counted, from 0 to 1. */
+double profile_call_coverage(const Profile *profile);
+
+/* Scales a count of calls to all of the run time, so that the time for each call is right. */
+uint64_t scale_calls(uint64_t calls, double coverage);
+
+bool profile_has_stacks(const Profile *profile);
 
 static inline bool profile_has_calls(const Profile *profile)
 {

@@ -27,3 +27,11 @@ char *exception_name(const SampleKey *key, Symbols *symbols)
         return g_steal_pointer(&name);
     return g_strdup_printf("%s (%s)", name, frames.frame[frames.count - 1].function);
 }
+
+bool exception_is_called(int exception, const char *wanted)
+{
+    g_autofree char *name = architectural_name(exception);
+    g_auto(GStrv) words = g_strsplit(name, " ", -1);
+    g_autofree char *joined = g_strjoinv("", words);
+    return g_ascii_strcasecmp(name, wanted) == 0 || g_ascii_strcasecmp(joined, wanted) == 0;
+}

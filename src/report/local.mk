@@ -7,11 +7,13 @@ libocdprof_a_SOURCES += \
 	src/report/exception_name.c src/report/exception_name.h \
 	src/report/match.c src/report/match.h \
 	src/report/printable.c src/report/printable.h \
+	src/report/query.c src/report/query.h \
 	src/report/render.h \
 	src/report/render_diff.c \
 	src/report/render_json.c \
 	src/report/render_text.c \
 	src/report/report.c src/report/report.h \
+	src/report/short_name.c src/report/short_name.h \
 	src/report/student.c src/report/student.h \
 	src/report/summary.c src/report/summary.h \
 	src/report/table.c src/report/table.h \

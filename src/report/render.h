@@ -11,9 +11,10 @@
 
 /* All zero gives plain text of every row. */
 typedef struct {
-    unsigned top;   /* most rows to show, or ALL_ROWS */
-    unsigned width; /* columns at which to cut lines; 0 for none */
-    bool terminal;  /* colours and bars */
+    unsigned top;     /* most rows to show, or ALL_ROWS */
+    unsigned width;   /* columns at which to cut lines; 0 for none */
+    unsigned columns; /* of the terminal, to which names are shortened; 0 keeps them whole */
+    bool terminal;    /* colours and bars */
 } TextStyle;
 
 static inline unsigned rows_to_show(unsigned rows, unsigned top)
@@ -23,6 +24,10 @@ static inline unsigned rows_to_show(unsigned rows, unsigned top)
 
 /* Appends the header alone: a few lines, the first of which gives the CPU load where known. */
 void render_summary(GString *out, const Summary *summary, const TextStyle *style);
+
+/* Its first line, if there is a selection; and its last lines, of gaps, work, calls and stacks. */
+void render_selection(GString *out, const Summary *summary, const TextStyle *style);
+void render_notes(GString *out, const Summary *summary, const TextStyle *style);
 
 /* Appends a blank line and the table. */
 void render_rows(GString *out, const Report *report, const TextStyle *style);

@@ -47,6 +47,10 @@ static void set_share(json_t *object, const Share *share)
     json_object_set_new(object, "seconds", json_measure(share->seconds));
     json_object_set_new(object, "percent", json_measure(share->percent));
     json_object_set_new(object, "error", json_measure(share->error));
+    if (share_is_lopsided(share)) {
+        json_object_set_new(object, "low", json_measure(share_low(share)));
+        json_object_set_new(object, "high", json_measure(share_high(share)));
+    }
 }
 
 static json_t *json_share(const Share *share, bool measured)
@@ -93,6 +97,8 @@ static json_t *json_row(const Report *report, const ReportRow *row)
 {
     json_t *object = json_pack("{so}", "name", json_text(row->place.name));
     set_share(object, &row->self);
+    if (report->unit.name)
+        json_object_set_new(object, "per", json_measure(row->self.seconds / report->unit.count));
     if (report->has_totals)
         json_object_set_new(object, "total", json_share(&row->total, true));
     if (!isnan(row->cycles))
@@ -150,6 +156,14 @@ json_t *json_summary(const Summary *summary)
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
+    if (summary->selection) {
+        json_object_set_new(object, "selection", json_text(summary->selection));
+        json_object_set_new(object, "excluded", json_measure(summary->excluded));
+    }
+    if (summary->stackless > 0)
+        json_object_set_new(object, "stackless", json_measure(summary->stackless));
+    if (summary->has_calls && summary->call_coverage < 1)
+        json_object_set_new(object, "call_coverage", json_measure(summary->call_coverage));
     set_gaps(object, summary);
     set_work(object, summary);
     if (summary->has_calls)
@@ -165,6 +179,8 @@ json_t *render_json(const Report *report, unsigned top)
 
     json_t *object = json_summary(&report->summary);
     json_object_set_new(object, "view", json_string(report->view->name));
+    if (report->unit.name)
+        json_object_set_new(object, "per", json_text(report->unit.name));
     json_object_set_new(object, "rows", rows);
     return object;
 }

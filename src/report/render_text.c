@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/calls.h"
+#include "report/printable.h"
 #include "report/render.h"
+#include "report/short_name.h"
 #include "report/table.h"
 #include "report/view.h"
 #include "report/work.h"
 
 #include <math.h>
+
+#define HOST_WIDTH 32 /* of the name after "inlined in", on a terminal */
 
 static void render_load(GString *out, const Summary *summary, const TextStyle *style)
 {
@@ -14,7 +18,7 @@ static void render_load(GString *out, const Summary *summary, const TextStyle *s
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "CPU load %.2f%%", summary->load.percent);
     if (!isnan(summary->load.error))
-        g_string_append_printf(text, " ±%.2f", rounded_error(summary->load.error));
+        g_string_append_printf(text, " %s", interval_of(&summary->load).text);
     if (summary->cores > 1)
         g_string_append_printf(text, ", mean of %u cores", summary->cores);
     if (summary->asleep.samples > 0 && summary->idle.samples > 0)
@@ -66,7 +70,7 @@ static void render_gaps(GString *out, const Summary *summary, const TextStyle *s
     g_string_printf(text, "Of %.3f s", summary->elapsed * summary->cores);
     if (summary->cores > 1)
         g_string_append_printf(text, " on %u cores", summary->cores);
-    g_string_append_printf(text, ": %.3f profiled", summary->seconds);
+    g_string_append_printf(text, ": %.3f profiled", summary->seconds + summary->excluded);
     if (summary->stopped > 0)
         g_string_append_printf(text, ", %.3f stopped for samples", summary->stopped);
     for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
@@ -100,14 +104,45 @@ static void render_account(GString *out, const Summary *summary, const TextStyle
     append_line(out, style, INK_DIM, "%s", text->str);
 }
 
+void render_selection(GString *out, const Summary *summary, const TextStyle *style)
+{
+    double all = summary->seconds + summary->excluded;
+    if (summary->excluded > 0)
+        append_line(out, style, INK_BOLD, "Only %s: %.2f%% of %.3f s%s", summary->selection,
+                    100 * summary->seconds / all, all,
+                    !summary->has_stacks && strstr(summary->selection, "function=")
+                        ? " (without callees, which need --stacks)"
+                        : "");
+    else if (summary->selection)
+        append_line(out, style, INK_BOLD, "Only %s", summary->selection);
+}
+
+static void render_coverage(GString *out, const Summary *summary, const TextStyle *style)
+{
+    if (summary->has_calls && summary->call_coverage < 1)
+        append_line(out, style, INK_DIM,
+                    "Calls were counted in %.1f%% of the time, and are scaled to all of it",
+                    100 * summary->call_coverage);
+    if (summary->stackless > 0)
+        append_line(out, style, INK_DIM, "Totals are of the %.1f%% of the time that has stacks",
+                    100 * (1 - summary->stackless / summary->seconds));
+}
+
 void render_summary(GString *out, const Summary *summary, const TextStyle *style)
 {
+    render_selection(out, summary, style);
     render_load(out, summary, style);
     render_capture(out, summary, style);
     render_account(out, summary, style);
+    render_notes(out, summary, style);
+}
+
+void render_notes(GString *out, const Summary *summary, const TextStyle *style)
+{
     render_gaps(out, summary, style);
     render_work(out, summary, style);
     render_call_gaps(out, &summary->call_gaps, style);
+    render_coverage(out, summary, style);
     if (summary->cut > 0)
         append_line(out, style, INK_DIM,
                     "%s stacks are cut (%.2f%%), and missing from their outer callers' totals",
@@ -115,13 +150,14 @@ void render_summary(GString *out, const Summary *summary, const TextStyle *style
                     100.0 * (double)summary->cut / (double)summary->samples);
 }
 
-static void add_columns(Table *table, const Report *report)
+static void add_columns(Table *table, const Report *report, const char *per_heading)
 {
     table_column(table, report->has_totals ? "Self" : "Share", ALIGN_RIGHT);
     table_column(table, "Error", ALIGN_RIGHT);
     table_column(table, "Total", ALIGN_RIGHT);
     table_column(table, "Error", ALIGN_RIGHT);
     table_column(table, "Seconds", ALIGN_RIGHT);
+    table_column(table, per_heading, ALIGN_RIGHT);
     table_column(table, "Cycles", ALIGN_RIGHT);
     table_column(table, "Calls", ALIGN_RIGHT);
     table_column(table, "", ALIGN_LEFT);
@@ -133,11 +169,11 @@ static void add_columns(Table *table, const Report *report)
 static void add_share(Table *table, const Share *share)
 {
     table_cell(table, INK_PLAIN, "%.2f%%", share->percent);
-    table_error(table, share->error);
+    table_share_error(table, share);
 }
 
 /* Says what the row's name does not. */
-static void describe_source(GString *text, const ReportRow *row)
+static void describe_source(GString *text, const ReportRow *row, const TextStyle *style)
 {
     const Place *place = &row->place;
     bool named_by_line = place->line && !place->has_address;
@@ -149,9 +185,11 @@ static void describe_source(GString *text, const ReportRow *row)
         if (place->last_line > place->line)
             g_string_append_printf(text, "-%u", place->last_line);
     }
-    if (place->inlined_in)
-        g_string_append_printf(text, "%sinlined in %s%s", text->len ? ", " : "", place->inlined_in,
-                               row->other_hosts ? " and others" : "");
+    if (!place->inlined_in)
+        return;
+    g_autofree char *host = style->columns ? short_name(place->inlined_in, HOST_WIDTH) : NULL;
+    g_string_append_printf(text, "%sinlined in %s%s", text->len ? ", " : "",
+                           host ?: place->inlined_in, row->other_hosts ? " and others" : "");
 }
 
 static void add_name(Table *table, const ReportRow *row)
@@ -159,15 +197,15 @@ static void add_name(Table *table, const ReportRow *row)
     const char *name = row->place.name;
     double asleep =
         row->asleep.seconds > 0 ? round(100 * row->asleep.seconds / row->self.seconds) : 0;
-    if (asleep == 0 || g_str_equal(name, ROW_ASLEEP))
-        table_text(table, INK_PLAIN, name);
-    else if (asleep == 100)
-        table_cell(table, INK_PLAIN, "%s (asleep)", name);
-    else
-        table_cell(table, INK_PLAIN, "%s (%.0f%% asleep)", name, asleep);
+    char note[sizeof " (100% asleep)"] = " (asleep)";
+    if (asleep < 100)
+        g_snprintf(note, sizeof note, " (%.0f%% asleep)", asleep);
+    table_name(table, INK_PLAIN, "", name,
+               asleep == 0 || g_str_equal(name, ROW_ASLEEP) ? "" : note);
 }
 
-static void add_row(Table *table, const Report *report, const ReportRow *row)
+static void add_row(Table *table, const Report *report, const ReportRow *row,
+                    const TextStyle *style)
 {
     add_share(table, &row->self);
     if (report->has_totals)
@@ -175,6 +213,8 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
     else
         table_skip(table, 2);
     table_cell(table, INK_PLAIN, "%.4f", row->self.seconds);
+    table_text(table, INK_PLAIN,
+               report->unit.name ? duration(row->self.seconds / report->unit.count).text : "");
     if (report->view->shows_cycles && !isnan(row->cycles))
         table_text(table, INK_PLAIN, grouped(llround(row->cycles)).text);
     else
@@ -184,9 +224,9 @@ static void add_row(Table *table, const Report *report, const ReportRow *row)
               row->self.percent / report_row(report, 0)->self.percent);
 
     add_name(table, row);
-    table_text(table, INK_PLAIN, row->place.function ? row->place.function : "");
+    table_name(table, INK_PLAIN, "", row->place.function ?: "", "");
     g_autoptr(GString) source = g_string_new(NULL);
-    describe_source(source, row);
+    describe_source(source, row, style);
     table_text(table, INK_DIM, source->str);
 }
 
@@ -196,7 +236,7 @@ static void add_neighbours(Table *table, const GArray *neighbours, const char *r
         const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
         add_share(table, &neighbour->share);
         table_skip(table, 2);
-        table_cell(table, INK_PLAIN, "    %s %s", relation, neighbour->place->name);
+        table_name(table, INK_PLAIN, relation, neighbour->place->name, "");
         table_skip(table, 1);
     }
 }
@@ -218,14 +258,14 @@ static void render_graph(GString *out, const Report *report, const TextStyle *st
     for (unsigned i = 0; i < shown; i++) {
         const ReportRow *row = report_row(report, i);
         g_autoptr(GString) source = g_string_new(NULL);
-        describe_source(source, row);
+        describe_source(source, row, style);
         table_skip(table, i > 0 ? COLUMNS : 0);
         add_share(table, &row->total);
         add_share(table, &row->self);
-        table_text(table, INK_BOLD, row->place.name);
+        table_name(table, INK_BOLD, "", row->place.name, "");
         table_text(table, INK_DIM, source->str);
-        add_neighbours(table, row->callers, "from");
-        add_neighbours(table, row->callees, "into");
+        add_neighbours(table, row->callers, "    from ");
+        add_neighbours(table, row->callees, "    into ");
     }
     table_render(table, out);
     if (shown < report->rows->len)
@@ -243,10 +283,12 @@ void render_rows(GString *out, const Report *report, const TextStyle *style)
         append_line(out, style, INK_DIM, "Callers and callees need a capture with -stacks on.");
 
     g_autoptr(Table) table = table_new(style);
-    add_columns(table, report);
+    g_autofree char *unit = printable(report->unit.name ?: "");
+    g_autofree char *per_heading = g_strconcat("Per ", unit, NULL);
+    add_columns(table, report, per_heading);
     unsigned shown = rows_to_show(report->rows->len, style->top);
     for (unsigned i = 0; i < shown; i++)
-        add_row(table, report, report_row(report, i));
+        add_row(table, report, report_row(report, i), style);
     table_render(table, out);
 
     double rest = 0;

@@ -29,7 +29,9 @@ typedef struct {
 
 typedef struct {
     const Report *report;
+    const Query *query;
     Whole whole;
+    Whole with_stacks;    /* what totals are of */
     GPtrArray *all;       /* Sum, in the order of memory, which is the quick one to visit */
     GHashTable *by_place; /* the same as a set */
     Sum *recent;          /* neighbouring addresses mostly share their row */
@@ -124,11 +126,12 @@ static void add_entry(Sums *sums, Lookup *lookup, const ProfileEntry *entry)
     locate(sums->report, lookup, &entry->key);
     add_self(sums, lookup, entry);
     const Sum *callee = NULL;
-    for (unsigned i = 0; sums->report->has_totals && i < lookup->places->len; i++) {
+    for (unsigned i = 0;
+         sums->report->has_totals && !entry->key.stackless && i < lookup->places->len; i++) {
         Sum *sum = sum_for(sums, &g_array_index(lookup->places, Place, i));
         sum->depth = MIN(sum->counted ? sum->depth : UINT_MAX, lookup->places->len - 1 - i);
         if (sum->counted != entry)
-            tally_add(sum->total, entry, &sums->whole);
+            tally_add(sum->total, entry, &sums->with_stacks);
         sum->counted = entry;
         if (callee && sums->calls)
             call_graph_add(sums->calls, &sum->row, &callee->row, entry);
@@ -168,6 +171,7 @@ typedef struct {
     uint64_t samples;
     const char *name;
     Sum *sum;
+    bool in_focus;
 } Rank;
 
 static int compare_ranks(const void *left, const void *right)
@@ -183,10 +187,12 @@ static int compare_ranks(const void *left, const void *right)
     return by_name ? by_name : g_strcmp0(a->sum->place.file, b->sum->place.file);
 }
 
-/* Among equals a caller comes before its callee. */
+/* The functions that were asked for come first. Among equals a caller comes before its callee. */
 static int compare_totals(const void *left, const void *right)
 {
     const Rank *a = left, *b = right;
+    if (a->in_focus != b->in_focus)
+        return b->in_focus - a->in_focus;
     if (a->total != b->total)
         return COMPARE(b->total, a->total);
     return COMPARE(a->sum->depth, b->sum->depth) ?: compare_ranks(a, b);
@@ -198,8 +204,13 @@ static void rank(Report *report, const Sums *sums)
     g_autoptr(GArray) ranks = g_array_sized_new(FALSE, FALSE, sizeof(Rank), count);
     for (unsigned i = 0; i < count; i++) {
         Sum *sum = g_ptr_array_index(sums->all, i);
-        Rank next = {sum->self.time, report->has_totals ? sum->total->time : 0, sum->self.samples,
-                     sum->place.name, sum};
+        Rank next = {sum->self.time,
+                     report->has_totals ? sum->total->time : 0,
+                     sum->self.samples,
+                     sum->place.name,
+                     sum,
+                     sums->calls && query_names_function(sums->query, sum->place.name)};
+        report->focus += next.in_focus;
         g_array_append_val(ranks, next);
     }
     g_array_sort(ranks, sums->calls ? compare_totals : compare_ranks);
@@ -209,27 +220,21 @@ static void rank(Report *report, const Sums *sums)
         Sum *sum = g_array_index(ranks, Rank, i).sum;
         sum->row = i;
         Share self = share_of(&sum->self, &sums->whole);
+        Share total = report->has_totals ? share_of(sum->total, &sums->with_stacks) : self;
+        if (report->summary.stackless > 0)
+            total.seconds = total.percent / 100 * report->summary.seconds;
+        uint64_t calls = sum->calls || !sum->timing ? sum->calls : sum->timing->calls;
         g_array_index(report->rows, ReportRow, i) = (ReportRow){
             .place = sum->place,
             .self = self,
-            .total = report->has_totals ? share_of(sum->total, &sums->whole) : self,
+            .total = total,
             .asleep = {sum->asleep_samples, to_seconds(sum->asleep_time)},
-            .calls = sum->calls || !sum->timing ? sum->calls : sum->timing->calls,
+            .calls = scale_calls(calls, report->summary.call_coverage),
             .timing = sum->timing,
             .other_hosts = sum->other_hosts,
             .cycles = report->summary.cycles == NOT_MEASURED ? NAN : sum->cycles,
         };
     }
-}
-
-static bool has_stacks(const Profile *profile)
-{
-    for (unsigned i = 0; i < profile->entries->len; i++) {
-        const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
-        if (entry->key.depth > 1)
-            return true;
-    }
-    return false;
 }
 
 static void lookup_clear(Lookup *lookup)
@@ -240,7 +245,8 @@ static void lookup_clear(Lookup *lookup)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lookup, lookup_clear)
 
-static bool fill(Report *report, const Profile *profile, Symbols *symbols, GError **error)
+static bool fill(Report *report, const Profile *profile, Symbols *symbols, const Query *query,
+                 GError **error)
 {
     g_auto(Lookup) lookup = {
         .profile = profile,
@@ -253,11 +259,16 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
 
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_place = g_hash_table_new(hash_place, same_place);
-    Sums sums = {.report = report, .whole = whole_of(profile), .all = all, .by_place = by_place};
+    Sums sums = {.report = report,
+                 .query = query,
+                 .whole = whole_of(profile),
+                 .all = all,
+                 .by_place = by_place};
     report->summary = summary_of(profile, symbols, &sums.whole);
-    report->has_totals = report->view->has_totals && has_stacks(profile);
+    report->has_totals = report->view->has_totals && report->summary.has_stacks;
+    sums.with_stacks = report->summary.stackless > 0 ? whole_with_stacks(profile) : sums.whole;
     g_autoptr(CallGraph) calls = sums.calls =
-        report->has_totals && report->view->has_calls ? call_graph_new(&sums.whole) : NULL;
+        report->has_totals && report->view->has_calls ? call_graph_new(&sums.with_stacks) : NULL;
 
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = g_ptr_array_index(profile->entries, i);
@@ -274,6 +285,12 @@ static bool fill(Report *report, const Profile *profile, Symbols *symbols, GErro
 
 Report *report_new(const Profile *profile, Symbols *symbols, const char *view, GError **error)
 {
+    return report_query(profile, symbols, view, &(Query){0}, error);
+}
+
+Report *report_query(const Profile *profile, Symbols *symbols, const char *view, const Query *query,
+                     GError **error)
+{
     if (!view)
         view = symbols_have_names(symbols) ? DEFAULT_VIEW : "address";
 
@@ -282,7 +299,13 @@ Report *report_new(const Profile *profile, Symbols *symbols, const char *view, G
     report->strings = g_string_chunk_new(BUFSIZ);
     report->timings = g_ptr_array_new_with_free_func(g_free);
     report->view = view_find(view, error);
-    if (!report->view || !fill(report, profile, symbols, error))
+    if (!report->view)
+        return NULL;
+    if (query->filter_count > 0 &&
+        !(profile = report->selected = profile_select(profile, symbols, query, error)))
+        return NULL;
+    if ((query->per && !profile_work_unit(profile, query->per, &report->unit, error)) ||
+        !fill(report, profile, symbols, query, error))
         return NULL;
     return g_steal_pointer(&report);
 }
@@ -301,5 +324,6 @@ void report_free(Report *report)
     g_array_unref(report->rows);
     g_string_chunk_free(report->strings);
     g_ptr_array_unref(report->timings);
+    profile_free(report->selected);
     g_free(report);
 }

@@ -2,8 +2,7 @@
 /* A profile ranked by one view. A report borrows strings from its profile and its symbols. */
 #pragma once
 
-#include "profile/profile.h"
-#include "symbol/symbols.h"
+#include "report/query.h"
 
 #define DEFAULT_VIEW "function"
 
@@ -26,8 +25,25 @@ typedef struct {
     uint64_t samples;
     double seconds;
     double percent; /* of all samples, each weighted by the time that it stands for */
-    double error;   /* half-width of the 95 % interval in points; NAN without groups */
+    double error;   /* the longer arm of the 95 % interval, in points; NAN without groups */
 } Share;
+
+/* The ends of the interval, in percent. */
+static inline double share_low(const Share *share)
+{
+    return MAX(0, share->percent - share->error);
+}
+
+static inline double share_high(const Share *share)
+{
+    return MIN(100, share->percent + share->error);
+}
+
+/* Whether 0 or 100 % cuts one arm of the interval short. */
+static inline bool share_is_lopsided(const Share *share)
+{
+    return share->error > MIN(share->percent, 100 - share->percent) + 1e-9;
+}
 
 /* What a row stands for. A view fills what it knows, and leaves the rest 0. */
 typedef struct {
@@ -54,7 +70,7 @@ typedef struct {
     bool other_hosts;            /* than place.inlined_in, which is that of its hottest address */
     double cycles;               /* its part of Summary.cycles, or NAN */
     GArray *callers, *callees;   /* Neighbour, largest first, if the view has calls; may be NULL */
-    uint64_t calls;              /* exact; 0 if none was counted */
+    uint64_t calls;              /* see Summary.call_coverage; 0 if none was counted */
     const ProfileTiming *timing; /* of all cores; NULL if no call was timed */
 } ReportRow;
 
@@ -83,6 +99,11 @@ typedef struct {
     int64_t cycles;               /* or NOT_MEASURED */
     bool has_calls;               /* counted or timed */
     CallGaps call_gaps;
+    double call_coverage; /* below 1, rows' calls are scaled up from that part of the time */
+    double stackless;     /* seconds that totals leave out, as their runs took no stacks */
+    bool has_stacks;
+    const char *selection; /* or NULL */
+    double excluded;       /* seconds of run time that the selection leaves out */
     const Passes *passes;
     const GPtrArray *watches; /* Watch */
 } Summary;
@@ -97,8 +118,11 @@ typedef struct View View;
 typedef struct {
     const View *view;
     Summary summary;
-    bool has_totals; /* the view follows stacks, and there are some */
-    GArray *rows;    /* ReportRow, by falling self time; in a view with calls, by total time */
+    bool has_totals;   /* the view follows stacks, and there are some */
+    GArray *rows;      /* ReportRow, by falling self time; in a view with calls, by total time */
+    unsigned focus;    /* in a view with calls: so many rows, the first, were asked for by name */
+    WorkUnit unit;     /* all zero unless the query has one */
+    Profile *selected; /* what the rows are of, if the query has filters */
     GStringChunk *strings;
     GPtrArray *timings; /* that the rows point to */
 } Report;
@@ -116,6 +140,11 @@ bool check_view(const char *view, Symbols *symbols, GError **error);
  * means DEFAULT_VIEW, or addresses where there are no names at all.
  */
 Report *report_new(const Profile *profile, Symbols *symbols, const char *view, GError **error);
+
+/* The same for a query. It also fails if the profile has no answer. */
+Report *report_query(const Profile *profile, Symbols *symbols, const char *view, const Query *query,
+                     GError **error);
+
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 

@@ -63,6 +63,7 @@ static void add_cores(Summary *summary, const Profile *profile)
         summary->stopped += to_seconds(core->stopped);
         for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
             summary->gaps[cause] += to_seconds(core->gaps[cause]);
+        summary->excluded += to_seconds(core->excluded);
         summary->lost += core->lost;
         summary->halts += core->halts;
         cycles_measured &= core->cycles >= 0 &&
@@ -83,11 +84,12 @@ static void estimate_load(Summary *summary)
     double lost_contact = summary->gaps[GAP_LINK], all = summary->seconds + lost_contact;
     summary->load = summary->busy;
     summary->knows_load = summary_tells_busy_from_idle(summary) && summary->samples > 0 &&
-                          lost_contact <= MOST_LOST_CONTACT * all;
+                          summary->excluded == 0 && lost_contact <= MOST_LOST_CONTACT * all;
     if (sampled <= 0 || sampled >= all)
         return;
     double percent = summary->load.percent *= summary->seconds / sampled;
     summary->load.error += MAX(percent, 100 - percent) * (1 - sampled / all);
+    summary->load = share_within_bounds(summary->load);
 }
 
 Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole)
@@ -111,6 +113,9 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
         .method = profile->method,
         .cores = profile->cores->len,
         .has_calls = profile_has_calls(profile),
+        .call_coverage = profile_call_coverage(profile),
+        .has_stacks = profile_has_stacks(profile),
+        .selection = profile->selection,
         .passes = &profile->passes,
         .watches = profile->watches,
         .call_gaps = profile->call_gaps,
@@ -129,6 +134,7 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(profile, i);
         summary.cut += entry->key.cut ? entry->samples : 0;
+        summary.stackless += entry->key.stackless ? to_seconds(entry->time) : 0;
     }
     return summary;
 }

@@ -2,6 +2,7 @@
 #include "report/table.h"
 
 #include "report/printable.h"
+#include "report/short_name.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,6 +17,10 @@
 
 /* A longer cell pushes the rest of its own row aside, rather than widening every row. */
 #define MAX_COLUMN_WIDTH 44
+
+/* A name gets the terminal's columns less those of a row's figures, but at least the minimum. */
+#define FIGURES_WIDTH 48
+#define MIN_NAME_WIDTH 32
 
 static const char *const ink_codes[] = {
     [INK_BOLD] = "\033[1m",    [INK_DIM] = "\033[2m",    [INK_RED] = "\033[31m",
@@ -187,6 +192,31 @@ void table_error(Table *table, double error)
         table_cell(table, INK_DIM, "±%.2f", rounded_error(error));
 }
 
+Interval interval_of(const Share *share)
+{
+    Interval interval = {""};
+    if (share_is_lopsided(share))
+        g_snprintf(interval.text, sizeof interval.text, "(%.2f–%.2f)",
+                   floor(share_low(share) * 100) / 100, rounded_error(share_high(share)));
+    else if (!isnan(share->error))
+        g_snprintf(interval.text, sizeof interval.text, "±%.2f", rounded_error(share->error));
+    return interval;
+}
+
+void table_share_error(Table *table, const Share *share)
+{
+    table_text(table, INK_DIM, interval_of(share).text);
+}
+
+void table_name(Table *table, Ink ink, const char *before, const char *name, const char *after)
+{
+    unsigned columns = table->style->columns;
+    g_autofree char *shortened =
+        columns ? short_name(name, MAX((int)columns - FIGURES_WIDTH, MIN_NAME_WIDTH)) : NULL;
+    g_autofree char *text = g_strconcat(before, shortened ?: name, after, NULL);
+    table_text(table, ink, text);
+}
+
 void table_bar(Table *table, Ink ink, double fraction)
 {
     static const char *const blocks[EIGHTHS + 1] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
@@ -203,7 +233,9 @@ void table_bar(Table *table, Ink ink, double fraction)
 /* The headings if `cells` is NULL. */
 static void render_row(const Table *table, const Cell *cells, GString *out)
 {
-    Line line = {.out = out, .style = table->style};
+    TextStyle style = *table->style;
+    style.width = style.width ?: style.columns; /* a row that wraps would spoil the columns */
+    Line line = {.out = out, .style = &style};
     for (unsigned i = 0; i < table->columns->len; i++) {
         const Column *column = &g_array_index(table->columns, Column, i);
         if (column->width == 0)

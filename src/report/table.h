@@ -37,6 +37,12 @@ void table_skip(Table *table, unsigned cells);
 /* A cell for an error bar. It stays empty for NAN. */
 void table_error(Table *table, double error);
 
+/* A cell for the share's interval. */
+void table_share_error(Table *table, const Share *share);
+
+/* A cell for a function's name, shortened as the style asks, between two pieces of text. */
+void table_name(Table *table, Ink ink, const char *before, const char *name, const char *after);
+
 /* A cell with a bar for `fraction`, from 0 to 1. It stays empty except on a terminal. */
 void table_bar(Table *table, Ink ink, double fraction);
 
@@ -48,6 +54,12 @@ void append_line(GString *out, const TextStyle *style, Ink ink, const char *form
 
 /* Rounded up to hundredths, so that no error bar reads as 0. */
 double rounded_error(double error);
+
+/* "±0.25", or both ends where that would reach past 0 or 100 %; "" without an error bar. */
+typedef struct {
+    char text[sizeof "(100.00–100.00)"];
+} Interval;
+Interval interval_of(const Share *share);
 
 /* Warmer for a larger share. */
 Ink heat_ink(double percent);

@@ -10,9 +10,9 @@
 /* With fewer samples than this in each group, their spread says too little by itself. */
 #define FEW_PER_GROUP 5
 
-static unsigned stratum_of(const ProfileEntry *entry)
+static unsigned stratum_of(const ProfileEntry *entry, const Whole *whole)
 {
-    return entry->key.core % MOST_STRATA;
+    return entry->key.core % whole->stratum_count;
 }
 
 void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
@@ -23,8 +23,8 @@ void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
     tally->time += entry->time;
     if (whole->groups == 0)
         return;
-    const Stratum *stratum = &whole->strata[stratum_of(entry)];
-    tally->strata |= 1U << stratum_of(entry);
+    const Stratum *stratum = &whole->strata[stratum_of(entry, whole)];
+    tally->strata |= 1U << stratum_of(entry, whole);
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         tally->residuals[i] +=
             stratum->gains[i] * (entry->groups[i] - stratum->weights[i] * entry->time);
@@ -43,12 +43,14 @@ static void weigh(Stratum *stratum)
     }
 }
 
-static void survey_groups(Whole *whole, const Profile *profile)
+static void survey_groups(Whole *whole, const Profile *profile, bool need_stacks)
 {
     double times[PROFILE_GROUPS] = {0};
     for (unsigned i = 0; i < profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(profile, i);
-        Stratum *stratum = &whole->strata[stratum_of(entry)];
+        if (need_stacks && entry->key.stackless)
+            continue;
+        Stratum *stratum = &whole->strata[stratum_of(entry, whole)];
         stratum->samples += entry->samples;
         stratum->time += entry->time;
         for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
@@ -74,14 +76,28 @@ static void survey_groups(Whole *whole, const Profile *profile)
     whole->t_limit = student_limit(ERROR_BAR_TAIL, CLAMP(equal_groups, 2, groups) - 1);
 }
 
+static Whole survey(const Profile *profile, bool need_stacks)
+{
+    Whole whole = {.stratum_count = MOST_STRATA};
+    for (unsigned i = 0; i < profile->cores->len; i++)
+        if (profile_core(profile, i)->excluded > 0)
+            whole.stratum_count = 1;
+    for (unsigned i = 0; i < profile->entries->len; i++)
+        if (!need_stacks || !profile_entry_at(profile, i)->key.stackless)
+            tally_add(&whole.all, profile_entry_at(profile, i), &whole);
+    if (profile_has_groups(profile))
+        survey_groups(&whole, profile, need_stacks);
+    return whole;
+}
+
 Whole whole_of(const Profile *profile)
 {
-    Whole whole = {0};
-    for (unsigned i = 0; i < profile->entries->len; i++)
-        tally_add(&whole.all, profile_entry_at(profile, i), &whole);
-    if (profile_has_groups(profile))
-        survey_groups(&whole, profile);
-    return whole;
+    return survey(profile, false);
+}
+
+Whole whole_with_stacks(const Profile *profile)
+{
+    return survey(profile, true);
 }
 
 /* Groups differ in size, so this is the standard error of a ratio estimator. */
@@ -119,6 +135,14 @@ static double error_bar(const Tally *part, const Whole *whole)
     return bar;
 }
 
+Share share_within_bounds(Share share)
+{
+    double longest_arm = MAX(share.percent, 100 - share.percent);
+    if (share.error > longest_arm)
+        share.error = longest_arm;
+    return share;
+}
+
 Share share_of(const Tally *part, const Whole *whole)
 {
     double fraction = 0;
@@ -126,10 +150,10 @@ Share share_of(const Tally *part, const Whole *whole)
         fraction = (double)part->time / whole->all.time;
     else if (whole->all.samples > 0)
         fraction = (double)part->samples / whole->all.samples;
-    return (Share){
+    return share_within_bounds((Share){
         .samples = part->samples,
         .seconds = to_seconds(part->time),
         .percent = 100 * fraction,
         .error = whole->groups ? 100 * error_bar(part, whole) : NAN,
-    };
+    });
 }

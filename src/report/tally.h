@@ -28,8 +28,9 @@ typedef struct {
 /* What shares are of. */
 typedef struct {
     Tally all;
-    unsigned groups; /* that hold samples; 0 if there can be no error bars */
-    double t_limit;  /* an error bar in standard errors */
+    unsigned groups;        /* that hold samples; 0 if there can be no error bars */
+    double t_limit;         /* an error bar in standard errors */
+    unsigned stratum_count; /* 1 in a selection, whose time on each core is itself an estimate */
     Stratum strata[MOST_STRATA];
 } Whole;
 
@@ -37,4 +38,10 @@ void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole);
 
 Whole whole_of(const Profile *profile);
 
+/* The same of the samples that have their stacks. */
+Whole whole_with_stacks(const Profile *profile);
+
 Share share_of(const Tally *part, const Whole *whole);
+
+/* Shortens an error bar that reaches past both 0 and 100 %. */
+Share share_within_bounds(Share share);

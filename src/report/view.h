@@ -41,6 +41,9 @@ const char *lookup_printf(Lookup *lookup, const char *format, ...) G_GNUC_PRINTF
 /* Appends the row for an address outside all functions. */
 void locate_region(Lookup *lookup, uint64_t address);
 
+/* The row of a sample in the view by task; NULL if its task was not measured. */
+const char *task_row_name(const SampleKey *key);
+
 /* The part after the last slash or backslash: firmware is often built on Windows. */
 const char *file_basename(const char *path);
 

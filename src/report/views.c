@@ -126,13 +126,16 @@ static void locate_address(Lookup *lookup, uint64_t address)
     add_place(lookup, place);
 }
 
+const char *task_row_name(const SampleKey *key)
+{
+    return key->task && key->exception > 0 ? ROW_INTERRUPTS : key->task;
+}
+
 static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *key)
 {
     if (key->kind == SAMPLE_UNSAMPLED)
         return ROW_UNSAMPLED;
-    if (!key->task)
-        return ROW_NOT_MEASURED;
-    return key->exception > 0 ? ROW_INTERRUPTS : key->task;
+    return task_row_name(key) ?: ROW_NOT_MEASURED;
 }
 
 static const char *locate_exception(Lookup *lookup, const SampleKey *key)

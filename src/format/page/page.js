@@ -25,6 +25,8 @@ function fill(parent, children) {
 const count = (value) => Math.round(value).toLocaleString("en-US");
 const percent = (value, digits = 2) => `${value.toFixed(digits)} %`;
 const margin = (points) => `± ${(Math.ceil(points * 100) / 100).toFixed(2)}`; // never understated
+const interval = ({ error, low, high }) => low === undefined ? margin(error)
+  : `${(Math.floor(low * 100) / 100).toFixed(2)}–${(Math.ceil(high * 100) / 100).toFixed(2)}`;
 const highest = (values) => values.reduce((a, b) => Math.max(a, b), Number.MIN_VALUE);
 
 function duration(seconds) {
@@ -39,12 +41,12 @@ const matches = (name) => name.toLowerCase().includes(query());
 
 // A figure that was not measured is null.
 function drawSummary({ load, sleep, seconds, elapsed, samples, invalid, lost, rate, method, halts,
-                       stopped_percent: stopped }, cores) {
+                       gaps, stopped_percent: stopped }, cores) {
   const figure = (value, format) => value === null ? "–" : format(value);
   const share = (value) => percent(value, 1);
   const tiles = [
     ["CPU load", figure(load?.percent ?? null, share),
-      `${load?.error ? `${margin(load.error)} points, ` : ""}sleep ${sleep}`],
+      `${load?.error ? `${interval(load)} points, ` : ""}sleep ${sleep}`],
     ["Time sampled", duration(seconds),
       `on ${cores} core${cores > 1 ? "s" : ""}${elapsed ? `, in ${duration(elapsed)}` : ""}`],
     ["Samples", count(samples),
@@ -52,7 +54,7 @@ function drawSummary({ load, sleep, seconds, elapsed, samples, invalid, lost, ra
     ["Rate", figure(rate, (value) => `${count(value)} /s`),
       method === null ? "method not recorded" : `by ${method}`],
     ["Core stopped", figure(stopped, share),
-      halts === null ? "not recorded" : halts > 0 ? `in ${count(halts)} halts` : "never halted"],
+      halts === null ? "not recorded" : halts > 0 ? `in ${count(halts)} halts` : gaps ? "not by sampling" : "never halted"],
   ];
   fill(byId("summary"), tiles.map(([title, figure, detail]) => element("div", "",
     element("dt", "", title), element("dd", "figure", figure), element("dd", "detail", detail))));
@@ -108,10 +110,11 @@ class Source {
 class Ranking {
   static columns = [
     { key: "name", title: "Name" },
-    { key: "percent", title: "Self", format: percent },
-    { key: "error", title: "± 95 %", format: margin },
-    { key: "total", title: "Total", format: percent },
+    { key: "percent", title: "Self", format: (value) => percent(value) },
+    { key: "error", title: "± 95 %", format: (_, row) => interval(row) },
+    { key: "total", title: "Total", format: (value) => percent(value) },
     { key: "seconds", title: "Time", format: duration },
+    { key: "per", title: "Per unit", format: duration },
     { key: "samples", title: "Samples", format: count },
     { key: "cycles", title: "Cycles", format: count, only: "block" },
     { key: "calls", title: "Calls", format: count },
@@ -160,7 +163,7 @@ class Ranking {
 
   drawRow(row, columns, longest) {
     const cells = columns.map(({ key, format = String }) =>
-      element("td", key, row[key] == null ? "" : format(row[key])));
+      element("td", key, row[key] == null ? "" : format(row[key], row)));
     cells[0].title = row.name;
     if (row.function !== undefined && row.function !== row.name) {
       cells[0].append(element("span", "", row.function));
@@ -311,6 +314,8 @@ function main() {
   const warnings = data.warnings ?? [];
   fill(byId("warnings"), warnings.map((text) => element("p", "", `Warning: ${text}`)));
   drawSummary(data.views[0], data.cores);
+  const notes = data.notes.split("\n").filter(Boolean);
+  byId("summary").after(...notes.map((text) => element("p", "note", text)));
 
   const source = new Source(data.excerpts);
   const ranking = new Ranking(data.views, (row) => source.show(row.function ?? row.name, row.line));

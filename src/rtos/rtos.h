@@ -4,7 +4,7 @@
 
 #include "symbol/variables.h"
 
-/* In the firmware's own words. */
+/* An RTOS, by the names of its variables and members. */
 typedef struct {
     const char *name;
     const char *current;   /* a pointer to the task's control block; "[core]" is an index */
@@ -13,7 +13,7 @@ typedef struct {
     const char *idle;      /* a regular expression for the whole name of an idle task; or NULL */
 } RtosDescription;
 
-/* The same in addresses. The members have a size of 0 where the RTOS lacks them. */
+/* The same, resolved to addresses. The members have a size of 0 where the RTOS lacks them. */
 typedef struct {
     const char *name;
     const Image *image;

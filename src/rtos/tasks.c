@@ -53,7 +53,7 @@ struct Tasks {
     GHashTable *blocks;  /* a set of Block */
     GHashTable *by_name; /* Task */
     unsigned blocks_checked;
-    bool fades; /* the pointer has read as 0, so the chip's RAM may do that in sleep */
+    bool ram_reads_zero; /* in sleep, to judge by a pointer that has read as 0 */
 };
 
 static Span span_of(const Datum *datum, unsigned longest)
@@ -177,21 +177,24 @@ static bool read_identity(Tasks *tasks, uint64_t address, Identity *identity)
            read_span(tasks, address, &tasks->serial, identity->words + tasks->name.words);
 }
 
-static bool is_news(const Tasks *tasks, const Block *block, const Identity *identity)
+static bool identity_differs(const Tasks *tasks, const Block *block, const Identity *identity)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(identity->words); i++) {
-        if (identity->words[i] != block->identity.words[i] && (identity->words[i] || !tasks->fades))
+        if (identity->words[i] != block->identity.words[i] &&
+            (identity->words[i] || !tasks->ram_reads_zero))
             return true;
     }
     return false;
 }
 
-/* `awake` if the core is known not to have slept during the read. Returns whether the block has
- * changed hands. */
+/*
+ * Returns whether the block now belongs to another task than before. `awake` says that the core
+ * cannot have slept during the read, so that zeros are real.
+ */
 static bool update(Tasks *tasks, Block *block, const Identity *identity, bool awake)
 {
     bool known = block->owner;
-    if (!is_news(tasks, block, identity) && (known || !awake))
+    if (!identity_differs(tasks, block, identity) && (known || !awake))
         return false;
     block->identity = *identity;
     block->owner = identify(tasks, block->address, identity);
@@ -200,7 +203,7 @@ static bool update(Tasks *tasks, Block *block, const Identity *identity, bool aw
     return known;
 }
 
-/* NULL when this burst has had enough of them. */
+/* Reads a block's identity, once a burst. NULL after MOST_BLOCKS_A_BURST blocks. */
 static Block *check_block(Tasks *tasks, uint64_t address)
 {
     Block *block = g_hash_table_lookup(tasks->blocks, &address);
@@ -217,7 +220,7 @@ static Block *check_block(Tasks *tasks, uint64_t address)
     if (!block->position) {
         Identity identity = {0};
         block->readable = read_identity(tasks, address, &identity);
-        bool awake = !tasks->fades || tasks->name.words == 0;
+        bool awake = !tasks->ram_reads_zero || tasks->name.words == 0;
         block->changed = block->readable && update(tasks, block, &identity, awake);
     }
     return block;
@@ -226,15 +229,19 @@ static Block *check_block(Tasks *tasks, uint64_t address)
 const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_t *previous)
 {
     uint64_t address = unpack_pointer(tasks, &tasks->current, reading);
-    tasks->fades |= address == 0;
+    tasks->ram_reads_zero |= address == 0;
     if (address == 0)
         return task_named(tasks, NO_TASK);
     Block *block = check_block(tasks, address);
-    /* There is no telling when in the burst it changed hands. */
+    /* If the block was reused during this burst, it is unknown which samples came before that. */
     if (!block || !block->readable || block->changed)
         return task_named(tasks, UNKNOWN_TASK);
     if (block->position) {
-        /* The identity follows the pointer. By then, a task that had been running may be gone. */
+        /*
+         * The identity is read after the pointer, when the task may already be gone. If the task
+         * was running at the previous reading too, that reading's identity is certain to be its
+         * own.
+         */
         bool ran_before = previous && unpack_pointer(tasks, &tasks->current, previous) == address;
         Identity identity = {0};
         memcpy(identity.words, (ran_before ? previous : reading) + block->position,

@@ -3,8 +3,8 @@
  * Tells which task a core was running, from the words that were read along with its samples.
  *
  * A batch cannot follow a pointer, so names are read after each burst. By then a control block may
- * have gone to another task. A block that is caught at that is read with every sample, for as long
- * as it goes on changing hands.
+ * have been reused for another task. Once that is seen, the block is read with every sample, until
+ * it has kept one task for a while.
  */
 #pragma once
 
@@ -31,10 +31,10 @@ void tasks_list_blocks(Tasks *tasks, GArray *addresses);
 
 /*
  * The task behind one reading of those words. `previous` is the reading that came just before it,
- * the same one if the core stood still, or NULL. This reads the target, so no burst may be in
+ * the same one if the core was halted, or NULL. This reads the target, so no burst may be in
  * flight.
  */
 const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_t *previous);
 
-/* The task of a core that stands still. */
+/* The task of a halted core. */
 const Task *tasks_read_current(Tasks *tasks);

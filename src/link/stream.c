@@ -7,13 +7,13 @@
 #include <netinet/tcp.h>
 
 #define CONNECT_AND_WRITE_TIMEOUT_S 5
+#define BUFFER_SIZE 16384
 
 struct Stream {
     char *peer;
     GSocketConnection *connection;
     GSocket *socket; /* the connection's */
-    size_t start, end;
-    char buffer[16384];
+    GBufferedInputStream *input;
 };
 
 Stream *stream_connect(const char *host, uint16_t port, GError **error)
@@ -36,6 +36,8 @@ Stream *stream_connect(const char *host, uint16_t port, GError **error)
     stream->peer = g_steal_pointer(&peer);
     stream->connection = connection;
     stream->socket = g_socket_connection_get_socket(connection);
+    stream->input = G_BUFFERED_INPUT_STREAM(g_buffered_input_stream_new_sized(
+        g_io_stream_get_input_stream(G_IO_STREAM(connection)), BUFFER_SIZE));
     if (port)
         g_socket_set_option(stream->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
     return stream;
@@ -43,6 +45,7 @@ Stream *stream_connect(const char *host, uint16_t port, GError **error)
 
 void stream_close(Stream *stream)
 {
+    g_object_unref(stream->input);
     g_object_unref(stream->connection);
     g_free(stream->peer);
     g_free(stream);
@@ -53,11 +56,16 @@ const char *stream_peer(const Stream *stream)
     return stream->peer;
 }
 
+static bool await_input(const Stream *stream, Nanoseconds timeout, GError **error)
+{
+    return g_buffered_input_stream_get_available(stream->input) > 0 ||
+           g_socket_condition_timed_wait(stream->socket, G_IO_IN, timeout / MICROSECOND, NULL,
+                                         error);
+}
+
 bool stream_has_input(const Stream *stream, Nanoseconds timeout)
 {
-    return stream->start < stream->end ||
-           g_socket_condition_timed_wait(stream->socket, G_IO_IN, timeout / MICROSECOND, NULL,
-                                         NULL);
+    return await_input(stream, timeout, NULL);
 }
 
 static bool fail_lost(const Stream *stream, const char *cause, GError **error)
@@ -73,29 +81,16 @@ bool stream_write(Stream *stream, const void *bytes, size_t size, GError **error
            fail_lost(stream, cause->message, error);
 }
 
-static bool refill(Stream *stream, Nanoseconds timeout, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    if (!g_socket_condition_timed_wait(stream->socket, G_IO_IN, timeout / MICROSECOND, NULL,
-                                       &cause))
-        return fail_lost(stream, cause->message, error);
-    gssize size =
-        g_socket_receive(stream->socket, stream->buffer, sizeof stream->buffer, NULL, &cause);
-    if (size <= 0)
-        return fail_lost(stream, cause ? cause->message : "the other end closed it", error);
-    stream->start = 0;
-    stream->end = size;
-    return true;
-}
-
 bool stream_read(Stream *stream, void *bytes, size_t size, Nanoseconds timeout, GError **error)
 {
+    g_autoptr(GError) cause = NULL;
     for (size_t done = 0; done < size;) {
-        if (stream->start == stream->end && !refill(stream, timeout, error))
-            return false;
-        size_t part = MIN(size - done, stream->end - stream->start);
-        memcpy((char *)bytes + done, stream->buffer + stream->start, part);
-        stream->start += part;
+        if (!await_input(stream, timeout, &cause))
+            return fail_lost(stream, cause->message, error);
+        gssize part = g_input_stream_read(G_INPUT_STREAM(stream->input), (char *)bytes + done,
+                                          size - done, NULL, &cause);
+        if (part <= 0)
+            return fail_lost(stream, cause ? cause->message : "the other end closed it", error);
         done += part;
     }
     return true;

@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "server/connection.h"
 
-#include <errno.h>
-#include <glib-unix.h>
-#include <unistd.h>
-
 #define READ_SIZE 16384
 #define MAX_READ_AHEAD (64u << 10)
 
@@ -19,7 +15,9 @@ typedef struct {
 } Queue;
 
 struct Connection {
-    int input_fd, output_fd;
+    GIOStream *stream;
+    GPollableInputStream *from;
+    GPollableOutputStream *to;
     const Protocol *protocol;
     void *state;
     void (*gone)(Connection *connection, void *owner);
@@ -55,11 +53,6 @@ static void queue_take(Queue *queue, size_t size)
     }
 }
 
-static bool may_retry(void)
-{
-    return errno == EAGAIN || errno == EINTR;
-}
-
 static void give_up_output(Connection *connection)
 {
     connection->output_broken = true;
@@ -71,31 +64,34 @@ static void send_output(Connection *connection)
     Queue *output = &connection->output;
     if (queue_size(output) == 0)
         return;
-    ssize_t sent = write(connection->output_fd, queue_front(output), queue_size(output));
+    g_autoptr(GError) error = NULL;
+    gssize sent = g_pollable_output_stream_write_nonblocking(connection->to, queue_front(output),
+                                                             queue_size(output), NULL, &error);
     if (sent >= 0)
         queue_take(output, sent);
-    else if (!may_retry())
+    else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK))
         give_up_output(connection);
 }
 
-static gboolean on_writable(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition,
-                            void *connection)
+static gboolean on_writable(G_GNUC_UNUSED GObject *stream, void *connection)
 {
     send_output(connection);
     update_sources(connection);
     return G_SOURCE_CONTINUE;
 }
 
-static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, void *context)
+static gboolean on_readable(G_GNUC_UNUSED GObject *stream, void *context)
 {
     Connection *connection = context;
     uint8_t bytes[READ_SIZE];
-    ssize_t size = read(fd, bytes, sizeof bytes);
+    g_autoptr(GError) error = NULL;
+    gssize size = g_pollable_input_stream_read_nonblocking(connection->from, bytes, sizeof bytes,
+                                                           NULL, &error);
     if (size > 0) {
         g_byte_array_append(connection->arrived, bytes, size);
         if (connection->consuming && connection->protocol->preview)
             connection->protocol->preview(connection->state, bytes, size);
-    } else if (size == 0 || !may_retry()) {
+    } else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK)) {
         connection->input_ended = true;
     }
     update_sources(connection);
@@ -105,7 +101,7 @@ static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, void *
 void connection_check_input(Connection *connection)
 {
     if (connection->reader)
-        on_readable(connection->input_fd, G_IO_IN, connection);
+        on_readable(NULL, connection);
 }
 
 static bool has_input(const Connection *connection)
@@ -154,6 +150,13 @@ static bool is_missing(unsigned *source, bool wanted)
     return wanted && !*source;
 }
 
+static unsigned attach(GSource *source, GPollableSourceFunc callback, Connection *connection)
+{
+    g_autoptr(GSource) owned = source;
+    g_source_set_callback(owned, G_SOURCE_FUNC(callback), connection, NULL);
+    return g_source_attach(owned, NULL);
+}
+
 static void update_sources(Connection *connection)
 {
     size_t backlog = queue_size(&connection->output);
@@ -163,10 +166,11 @@ static void update_sources(Connection *connection)
                  (has_input(connection) && backlog < BACKLOG_THAT_PAUSES);
 
     if (is_missing(&connection->reader, reads))
-        connection->reader = g_unix_fd_add(connection->input_fd, G_IO_IN, on_readable, connection);
+        connection->reader = attach(g_pollable_input_stream_create_source(connection->from, NULL),
+                                    on_readable, connection);
     if (is_missing(&connection->writer, backlog > 0))
-        connection->writer =
-            g_unix_fd_add(connection->output_fd, G_IO_OUT, on_writable, connection);
+        connection->writer = attach(g_pollable_output_stream_create_source(connection->to, NULL),
+                                    on_writable, connection);
     if (is_missing(&connection->worker, works))
         connection->worker = g_idle_add_full(G_PRIORITY_DEFAULT, on_turn, connection, NULL);
 }
@@ -196,13 +200,14 @@ void connection_close(Connection *connection)
     update_sources(connection);
 }
 
-Connection *connection_new(int input, int output, const Protocol *protocol, void *context,
+Connection *connection_new(GIOStream *stream, const Protocol *protocol, void *context,
                            void (*gone)(Connection *connection, void *owner), void *owner)
 {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){
-        .input_fd = input,
-        .output_fd = output,
+        .stream = stream,
+        .from = G_POLLABLE_INPUT_STREAM(g_io_stream_get_input_stream(stream)),
+        .to = G_POLLABLE_OUTPUT_STREAM(g_io_stream_get_output_stream(stream)),
         .protocol = protocol,
         .gone = gone,
         .owner = owner,
@@ -210,8 +215,6 @@ Connection *connection_new(int input, int output, const Protocol *protocol, void
         .arrived = g_byte_array_new(),
         .output.bytes = g_byte_array_new(),
     };
-    g_unix_set_fd_nonblocking(input, true, NULL);
-    g_unix_set_fd_nonblocking(output, true, NULL);
     connection->state = protocol->open(connection, context);
     connection->closing |= !connection->state;
     update_sources(connection);
@@ -229,9 +232,8 @@ void connection_free(Connection *connection)
     g_clear_handle_id(&connection->writer, g_source_remove);
     g_clear_handle_id(&connection->worker, g_source_remove);
 
-    close(connection->input_fd);
-    if (connection->output_fd != connection->input_fd)
-        close(connection->output_fd);
+    g_io_stream_close(connection->stream, NULL, NULL);
+    g_object_unref(connection->stream);
     connection->gone(connection, connection->owner);
     g_byte_array_unref(connection->input.bytes);
     g_byte_array_unref(connection->arrived);

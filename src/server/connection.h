@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 
+#include <gio/gio.h>
 #include <stdint.h>
 
 typedef struct Connection Connection;
@@ -43,7 +44,8 @@ void connection_check_input(Connection *connection);
 /* Serves no more input, and closes from the main loop once the output is sent. */
 void connection_close(Connection *connection);
 
-/* For listeners. Takes over the descriptors, which may be the same; `gone` follows close(). */
-Connection *connection_new(int input, int output, const Protocol *protocol, void *context,
+/* For listeners. Takes over the stream, whose two sides must be pollable; `gone` follows close().
+ */
+Connection *connection_new(GIOStream *stream, const Protocol *protocol, void *context,
                            void (*gone)(Connection *connection, void *owner), void *owner);
 void connection_free(Connection *connection);

@@ -5,13 +5,13 @@
 #include "command/session.h"
 
 #include <fcntl.h>
-#include <gio/gio.h>
+#include <gio/gunixinputstream.h>
+#include <gio/gunixoutputstream.h>
 #include <glib-unix.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define MAX_CONNECTIONS 64
@@ -21,8 +21,7 @@ struct Listener {
     const Protocol *protocol;
     void *context;
     Port port;
-    GSocket *socket; /* NULL unless the port is a TCP one */
-    unsigned source;
+    GSocketService *service;
     GPtrArray *connections;
 };
 
@@ -68,29 +67,24 @@ static void forget_connection(Connection *connection, void *owner)
         session_shutdown(listener->session, EXIT_SUCCESS);
 }
 
-static void add_connection(Listener *listener, int input, int output)
+static void add_connection(Listener *listener, GIOStream *stream)
 {
-    g_ptr_array_add(listener->connections,
-                    connection_new(input, output, listener->protocol, listener->context,
-                                   forget_connection, listener));
+    g_ptr_array_add(
+        listener->connections,
+        connection_new(stream, listener->protocol, listener->context, forget_connection, listener));
 }
 
-static gboolean on_client(int fd, G_GNUC_UNUSED GIOCondition condition, void *context)
+static gboolean on_client(Listener *listener, GSocketConnection *client)
 {
-    Listener *listener = context;
     const char *name = listener->protocol->name;
-    int client = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
-    if (client < 0)
-        return G_SOURCE_CONTINUE;
     if (listener->connections->len >= MAX_CONNECTIONS) {
         g_warning("refused a '%s' connection: %d are open already", name, MAX_CONNECTIONS);
-        close(client);
-        return G_SOURCE_CONTINUE;
+        return true;
     }
-    setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
+    g_socket_set_option(g_socket_connection_get_socket(client), IPPROTO_TCP, TCP_NODELAY, 1, NULL);
     g_message("accepting '%s' connection on tcp/%u", name, listener->port.number);
-    add_connection(listener, client, client);
-    return G_SOURCE_CONTINUE;
+    add_connection(listener, G_IO_STREAM(g_object_ref(client)));
+    return true;
 }
 
 static GSocketAddress *resolve(const char *host, unsigned port, GError **error)
@@ -107,44 +101,44 @@ static GSocketAddress *resolve(const char *host, unsigned port, GError **error)
 static bool open_socket(Listener *listener, const char *host, GError **error)
 {
     g_autoptr(GSocketAddress) address = resolve(host, listener->port.number, error);
-    if (!address)
+    g_autoptr(GSocketAddress) bound = NULL;
+    GSocketListener *sockets = G_SOCKET_LISTENER(listener->service);
+    g_socket_listener_set_backlog(sockets, 2 * MAX_CONNECTIONS);
+    if (!address || !g_socket_listener_add_address(sockets, address, G_SOCKET_TYPE_STREAM,
+                                                   G_SOCKET_PROTOCOL_TCP, NULL, &bound, error))
         return false;
-    GSocket *socket = g_socket_new(g_socket_address_get_family(address), G_SOCKET_TYPE_STREAM,
-                                   G_SOCKET_PROTOCOL_TCP, error);
-    listener->socket = socket;
-    if (!socket)
-        return false;
-    g_socket_set_listen_backlog(socket, 2 * MAX_CONNECTIONS);
-    if (!g_socket_bind(socket, address, true, error) || !g_socket_listen(socket, error))
-        return false;
-    g_autoptr(GSocketAddress) bound = g_socket_get_local_address(socket, error);
-    if (!bound)
-        return false;
-
     listener->port.number = g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound));
-    listener->source = g_unix_fd_add(g_socket_get_fd(socket), G_IO_IN, on_client, listener);
+    g_signal_connect_swapped(listener->service, "incoming", G_CALLBACK(on_client), listener);
     g_message("Listening on port %u for %s connections", listener->port.number,
               listener->protocol->name);
     return true;
 }
 
+static int take_descriptor(int standard)
+{
+    g_unix_set_fd_nonblocking(standard, true, NULL);
+    return fcntl(standard, F_DUPFD_CLOEXEC, 0);
+}
+
 static void open_pipe(Listener *listener)
 {
-    int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    g_autoptr(GInputStream) input = g_unix_input_stream_new(take_descriptor(STDIN_FILENO), true);
+    g_autoptr(GOutputStream) output =
+        g_unix_output_stream_new(take_descriptor(STDOUT_FILENO), true);
     /* What scripts print must not get into the protocol. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     /* Nor may firmware's console input come out of it. */
     g_warn_if_fail(freopen("/dev/null", "r", stdin));
     g_message("accepting '%s' connection from pipe", listener->protocol->name);
-    add_connection(listener, input, output);
+    add_connection(listener, g_simple_io_stream_new(input, output));
 }
 
 Listener *listener_new(Session *session, const char *address, Port *port, const Protocol *protocol,
                        void *context, GError **error)
 {
     Listener *listener = g_new(Listener, 1);
-    *listener = (Listener){session, protocol, context, *port, .connections = g_ptr_array_new()};
+    *listener =
+        (Listener){session, protocol, context, *port, g_socket_service_new(), g_ptr_array_new()};
     if (port->kind == PORT_PIPE)
         open_pipe(listener);
     if (port->kind == PORT_TCP && !open_socket(listener, address, error)) {
@@ -161,8 +155,10 @@ void listener_free(Listener *listener)
 {
     if (!listener)
         return;
-    g_clear_handle_id(&listener->source, g_source_remove);
-    g_clear_object(&listener->socket);
+    g_signal_handlers_disconnect_by_data(listener->service, listener);
+    g_socket_service_stop(listener->service);
+    g_socket_listener_close(G_SOCKET_LISTENER(listener->service));
+    g_object_unref(listener->service);
     while (listener->connections->len > 0)
         connection_free(listener->connections->pdata[0]);
     g_ptr_array_unref(listener->connections);

@@ -2,8 +2,6 @@
 /* Memory, by the first path that the Debug Module has and that the hart's state allows. */
 #include "target/riscv/hart.h"
 
-#include <inttypes.h>
-
 #define WIDEST 4
 #define STRETCH_BYTES 1024
 
@@ -116,8 +114,7 @@ static bool transfer(Hart *hart, Stretch rest, size_t size, GError **error)
         size_t bytes = next.width < rest.width ? next.width : room - room % next.width;
         next.count = bytes / next.width;
         if (!by_any_path(hart, &next, error))
-            return fail_within(error, "cannot %s memory at 0x%08" PRIx64 ": ",
-                               next.into ? "read" : "write", next.address);
+            return false;
         rest.address += bytes;
         size -= bytes;
         if (rest.into)

@@ -40,6 +40,9 @@ typedef struct {
     /* `csw` has the bus attributes only, without size and increment. */
     void (*submit)(Adapter *adapter, unsigned ap, uint32_t csw, Batch *batch);
     bool (*collect)(Adapter *adapter, Batch *batch, GError **error);
+    /* Measures one single read within a batch, firmware included. Nothing may be in flight. */
+    bool (*time_access)(Adapter *adapter, unsigned ap, uint32_t csw, uint32_t address,
+                        Nanoseconds *duration, GError **error);
 } MemoryLevel;
 
 typedef struct {

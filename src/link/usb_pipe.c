@@ -259,6 +259,13 @@ static void cancel_all(UsbPipe *pipe, GQueue *queue)
     }
 }
 
+void usb_pipe_reset_device(UsbPipe *pipe)
+{
+    cancel_all(pipe, &pipe->writes);
+    cancel_all(pipe, &pipe->reads);
+    libusb_reset_device(pipe->handle);
+}
+
 void usb_pipe_close(UsbPipe *pipe)
 {
     if (!pipe)

@@ -44,5 +44,8 @@ bool usb_pipe_read(UsbPipe *pipe, GByteArray *reply, Nanoseconds timeout, GError
 bool usb_pipe_read_aside(UsbPipe *pipe, uint8_t endpoint, GByteArray *bytes, size_t size,
                          Nanoseconds timeout, GError **error);
 
+/* Resets the whole device, as far as it lets itself. Only closing the pipe is left afterwards. */
+void usb_pipe_reset_device(UsbPipe *pipe);
+
 /* Drops the replies that an earlier program left unread. None may be expected. */
 void usb_pipe_drain(UsbPipe *pipe);

@@ -17,8 +17,8 @@ Dap *dap_new(const char *name, JtagTap *tap)
     dap->name = g_strdup(name);
     dap->tap = tap;
     dap->state = g_new0(DapState, 1);
-    dap->state->mending = MEND_CONNECTION;
-    dap->state->blind = blind_port_new(tap);
+    dap->state->recovery = RECOVER_CONNECTION;
+    dap->state->wire_dp = wire_dp_new(tap);
     dap->state->mem_aps =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)mem_ap_free);
     return dap;
@@ -27,7 +27,7 @@ Dap *dap_new(const char *name, JtagTap *tap)
 void dap_free(Dap *dap)
 {
     g_hash_table_unref(dap->state->mem_aps);
-    blind_port_free(dap->state->blind);
+    wire_dp_free(dap->state->wire_dp);
     g_free(dap->state);
     g_free(dap->name);
     g_free(dap);
@@ -45,16 +45,16 @@ MemAp *mem_ap_get(Dap *dap, uint64_t number)
 
 void dap_submit_plain(Dap *dap, Batch *batch)
 {
-    if (is_blind(dap))
-        blind_port_submit(dap->state->blind, batch, dap->idle_cycles);
+    if (host_drives_wire(dap))
+        wire_dp_submit(dap->state->wire_dp, batch, dap->idle_cycles);
     else
         dap_adapter(dap)->driver->transfers->submit(dap_adapter(dap), batch);
 }
 
 bool dap_collect_plain(Dap *dap, Batch *batch, GError **error)
 {
-    if (is_blind(dap))
-        return blind_port_collect(dap->state->blind, error);
+    if (host_drives_wire(dap))
+        return wire_dp_collect(dap->state->wire_dp, error);
     return dap_adapter(dap)->driver->transfers->collect(dap_adapter(dap), batch, error);
 }
 
@@ -64,7 +64,7 @@ bool dap_collect_plain(Dap *dap, Batch *batch, GError **error)
 static bool is_only_deselected(const Dap *dap)
 {
     const Adapter *adapter = dap_adapter(dap);
-    return dap->multidrop && !on_jtag(dap) && dap->state->mending == MEND_NOTHING &&
+    return dap->multidrop && !on_jtag(dap) && dap->state->recovery == RECOVER_NOTHING &&
            adapter->is_open && dap->state->opening == adapter->openings &&
            adapter->addressed_port && adapter->addressed_port != dap;
 }
@@ -219,7 +219,7 @@ bool dap_read_dp(Dap *dap, unsigned reg, uint32_t *value, GError **error)
 
 bool dap_write_dp(Dap *dap, unsigned reg, uint32_t value, GError **error)
 {
-    if (reg == DP_CTRL_STAT && is_blind(dap))
+    if (reg == DP_CTRL_STAT && host_drives_wire(dap))
         value |= CTRL_DETECT_OVERRUN;
     return access_register(dap, NULL, reg, ACCESS_WRITE, &value, error);
 }

@@ -40,7 +40,7 @@ static inline Adapter *dap_adapter(const Dap *dap)
 
 /*
  * Opens the adapter if need be, wakes the port and powers it up. After any failure the next use of
- * the port mends what it must by itself, from clearing a fault to reopening the adapter.
+ * the port recovers by itself, with anything from clearing a fault to reopening the adapter.
  */
 bool dap_connect(Dap *dap, GError **error);
 
@@ -67,6 +67,6 @@ uint64_t dap_select_ap(Dap *dap, Batch *batch, uint64_t ap, unsigned reg);
 void dap_submit(Dap *dap, Batch *batch);
 bool dap_collect(Dap *dap, Batch *batch, GError **error);
 
-/* For a probe that runs the port by itself: mends the port if need be; notes a failure. */
+/* For a probe that runs the port by itself: recovers if need be; notes a failure. */
 bool dap_prepare(Dap *dap, GError **error);
 void dap_note_failure(Dap *dap, const GError *failure);

@@ -30,7 +30,7 @@ static bool read_port(Dap *dap, unsigned address, uint32_t *value, GError **erro
     return true;
 }
 
-static bool greet_swd(Dap *dap, void (*sequence)(Clocks *), GError **error)
+static bool try_swd_sequence(Dap *dap, void (*sequence)(Clocks *), GError **error)
 {
     g_autoptr(Clocks) clocks = clocks_new();
     sequence(clocks);
@@ -43,17 +43,19 @@ static bool greet_swd(Dap *dap, void (*sequence)(Clocks *), GError **error)
 static bool wake_swd(Dap *dap, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (greet_swd(dap, dap->multidrop ? swd_wake_from_dormant : swd_switch_from_jtag, &cause))
+    if (try_swd_sequence(dap, dap->multidrop ? swd_wake_from_dormant : swd_switch_from_jtag,
+                         &cause))
         return true;
     if (error_is(cause, ERROR_WIRE))
-        return greet_swd(dap, dap->multidrop ? swd_switch_from_jtag : swd_wake_from_dormant, error);
+        return try_swd_sequence(dap, dap->multidrop ? swd_switch_from_jtag : swd_wake_from_dormant,
+                                error);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 
 static bool address_tap(Dap *dap, GError **error)
 {
-    if (is_blind(dap))
+    if (host_drives_wire(dap))
         return true;
     GPtrArray *taps = dap->tap->chain->taps;
     g_autoptr(GByteArray) ir_lengths = g_byte_array_new();
@@ -84,7 +86,7 @@ static bool wake_jtag(Dap *dap, GError **error)
 static uint32_t control_bits(const Dap *dap)
 {
     uint32_t jtag_clears = CTRL_STICKY_ERROR | CTRL_STICKY_COMPARE | CTRL_STICKY_OVERRUN;
-    return CTRL_POWER | (is_blind(dap) ? CTRL_DETECT_OVERRUN : 0) |
+    return CTRL_POWER | (host_drives_wire(dap) ? CTRL_DETECT_OVERRUN : 0) |
            (on_jtag(dap) ? jtag_clears : 0);
 }
 
@@ -161,21 +163,30 @@ static bool start_port_in_probe(Dap *dap, GError **error)
                 adapter->driver->name, need);
 }
 
+/* A probe that runs the port clears a bus fault itself. Connecting anew would stop its SWO. */
+static bool probe_has_recovered(Dap *dap)
+{
+    uint32_t status;
+    return dap->state->recovery == RECOVER_FAULT && write_port(dap, DP_SELECT, 0, NULL) &&
+           read_port(dap, DP_CTRL_STAT, &status, NULL) &&
+           (status & (CTRL_DEBUG_POWER_ACK | CTRL_STICKY_ERROR)) == CTRL_DEBUG_POWER_ACK;
+}
+
 static bool start_port(Dap *dap, GError **error)
 {
     if (probe_runs_port(dap))
-        return start_port_in_probe(dap, error);
-    if (dap->state->mending >= MEND_CONNECTION &&
+        return probe_has_recovered(dap) || start_port_in_probe(dap, error);
+    if (dap->state->recovery >= RECOVER_CONNECTION &&
         !(on_jtag(dap) ? wake_jtag : wake_swd)(dap, error))
         return false;
     return clear_errors(dap, error) && power_up(dap, error) && learn_version(dap, error);
 }
 
-static bool mend(Dap *dap, GError **error)
+static bool recover(Dap *dap, GError **error)
 {
     Adapter *adapter = dap_adapter(dap);
     DapState *state = dap->state;
-    if (state->mending == MEND_LINK && state->opening == adapter->openings)
+    if (state->recovery == RECOVER_LINK && state->opening == adapter->openings)
         adapter_close(adapter);
     if (!adapter_open(adapter, error))
         return false;
@@ -185,7 +196,7 @@ static bool mend(Dap *dap, GError **error)
 
     g_autoptr(GError) cause = NULL;
     if (!start_port(dap, &cause)) {
-        state->mending = MEND_CONNECTION;
+        state->recovery = RECOVER_CONNECTION;
         dap_note_failure(dap, cause);
         if (!error_is(cause, ERROR_WIRE)) {
             g_propagate_error(error, g_steal_pointer(&cause));
@@ -197,7 +208,7 @@ static bool mend(Dap *dap, GError **error)
     if (!state->ever_connected && !on_jtag(dap))
         g_message("SWD DPIDR 0x%08x", dap->id);
     state->ever_connected = true;
-    state->mending = MEND_NOTHING;
+    state->recovery = RECOVER_NOTHING;
     adapter->addressed_port = dap;
     return true;
 }
@@ -206,26 +217,26 @@ bool dap_prepare(Dap *dap, GError **error)
 {
     Adapter *adapter = dap_adapter(dap);
     if (!adapter->is_open || adapter->addressed_port != dap)
-        dap->state->mending = MAX(dap->state->mending, MEND_CONNECTION);
-    return dap->state->mending == MEND_NOTHING || mend(dap, error);
+        dap->state->recovery = MAX(dap->state->recovery, RECOVER_CONNECTION);
+    return dap->state->recovery == RECOVER_NOTHING || recover(dap, error);
 }
 
 void dap_note_failure(Dap *dap, const GError *failure)
 {
-    Mending needed = MEND_CONNECTION;
+    Recovery needed = RECOVER_CONNECTION;
     if (error_is(failure, ERROR_LINK))
-        needed = MEND_LINK;
+        needed = RECOVER_LINK;
     else if (error_is(failure, ERROR_FAULT) || error_is(failure, ERROR_UNSUPPORTED))
-        needed = MEND_FAULT;
-    dap->state->mending = MAX(dap->state->mending, needed);
+        needed = RECOVER_FAULT;
+    dap->state->recovery = MAX(dap->state->recovery, needed);
     dap->state->stalled |= error_is(failure, ERROR_WAIT);
 }
 
 bool dap_connect(Dap *dap, GError **error)
 {
     LINK_LOCKED(dap_adapter(dap)->lock);
-    dap->state->mending = MAX(dap->state->mending, MEND_CONNECTION);
-    return mend(dap, error);
+    dap->state->recovery = MAX(dap->state->recovery, RECOVER_CONNECTION);
+    return recover(dap, error);
 }
 
 void dap_disconnect(Dap *dap)
@@ -234,10 +245,10 @@ void dap_disconnect(Dap *dap)
     if (!state->ever_connected)
         return;
     LINK_LOCKED(dap_adapter(dap)->lock);
-    if (probe_runs_port(dap) || state->mending == MEND_LINK || !dap_adapter(dap)->is_open)
+    if (probe_runs_port(dap) || state->recovery == RECOVER_LINK || !dap_adapter(dap)->is_open)
         return;
     uint32_t control = state->found_powered || dap->keep_power ? CTRL_POWER : 0;
     if (dap_prepare(dap, NULL) && clear_errors(dap, NULL))
         write_port(dap, DP_CTRL_STAT, control, NULL);
-    state->mending = MEND_CONNECTION;
+    state->recovery = RECOVER_CONNECTION;
 }

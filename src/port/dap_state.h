@@ -2,26 +2,26 @@
 /* What dap.c and dap_connection.c share. */
 #pragma once
 
-#include "port/blind.h"
 #include "port/dap.h"
+#include "port/wire_dp.h"
 
 #define SELECT_UNKNOWN UINT64_MAX
 
-/* What the next use must mend first; each includes those before it. */
+/* What the next use must recover from first; each includes those before it. */
 typedef enum {
-    MEND_NOTHING,
-    MEND_FAULT,      /* a sticky error */
-    MEND_CONNECTION, /* the wire is out of step, or the port lost power */
-    MEND_LINK,       /* the probe must be reopened */
-} Mending;
+    RECOVER_NOTHING,
+    RECOVER_FAULT,      /* a sticky error */
+    RECOVER_CONNECTION, /* the wire is out of step, or the port lost power */
+    RECOVER_LINK,       /* the probe must be reopened */
+} Recovery;
 
 struct DapState {
-    Mending mending;
+    Recovery recovery;
     bool stalled;     /* a transfer must be aborted */
     unsigned opening; /* of the adapter, when it connected */
     bool ever_connected, found_powered;
     uint64_t select, select1;
-    BlindPort *blind;
+    WireDp *wire_dp;
     GHashTable *mem_aps; /* by number */
 };
 
@@ -30,7 +30,7 @@ static inline bool on_jtag(const Dap *dap)
     return dap_adapter(dap)->transport == TRANSPORT_JTAG;
 }
 
-static inline bool is_blind(const Dap *dap)
+static inline bool host_drives_wire(const Dap *dap)
 {
     return !dap_adapter(dap)->driver->transfers;
 }
@@ -40,6 +40,6 @@ static inline bool probe_runs_port(const Dap *dap)
     return dap_adapter(dap)->driver->memory;
 }
 
-/* Plain transfers, with no thought for the port's state. */
+/* Transfers that neither check the port's state nor note a failure. */
 void dap_submit_plain(Dap *dap, Batch *batch);
 bool dap_collect_plain(Dap *dap, Batch *batch, GError **error);

@@ -6,30 +6,30 @@
 #include "port/jtag.h"
 
 typedef enum {
-    ANSWER_OK,
-    ANSWER_WAIT,
-    ANSWER_FAULT,
-    ANSWER_BAD_PARITY,
-    ANSWER_NONE,
-} Answer;
+    DP_ACK_OK,
+    DP_ACK_WAIT,
+    DP_ACK_FAULT,
+    DP_ACK_BAD_PARITY,
+    DP_ACK_NONE,
+} DpAck;
 
 typedef struct {
     uint8_t address; /* as in adapter/transfer.h */
     bool read;
     uint32_t value;
-} Request;
+} DpRequest;
 
 /* Cycles in the making. */
 typedef struct {
     Clocks *clocks;
     const JtagTap *tap;
     unsigned instruction; /* JTAG: what the IR holds; 0 at the start */
-} Wire;
+} DpEncoder;
 
 typedef struct {
     /* Returns the position that `decode` needs. */
-    size_t (*encode)(Wire *wire, Request request);
-    Answer (*decode)(const Clocks *clocks, size_t position, bool read, uint32_t *value);
+    size_t (*encode)(DpEncoder *encoder, DpRequest request);
+    DpAck (*decode)(const Clocks *clocks, size_t position, bool read, uint32_t *value);
     /* Every read is posted and any next exchange brings its value; else only reads of an AP are. */
     bool posts_everything;
 } DpCodec;

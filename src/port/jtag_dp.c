@@ -15,27 +15,26 @@ enum {
     ACK_ADIV6_OK = 4,
 };
 
-static size_t encode(Wire *wire, Request request)
+static size_t encode(DpEncoder *encoder, DpRequest request)
 {
     unsigned instruction = request.address & TRANSFER_AP ? IR_APACC : IR_DPACC;
     if (request.address == DP_ABORT && !request.read)
         instruction = IR_ABORT;
-    if (instruction != wire->instruction) /* an 8-bit IR has ones above */
-        jtag_scan_ir(wire->clocks, wire->tap, ~UINT64_C(0xF) | instruction);
-    wire->instruction = instruction;
+    if (instruction != encoder->instruction) /* an 8-bit IR has ones above */
+        jtag_scan_ir(encoder->clocks, encoder->tap, ~UINT64_C(0xF) | instruction);
+    encoder->instruction = instruction;
 
     uint64_t bits = (uint64_t)request.value << HEAD_BITS | request.address >> 2 << 1 | request.read;
-    return jtag_scan_value(wire->clocks, wire->tap, bits, SCAN_BITS);
+    return jtag_scan_value(encoder->clocks, encoder->tap, bits, SCAN_BITS);
 }
 
-static Answer decode(const Clocks *clocks, size_t position, G_GNUC_UNUSED bool read,
-                     uint32_t *value)
+static DpAck decode(const Clocks *clocks, size_t position, G_GNUC_UNUSED bool read, uint32_t *value)
 {
     *value = clocks_captured(clocks, position + HEAD_BITS, 32);
     uint64_t ack = clocks_captured(clocks, position, HEAD_BITS);
     if (ack == ACK_OK_OR_FAULT || ack == ACK_ADIV6_OK)
-        return ANSWER_OK;
-    return ack == ACK_WAIT ? ANSWER_WAIT : ANSWER_NONE;
+        return DP_ACK_OK;
+    return ack == ACK_WAIT ? DP_ACK_WAIT : DP_ACK_NONE;
 }
 
 const DpCodec jtag_dp_codec = {encode, decode, .posts_everything = true};

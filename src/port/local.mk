@@ -1,6 +1,5 @@
 libocdprof_a_SOURCES += \
 	src/port/access_ports.c src/port/access_ports.h \
-	src/port/blind.c src/port/blind.h \
 	src/port/dap.c src/port/dap.h \
 	src/port/dap_connection.c src/port/dap_state.h \
 	src/port/dmi.c src/port/dmi.h \
@@ -11,4 +10,6 @@ libocdprof_a_SOURCES += \
 	src/port/jtag_raw.c src/port/jtag_raw.h \
 	src/port/mem_ap.c src/port/mem_ap.h \
 	src/port/memory.c \
-	src/port/swd.c src/port/swd.h
+	src/port/swd.c src/port/swd.h \
+	src/port/timing.c \
+	src/port/wire_dp.c src/port/wire_dp.h

@@ -10,6 +10,9 @@ enum {
     CSW_INCREMENT = 0x10,
     CSW_PACKED = 0x20,
     CSW_DEVICE_ENABLED = 0x40,
+    CSW_SECURE_DEBUG_ENABLED = 1 << 23, /* SPIDEN */
+    CSW_AHB_DATA = 1 << 24,
+    CSW_AHB_NONSECURE = 1 << 30,
 
     IDR_CLASS = 0xF << 13,
     IDR_CLASS_MEMORY = 0x8 << 13,
@@ -35,7 +38,9 @@ typedef struct {
 struct MemAp {
     Dap *dap;
     uint64_t number;
-    uint32_t attributes;
+    uint32_t attributes;          /* of CSW, as configured */
+    uint32_t required_attributes; /* by the port, when it was last examined */
+    unsigned narrowest;           /* access, in bytes; 0 until asked for */
     GQueue pending;
 
     /* What the registers will hold once all that is submitted has run. */
@@ -73,6 +78,11 @@ uint32_t mem_ap_csw(const MemAp *ap)
 void mem_ap_set_csw(MemAp *ap, uint32_t csw)
 {
     ap->attributes = csw & ~(CSW_SIZE | CSW_INCREMENT | CSW_PACKED);
+}
+
+static uint32_t bus_attributes(const MemAp *ap)
+{
+    return ap->attributes | ap->required_attributes;
 }
 
 /* Finding and checking. */
@@ -126,6 +136,14 @@ bool mem_ap_find_apb(Dap *dap, uint64_t *number, GError **error)
     return find_on_bus(dap, 1 << BUS_APB3 | 1 << BUS_APB4, number, error);
 }
 
+/* Where only Non-secure debug is allowed, an AHB5 port fails each Secure transfer. */
+static uint32_t required_attributes(uint32_t id, uint32_t csw)
+{
+    if ((id & IDR_BUS) != BUS_AHB5 && (id & IDR_BUS) != BUS_AHB5_WITH_HPROT)
+        return 0;
+    return CSW_AHB_DATA | (csw & CSW_SECURE_DEBUG_ENABLED ? 0 : CSW_AHB_NONSECURE);
+}
+
 bool mem_ap_examine(MemAp *ap, GError **error)
 {
     uint32_t id = 0, csw = 0;
@@ -139,12 +157,38 @@ bool mem_ap_examine(MemAp *ap, GError **error)
             return false;
         }
     }
+    ap->required_attributes = required_attributes(id, csw);
     if ((id & IDR_CLASS) == IDR_CLASS_MEMORY && (csw & CSW_DEVICE_ENABLED))
         return true;
     return fail(error, ERROR_FAULT,
                 "access port %#" PRIx64
                 " gives no access to memory: its core may be off, or " LOCKED_ADVICE,
                 ap->number);
+}
+
+/* A port that has only words keeps CSW.Size at 32 bits, whatever is written. */
+static bool takes_byte_size(MemAp *ap, bool *takes, GError **error)
+{
+    uint32_t before, after;
+    if (!dap_read_ap(ap->dap, ap->number, AP_CSW, &before, error) ||
+        !dap_write_ap(ap->dap, ap->number, AP_CSW, before & ~CSW_SIZE, error) ||
+        !dap_read_ap(ap->dap, ap->number, AP_CSW, &after, error))
+        return false;
+    *takes = !(after & CSW_SIZE);
+    return dap_write_ap(ap->dap, ap->number, AP_CSW, before, error);
+}
+
+bool mem_ap_narrowest_access(MemAp *ap, unsigned *size, GError **error)
+{
+    LINK_LOCKED(mem_ap_adapter(ap)->lock);
+    bool takes_bytes = true;
+    g_autoptr(GError) cause = NULL;
+    if (!ap->narrowest && !takes_byte_size(ap, &takes_bytes, &cause) && !hides_registers(cause)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    *size = ap->narrowest = ap->narrowest ?: takes_bytes ? 1 : 4;
+    return true;
 }
 
 /* From memory accesses to transfers. */
@@ -213,7 +257,8 @@ static void lower(MemAp *ap, const Batch *batch, Batch *transfers)
             batch_add(transfers, *access);
             continue;
         }
-        uint32_t csw = ap->attributes | access->size / 2 | (access->increment ? CSW_INCREMENT : 0);
+        uint32_t csw =
+            bus_attributes(ap) | access->size / 2 | (access->increment ? CSW_INCREMENT : 0);
         set_register(ap, transfers, AP_CSW, &ap->csw, csw);
         if (access->increment)
             lower_block(ap, transfers, *access);
@@ -247,7 +292,7 @@ void mem_ap_submit(MemAp *ap, Batch *batch)
     g_queue_push_tail(&ap->pending, pending);
     if (adapter->driver->memory) {
         if (dap_prepare(ap->dap, &pending->error))
-            adapter->driver->memory->submit(adapter, ap->number, ap->attributes, batch);
+            adapter->driver->memory->submit(adapter, ap->number, bus_attributes(ap), batch);
         return;
     }
     pending->transfers = dap_begin(ap->dap, &pending->error);
@@ -265,6 +310,7 @@ bool mem_ap_collect(MemAp *ap, Batch *batch, GError **error)
     if (transfers) {
         dap_collect(ap->dap, transfers, &pending->error);
         take_words(batch, transfers);
+        batch->wait_time = transfers->wait_time;
     } else if (!pending->error &&
                !adapter->driver->memory->collect(adapter, batch, &pending->error)) {
         dap_note_failure(ap->dap, pending->error);
@@ -274,16 +320,16 @@ bool mem_ap_collect(MemAp *ap, Batch *batch, GError **error)
     return !pending->error;
 }
 
-double mem_ap_transfers_across(const MemAp *ap, unsigned between)
+bool mem_ap_time_probe_access(MemAp *ap, uint64_t address, Nanoseconds *duration, GError **error)
 {
-    const Adapter *adapter = mem_ap_adapter(ap);
-    double accesses = between + 1;
-    if (adapter->traits.unbatched)
-        return accesses;
-    if (adapter->traits.slow_accesses) /* each sets TAR, and ends with RDBUFF for its status */
-        return 3 * accesses;
-    if (adapter->transport == TRANSPORT_SWD) /* the run of reads ends with RDBUFF */
-        return accesses + 1;
-    /* A probe that handles JTAG itself fetches RDBUFF too, which takes two scans of the IR. */
-    return accesses + (adapter->driver->transfers ? 1.7 : 0);
+    Adapter *adapter = mem_ap_adapter(ap);
+    GError *failure = NULL;
+    if (!dap_prepare(ap->dap, error))
+        return false;
+    if (adapter->driver->memory->time_access(adapter, ap->number, bus_attributes(ap), address,
+                                             duration, &failure))
+        return true;
+    dap_note_failure(ap->dap, failure);
+    g_propagate_error(error, failure);
+    return false;
 }

@@ -14,7 +14,7 @@ enum {
     AP_IDR = 0xDFC,
 };
 
-/* AHB: a privileged data access by the debugger. */
+/* AHB: a privileged access by the debugger. */
 #define MEM_AP_DEFAULT_CSW 0xA2000000u
 #define MEM_AP_CSW_CACHEABLE (1u << 27)
 
@@ -29,7 +29,7 @@ bool mem_ap_find_ahb(Dap *dap, uint64_t *number, GError **error);
 /* Likewise on an APB, where the debug registers of a Cortex-A or Cortex-R are. */
 bool mem_ap_find_apb(Dap *dap, uint64_t *number, GError **error);
 
-/* Checks that it exists and is enabled. */
+/* Checks that it exists and is enabled. Accesses become Non-secure if it allows no others. */
 bool mem_ap_examine(MemAp *ap, GError **error);
 
 Adapter *mem_ap_adapter(const MemAp *ap);
@@ -47,13 +47,16 @@ bool mem_ap_run(MemAp *ap, Batch *batch, GError **error);
 bool mem_ap_read_word(MemAp *ap, uint64_t address, uint32_t *value, GError **error);
 bool mem_ap_write_word(MemAp *ap, uint64_t address, uint32_t value, GError **error);
 
-/* Accesses of `width` bytes (1, 2, 4), narrower where alignment demands. Bytes in memory order. */
+/*
+ * Accesses of `width` bytes (1, 2, 4), narrower where alignment demands. Bytes in memory order.
+ * A port that has only words reads whole ones, and refuses to write part of one.
+ */
 bool mem_ap_read(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, size_t size,
                  GError **error);
 bool mem_ap_write(MemAp *ap, uint64_t address, unsigned width, const uint8_t *bytes, size_t size,
                   GError **error);
 
-/* Measures how long one transfer takes on the wire, by reading `address`, which must not mind. */
+/* Measures how long one transfer takes, apart from Batch.wait_time. Reads `address` many times. */
 bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GError **error);
 
 /*
@@ -61,6 +64,10 @@ bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GE
  * of reads, and all lie within the same 16 bytes.
  */
 double mem_ap_transfers_across(const MemAp *ap, unsigned between);
+
+/* For the rest of port/: 1, or 4 if the port has only words; and MemoryLevel's time_access. */
+bool mem_ap_narrowest_access(MemAp *ap, unsigned *size, GError **error);
+bool mem_ap_time_probe_access(MemAp *ap, uint64_t address, Nanoseconds *duration, GError **error);
 
 /* For the Dap that owns it. */
 MemAp *mem_ap_new(Dap *dap, uint64_t number);

@@ -4,14 +4,10 @@
 #include "port/mem_ap.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Bounds a batch's memory, and how long a capture waits for the lock. */
 #define BLOCK_BYTES 16384
-
-#define TIMING_SPAN (16 * MILLISECOND)
-#define TIMING_TRIES 3
-#define FEWEST_TIMED_READS 2
-#define MOST_TIMED_READS 65535
 
 bool mem_ap_run(MemAp *ap, Batch *batch, GError **error)
 {
@@ -56,11 +52,18 @@ static Access first_block(AccessKind kind, uint64_t address, unsigned width, siz
         .kind = kind, .address = address, .count = count, .size = unit, .increment = true};
 }
 
-bool mem_ap_read(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, size_t size,
-                 GError **error)
+/* *narrowest is 4 only if the span needs narrower accesses and the port has none. */
+static bool check_access(MemAp *ap, uint64_t address, unsigned width, size_t size,
+                         unsigned *narrowest, GError **error)
 {
-    if (!check_span(address, size, error))
-        return false;
+    *narrowest = 1;
+    return check_span(address, size, error) && (size == 0 || (width | address | size) % 4 == 0 ||
+                                                mem_ap_narrowest_access(ap, narrowest, error));
+}
+
+static bool read_blocks(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, size_t size,
+                        GError **error)
+{
     for (size_t done = 0; done < size;) {
         Access block = first_block(ACCESS_READ, address + done, width, size - done);
         g_autoptr(Batch) batch = batch_new();
@@ -73,11 +76,33 @@ bool mem_ap_read(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, si
     return true;
 }
 
+bool mem_ap_read(MemAp *ap, uint64_t address, unsigned width, uint8_t *bytes, size_t size,
+                 GError **error)
+{
+    unsigned narrowest;
+    if (!check_access(ap, address, width, size, &narrowest, error))
+        return false;
+    if (narrowest == 1)
+        return read_blocks(ap, address, width, bytes, size, error);
+
+    size_t skipped = address % 4, widened = (skipped + size + 3) / 4 * 4;
+    g_autofree uint8_t *words = g_malloc(widened);
+    if (!read_blocks(ap, address - skipped, 4, words, widened, error))
+        return false;
+    memcpy(bytes, words + skipped, size);
+    return true;
+}
+
 bool mem_ap_write(MemAp *ap, uint64_t address, unsigned width, const uint8_t *bytes, size_t size,
                   GError **error)
 {
-    if (!check_span(address, size, error))
+    unsigned narrowest;
+    if (!check_access(ap, address, width, size, &narrowest, error))
         return false;
+    /* Writing back the rest of a word could clear a register's flags, or undo the core's store. */
+    if ((address | size) % narrowest)
+        return fail(error, ERROR_UNSUPPORTED, "this access port can write only whole 32-bit words");
+    width = MAX(width, narrowest);
     for (size_t done = 0; done < size;) {
         Access block = first_block(ACCESS_WRITE, address + done, width, size - done);
         g_autoptr(Batch) batch = batch_new();
@@ -91,43 +116,5 @@ bool mem_ap_write(MemAp *ap, uint64_t address, unsigned width, const uint8_t *by
         if (!mem_ap_run(ap, batch, error))
             return false;
     }
-    return true;
-}
-
-/* The quickest of a few tries, since the host can only add time. */
-static bool time_reads(MemAp *ap, uint64_t address, uint32_t count, unsigned tries,
-                       Nanoseconds *quickest, GError **error)
-{
-    *quickest = INT64_MAX;
-    for (unsigned i = 0; i < tries; i++) {
-        g_autoptr(Batch) batch = batch_new();
-        batch_repeat(batch, ACCESS_SPIN, address, count);
-        Nanoseconds start = clock_now();
-        if (!mem_ap_run(ap, batch, error))
-            return false;
-        Nanoseconds took = clock_now() - start;
-        *quickest = MIN(*quickest, took);
-    }
-    return true;
-}
-
-bool mem_ap_time_transfer(MemAp *ap, uint64_t address, Nanoseconds *duration, GError **error)
-{
-    Adapter *adapter = mem_ap_adapter(ap);
-    LINK_LOCKED(adapter->lock);
-    Nanoseconds round_trip, span;
-    if (!time_reads(ap, address, FEWEST_TIMED_READS, 2 * TIMING_TRIES, &round_trip, error))
-        return false;
-
-    size_t reads = adapter->traits.unbatched
-                       ? (size_t)(TIMING_SPAN / MAX(round_trip, MICROSECOND))
-                       : adapter_cycles_in(adapter, TIMING_SPAN) / SWD_TRANSFER_CLOCKS;
-    reads = CLAMP(reads, 4 * FEWEST_TIMED_READS, MOST_TIMED_READS);
-    if (!time_reads(ap, address, reads, TIMING_TRIES, &span, error))
-        return false;
-    /* No probe is twice as fast as asked: if it seems so, the round trip was timed at a bad moment.
-     */
-    Nanoseconds fastest = SWD_TRANSFER_CLOCKS * SECOND / adapter->clock_hz / 2;
-    *duration = MAX((span - round_trip) / (Nanoseconds)(reads - FEWEST_TIMED_READS), fastest);
     return true;
 }

@@ -27,39 +27,39 @@ enum {
 #define SELECTION_ALERT_HIGH UINT64_C(0x19BC0EA2E3DDAFE9)
 #define ACTIVATE_SWD 0x1A
 
-static size_t encode(Wire *wire, Request request)
+static size_t encode(DpEncoder *encoder, DpRequest request)
 {
     unsigned fields = request.address | request.read << 1; /* APnDP, RnW, A[2], A[3] */
     unsigned parity = __builtin_parity(fields) ? REQUEST_PARITY : 0;
-    clocks_send(wire->clocks, 0, REQUEST_START | fields << 1 | parity | REQUEST_PARK, 8);
+    clocks_send(encoder->clocks, 0, REQUEST_START | fields << 1 | parity | REQUEST_PARK, 8);
 
     /* The turnarounds are captured too, so that a driver can read it all with one command. */
     size_t released = 2 * TURNAROUND + ACK_BITS + (request.read ? DATA_BITS + PARITY_BITS : 0);
-    size_t position = clocks_repeat(wire->clocks, CLOCK_RELEASE | CLOCK_CAPTURE, released);
+    size_t position = clocks_repeat(encoder->clocks, CLOCK_RELEASE | CLOCK_CAPTURE, released);
     if (!request.read)
-        clocks_send(wire->clocks, 0,
+        clocks_send(encoder->clocks, 0,
                     (uint64_t)__builtin_parity(request.value) << DATA_BITS | request.value,
                     DATA_BITS + PARITY_BITS);
     return position + TURNAROUND;
 }
 
-static Answer decode(const Clocks *clocks, size_t position, bool read, uint32_t *value)
+static DpAck decode(const Clocks *clocks, size_t position, bool read, uint32_t *value)
 {
     switch (clocks_captured(clocks, position, ACK_BITS)) {
     case ACK_OK:
         break;
     case ACK_WAIT:
-        return ANSWER_WAIT;
+        return DP_ACK_WAIT;
     case ACK_FAULT:
-        return ANSWER_FAULT;
+        return DP_ACK_FAULT;
     default:
-        return ANSWER_NONE;
+        return DP_ACK_NONE;
     }
     if (!read)
-        return ANSWER_OK;
+        return DP_ACK_OK;
     uint64_t data = clocks_captured(clocks, position + ACK_BITS, DATA_BITS + PARITY_BITS);
     *value = data;
-    return __builtin_parityll(data) ? ANSWER_BAD_PARITY : ANSWER_OK;
+    return __builtin_parityll(data) ? DP_ACK_BAD_PARITY : DP_ACK_OK;
 }
 
 const DpCodec swd_codec = {encode, decode, .posts_everything = false};
@@ -93,6 +93,7 @@ void swd_wake_from_dormant(Clocks *clocks)
 
 void swd_select_target(Clocks *clocks, uint32_t target_select)
 {
-    encode(&(Wire){.clocks = clocks}, (Request){.address = DP_TARGETSEL, .value = target_select});
+    encode(&(DpEncoder){.clocks = clocks},
+           (DpRequest){.address = DP_TARGETSEL, .value = target_select});
     clocks_repeat(clocks, 0, IDLE_CYCLES);
 }

@@ -10,6 +10,7 @@ typedef struct {
 
     SimTime bus_delay, halt_delay, register_delay;
     bool locked;
+    bool secure_debug_forbidden;                          /* SPIDEN is low */
     bool memory_sleeps;                                   /* with the first core */
     uint32_t unavailable_harts;                           /* a bit for each */
     bool core_off, halting_forbidden, sampling_forbidden; /* of the first core */

@@ -14,6 +14,7 @@ typedef enum {
     FAULT_LOST_LINK,
     FAULT_NO_POWER,
     FAULT_LOCKED,
+    FAULT_NO_SECURE_DEBUG,
     FAULT_MEMORY_SLEEPS,
     FAULT_UNAVAILABLE,
     FAULT_POWER_DOWN,
@@ -38,6 +39,7 @@ static const char *const names[FAULT_KINDS + 1] = {
     [FAULT_LOST_LINK] = "lost-link",
     [FAULT_NO_POWER] = "no-power",
     [FAULT_LOCKED] = "locked",
+    [FAULT_NO_SECURE_DEBUG] = "no-secure-debug",
     [FAULT_MEMORY_SLEEPS] = "memory-sleeps",
     [FAULT_UNAVAILABLE] = "unavailable",
     [FAULT_POWER_DOWN] = "power-down",
@@ -137,6 +139,9 @@ static void strike(Injector *injector, FaultKind kind, uint32_t amount)
         break;
     case FAULT_LOCKED:
         faults->locked = amount;
+        break;
+    case FAULT_NO_SECURE_DEBUG:
+        faults->secure_debug_forbidden = amount;
         break;
     case FAULT_MEMORY_SLEEPS:
         faults->memory_sleeps = amount;

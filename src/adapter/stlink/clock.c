@@ -72,5 +72,6 @@ bool stlink_set_speed(Adapter *adapter, unsigned khz, GError **error)
     if (!(link->hardware == 2 ? set_v2_speed : set_v3_speed)(link, jtag, &khz, error))
         return false;
     adapter->clock_hz = khz * 1000;
+    link->listed_read_time = 0;
     return true;
 }

@@ -7,8 +7,10 @@
 enum {
     STATUS_OK = 0x80,
     STATUS_FAULT = 0x81,
-    STATUS_NO_CHIP_FIRST = 0x01, /* to 0x0E: the firmware's many ways to find nothing on the wire */
-    STATUS_NO_CHIP_LAST = 0x0E,
+    STATUS_NO_CHIP_FIRST = 0x01, /* to 0x0C: the firmware's many ways to find nothing on the wire */
+    STATUS_NO_CHIP_LAST = 0x0C,
+    STATUS_WRITE_NOT_VERIFIED = 0x0D,
+    STATUS_OTHER_MODE = 0x0E,
     STATUS_AP_WAIT = 0x10,
     STATUS_AP_FAULT = 0x11,
     STATUS_AP_SILENT = 0x12,
@@ -21,6 +23,9 @@ enum {
     STATUS_STICKY_ERROR = 0x19,
     STATUS_STICKY_OVERRUN = 0x1A,
     STATUS_BAD_AP = 0x1D,
+    STATUS_NO_SWO = 0x20,
+    STATUS_NO_SUCH_CLOCK = 0x41,
+    STATUS_NO_SUCH_COMMAND = 0x42,
     STATUS_SIZE = 2,
 
     /* More than the longest stream or list can take. */
@@ -105,6 +110,7 @@ bool stlink_check_status(uint32_t status, GError **error)
 {
     switch (status) {
     case STATUS_OK:
+    case STATUS_WRITE_NOT_VERIFIED: /* many a register reads back as something else */
         return true;
     case STATUS_AP_WAIT:
     case STATUS_DP_WAIT:
@@ -121,9 +127,17 @@ bool stlink_check_status(uint32_t status, GError **error)
     case STATUS_WRITE_PARITY:
         return fail(error, ERROR_WIRE, TRANSFER_PARITY_TEXT);
     case STATUS_NO_CHIP_FIRST ... STATUS_NO_CHIP_LAST:
+    case STATUS_OTHER_MODE:
     case STATUS_AP_SILENT:
     case STATUS_DP_SILENT:
         return fail(error, ERROR_WIRE, TRANSFER_SILENCE_TEXT);
+    case STATUS_NO_SWO:
+        return fail(error, ERROR_UNSUPPORTED, "the ST-Link cannot receive SWO now");
+    case STATUS_NO_SUCH_CLOCK:
+        return fail(error, ERROR_UNSUPPORTED, "the ST-Link refuses this 'adapter speed'");
+    case STATUS_NO_SUCH_COMMAND:
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the ST-Link's firmware lacks a command; update it with ST's STSW-LINK007");
     default:
         return fail(error, ERROR_LINK, "the probe's reply is garbled: status 0x%x", status);
     }

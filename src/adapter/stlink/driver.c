@@ -30,7 +30,7 @@ enum {
 static const uint16_t products[] = {
     PRODUCT_V1,                                 /* only to say that it is too old */
     0x3748,                                     /* V2 */
-    0x374B,     0x3752,                         /* V2-1 */
+    0x374A,     0x374B, 0x3752,                 /* V2-1 */
     0x374E,     0x374F, 0x3753, 0x3754, 0x3757, /* V3 */
 };
 
@@ -99,15 +99,25 @@ static bool open_pipe(StLink *link, GError **error)
     return link->pipe != NULL;
 }
 
+/* An earlier program may have left it deaf in the middle of a command. A USB reset ends that. */
+static bool make_contact(StLink *link, GError **error)
+{
+    if (!open_pipe(link, error))
+        return false;
+    usb_pipe_drain(link->pipe);
+    if (read_version(link, NULL))
+        return true;
+    usb_pipe_reset_device(link->pipe);
+    g_clear_pointer(&link->pipe, usb_pipe_close);
+    return open_pipe(link, error) && read_version(link, error);
+}
+
 static bool open_probe(Adapter *adapter, GError **error)
 {
     StLink *link = (StLink *)adapter;
     link->reply = g_byte_array_new();
     link->worker = worker_new(link);
-    if (!open_pipe(link, error))
-        return false;
-    usb_pipe_drain(link->pipe);
-    if (!read_version(link, error) || !leave_mode(link, error))
+    if (!make_contact(link, error) || !leave_mode(link, error))
         return false;
 
     g_message("ST-Link V%uJ%u", link->hardware, link->firmware);
@@ -195,7 +205,8 @@ static const AdapterSetting hla_settings[] = {
     {0},
 };
 
-static const MemoryLevel memory = {connect_port, stlink_submit_memory, stlink_collect};
+static const MemoryLevel memory = {connect_port, stlink_submit_memory, stlink_collect,
+                                   stlink_time_access};
 
 #define STLINK_OPERATIONS                                                                          \
     .size = sizeof(StLink), .open = open_probe, .close = close_probe,                              \

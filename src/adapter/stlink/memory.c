@@ -26,6 +26,8 @@ enum {
     ITEM_SELECT_AP = 5,
     TRANSFERS_PER_LISTED_READ = 3, /* TAR, DRW and RDBUFF */
 
+    TIMING_TRIES = 8,
+
     /* Every debug component has an ID register here, and reading it disturbs nothing. */
     COMPONENT_MASK = 0xFFF,
     COMPONENT_ID_OFFSET = 0xFF0,
@@ -49,6 +51,12 @@ typedef struct {
 static double transfer_seconds(const Job *job)
 {
     return (double)SWD_TRANSFER_CLOCKS / job->link->adapter.clock_hz;
+}
+
+static double listed_read_seconds(const Job *job)
+{
+    return fmax(to_seconds(job->link->listed_read_time),
+                TRANSFERS_PER_LISTED_READ * transfer_seconds(job));
 }
 
 /* Lists. The first item of each names the AP. */
@@ -260,9 +268,9 @@ static bool move_words(Job *job, const Access *access, GError **error)
     return true;
 }
 
-/* Pauses. The firmware has no delay, so they are made of reads. */
+/* Delays. The firmware has no delay, so they are made of reads. */
 
-static size_t items_until_pause(const Batch *batch, size_t index)
+static size_t items_until_delay(const Batch *batch, size_t index)
 {
     size_t items = 0;
     for (; index < batch->accesses->len && batch_access(batch, index)->kind != ACCESS_DELAY;
@@ -271,35 +279,48 @@ static size_t items_until_pause(const Batch *batch, size_t index)
     return items;
 }
 
+/* A harmless register to read. Samples and writes go to a debug component; reads may go to RAM. */
+static bool find_id_register(const Batch *batch, size_t index, uint64_t *address)
+{
+    for (size_t n = 0; n < batch->accesses->len; n++) {
+        const Access *access = batch_access(batch, (index + n) % batch->accesses->len);
+        if (access->kind == ACCESS_SAMPLE || access->kind == ACCESS_WRITE) {
+            *address = (access->address & ~COMPONENT_MASK) | COMPONENT_ID_OFFSET;
+            return true;
+        }
+    }
+    return false;
+}
+
 /*
- * What follows a pause stays in one list, since it may hold a core halted. The end of the pause
+ * What follows a delay stays in one list, since it may hold a core halted. The end of the delay
  * goes into that list too: only there does it shift the sample against the USB frames. Whole
  * frames, which shift nothing, go before it as a stream if they do not fit.
  */
-static bool add_pause(Job *job, size_t index, GError **error)
+static bool add_delay(Job *job, size_t index, GError **error)
 {
     const Batch *batch = job->batch;
-    Nanoseconds pause = batch_access(batch, index)->value;
-    size_t following = items_until_pause(batch, index + 1);
-    if (following == 0 || !stlink_has(job->link, FEATURE_BATCHES)) {
+    Nanoseconds delay = batch_access(batch, index)->value;
+    size_t following = items_until_delay(batch, index + 1);
+    Access spin = {ACCESS_SPIN, .size = WORD};
+    if (following == 0 || !stlink_has(job->link, FEATURE_BATCHES) ||
+        !find_id_register(batch, index, &spin.address)) {
         if (!flush_list(job, error))
             return false;
-        clock_sleep(pause);
+        clock_sleep(delay);
         return true;
     }
 
-    uint64_t next = batch_access(batch, index + 1)->address;
-    Access spin = {ACCESS_SPIN, (next & ~COMPONENT_MASK) | COMPONENT_ID_OFFSET, .size = WORD};
-    double read_seconds = TRANSFERS_PER_LISTED_READ * transfer_seconds(job);
+    double read_seconds = listed_read_seconds(job);
     size_t room = list_capacity(job) - MIN(following, list_capacity(job));
-    if (to_seconds(pause) / read_seconds > room) {
-        Nanoseconds whole_frames = pause - pause % job->link->usb_frame;
+    if (to_seconds(delay) / read_seconds > room) {
+        Nanoseconds whole_frames = delay - delay % job->link->usb_frame;
         spin.count = lround(to_seconds(whole_frames) / transfer_seconds(job));
         if (!read_stream(job, &spin, error))
             return false;
-        pause -= whole_frames;
+        delay -= whole_frames;
     }
-    spin.count = MIN((size_t)lround(to_seconds(pause) / read_seconds), room);
+    spin.count = MIN((size_t)lround(to_seconds(delay) / read_seconds), room);
     return make_room(job, spin.count + following, error) && add_to_list(job, &spin, error);
 }
 
@@ -307,7 +328,7 @@ static bool run_access(Job *job, size_t *index, GError **error)
 {
     const Access *access = batch_access(job->batch, *index);
     if (access->kind == ACCESS_DELAY)
-        return add_pause(job, *index, error);
+        return add_delay(job, *index, error);
     if (access->address > UINT32_MAX)
         return fail(error, ERROR_UNSUPPORTED, "an ST-Link has only 32 address bits");
     if (access->increment || access->size != WORD)
@@ -339,8 +360,7 @@ static bool run_job(void *link, void *job, GError **error)
 {
     if (run_accesses(job, error))
         return true;
-    if (error_is(*error, ERROR_FAULT))
-        stlink_clear_faults(link);
+    stlink_clear_fault(link, *error);
     return false;
 }
 
@@ -349,4 +369,35 @@ void stlink_submit_memory(Adapter *adapter, unsigned ap, uint32_t csw, Batch *ba
     Job *job = g_new(Job, 1);
     *job = (Job){.link = (StLink *)adapter, .ap = ap, .csw = csw, .batch = batch};
     worker_submit(job->link->worker, run_job, job, g_free);
+}
+
+/* Keeps in *quickest the shortest time that a full list of such items has taken. */
+static bool time_list(Job *job, Item item, Nanoseconds *quickest, GError **error)
+{
+    while (job->listed < list_capacity(job))
+        job->list[job->listed++] = item;
+    Nanoseconds start = clock_now();
+    bool done = flush_list(job, error);
+    Nanoseconds took = clock_now() - start;
+    *quickest = MIN(*quickest, took);
+    return done;
+}
+
+/* A list of addresses takes as long over USB as one of reads, and no time on the wire. */
+bool stlink_time_access(Adapter *adapter, unsigned ap, uint32_t csw, uint32_t address,
+                        Nanoseconds *duration, GError **error)
+{
+    StLink *link = (StLink *)adapter;
+    g_autofree Job *job = g_new(Job, 1);
+    *job = (Job){.link = link, .ap = ap, .csw = csw};
+    if (!stlink_open_ap(link, ap, error))
+        return false;
+    Nanoseconds reads = INT64_MAX, addresses = INT64_MAX;
+    for (unsigned i = 0; i < TIMING_TRIES; i++)
+        if (!time_list(job, (Item){ITEM_READ, .operand = address}, &reads, error) ||
+            !time_list(job, (Item){ITEM_ADDRESS, .operand = address}, &addresses, error))
+            return false;
+    link->listed_read_time = (reads - addresses) / (Nanoseconds)list_capacity(job);
+    *duration = (Nanoseconds)(listed_read_seconds(job) * SECOND);
+    return true;
 }

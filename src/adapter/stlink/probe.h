@@ -88,6 +88,8 @@ typedef struct {
     GByteArray *reply;           /* to the last command */
     unsigned hardware, firmware; /* V2J32 is 2 and 32 */
 
+    Nanoseconds listed_read_time; /* as measured at this clock; else 0 */
+
     bool in_debug_mode;
     uint32_t select; /* as last written to DP_SELECT, which the firmware manages itself */
     StLinkAp aps[STLINK_AP_COUNT];
@@ -122,12 +124,14 @@ extern const TransferLevel stlink_transfers;
 
 bool stlink_open_ap(StLink *link, unsigned ap, GError **error);
 bool stlink_set_csw(StLink *link, unsigned ap, uint32_t csw, GError **error);
-void stlink_clear_faults(StLink *link);
+void stlink_clear_fault(StLink *link, const GError *failure); /* if the failure was one */
 bool stlink_collect(Adapter *adapter, Batch *batch, GError **error);
 
 /* memory.c */
 
 void stlink_submit_memory(Adapter *adapter, unsigned ap, uint32_t csw, Batch *batch);
+bool stlink_time_access(Adapter *adapter, unsigned ap, uint32_t csw, uint32_t address,
+                        Nanoseconds *duration, GError **error);
 
 /* clock.c */
 

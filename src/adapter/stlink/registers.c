@@ -64,9 +64,9 @@ bool stlink_set_csw(StLink *link, unsigned ap, uint32_t csw, GError **error)
     return true;
 }
 
-void stlink_clear_faults(StLink *link)
+void stlink_clear_fault(StLink *link, const GError *failure)
 {
-    if (!stlink_has(link, FEATURE_REGISTERS))
+    if (!error_is(failure, ERROR_FAULT) || !stlink_has(link, FEATURE_REGISTERS))
         return;
     if (link->adapter.transport == TRANSPORT_SWD)
         write_register(link, PORT_DP, DP_ABORT, ABORT_CLEAR_ALL, NULL);
@@ -143,9 +143,12 @@ static bool run_batch(void *link, void *job, GError **error)
     Batch *batch = job;
     if (!stlink_require(link, FEATURE_REGISTERS, "access to DP and AP registers", error))
         return false;
-    for (size_t i = 0; i < batch->accesses->len; i++)
-        if (!run_access(link, batch, batch_access(batch, i), error))
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        if (!run_access(link, batch, batch_access(batch, i), error)) {
+            stlink_clear_fault(link, *error);
             return false;
+        }
+    }
     return true;
 }
 

@@ -33,6 +33,7 @@ static void add_cores(Board *board)
     cortex_m_clock_in_sleep(cpu, true);
     cortex_m_drive_swo(cpu, true);
 
+    board->faults.secure_debug_forbidden = details->wiring.denies_secure_debug;
     Dp *dp = dp_new(board, &(DpModel){.dpidr = 0x2BA01477});
     MemApModel ahb_ap = {details->access_port_id, CORTEX_M_ROM_TABLE, .increment_span = 1024};
     g_ptr_array_add(dp->access_ports, mem_ap_new(board, &ahb_ap, cortex_m_bus(cpu)));

@@ -18,8 +18,18 @@ enum {
     CSW_SIZE_WORD = 2,
     CSW_INCREMENT = 1 << 4, /* the optional packed mode, bit 5, is absent */
     CSW_DEVICE_ENABLED = 1 << 6,
+    CSW_SPIDEN = 1 << 23,
+    CSW_HNONSEC = 1 << 30,
     CSW_PROTECTION = 0x7F << 24,
     CSW_AT_RESET = 0x23 << 24,
+};
+
+/* IDR.TYPE. */
+enum {
+    TYPE_APB3 = 2,
+    TYPE_AHB5 = 5,
+    TYPE_APB4 = 6,
+    TYPE_AHB5_HPROT = 8,
 };
 
 enum {
@@ -33,10 +43,28 @@ struct MemAp {
     uint32_t csw, tar;
 };
 
+static bool has_only_words(const MemAp *ap)
+{
+    unsigned type = field(ap->model.idr, 3, 0);
+    return type == TYPE_APB3 || type == TYPE_APB4;
+}
+
+static bool is_ahb5(const MemAp *ap)
+{
+    unsigned type = field(ap->model.idr, 3, 0);
+    return type == TYPE_AHB5 || type == TYPE_AHB5_HPROT;
+}
+
+static void write_csw(MemAp *ap, uint32_t value)
+{
+    uint32_t size = has_only_words(ap) ? CSW_SIZE_WORD : MIN(value & CSW_SIZE, CSW_SIZE_WORD);
+    ap->csw = (value & (CSW_PROTECTION | CSW_INCREMENT)) | size;
+}
+
 static void power_on(void *part)
 {
     MemAp *ap = part;
-    ap->csw = CSW_AT_RESET;
+    write_csw(ap, CSW_AT_RESET);
     ap->tar = POISON & ~3U;
 }
 
@@ -50,6 +78,11 @@ MemAp *mem_ap_new(Board *board, const MemApModel *model, Bus *bus)
 static bool is_enabled(const MemAp *ap)
 {
     return !ap->board->faults.locked && !(ap->model.core && ap->model.core->switched_off);
+}
+
+static bool refuses_as_secure(const MemAp *ap)
+{
+    return is_ahb5(ap) && ap->board->faults.secure_debug_forbidden && !(ap->csw & CSW_HNONSEC);
 }
 
 static bool reads_as_zero(const MemAp *ap, uint32_t address)
@@ -73,7 +106,7 @@ static ApResult access_memory(MemAp *ap, uint32_t address, unsigned size, bool w
 
     board->peripheral_reads += !write && address >= 0x40000000 && address < 0x60000000;
     board_catch_up(board);
-    if (!is_enabled(ap) || fault_strikes(&board->faults.bus_errors) ||
+    if (!is_enabled(ap) || refuses_as_secure(ap) || fault_strikes(&board->faults.bus_errors) ||
         !bus_access(ap->bus, &access))
         return AP_ERROR;
     if (reads_as_zero(ap, address))
@@ -103,7 +136,8 @@ static uint32_t read_register(const MemAp *ap, unsigned offset)
 {
     switch (offset) {
     case CSW:
-        return ap->csw | (is_enabled(ap) ? CSW_DEVICE_ENABLED : 0);
+        return ap->csw | (is_enabled(ap) ? CSW_DEVICE_ENABLED : 0) |
+               (is_ahb5(ap) && !ap->board->faults.secure_debug_forbidden ? CSW_SPIDEN : 0);
     case TAR:
         return ap->tar;
     case BASE:
@@ -127,6 +161,6 @@ ApResult mem_ap_access(MemAp *ap, unsigned offset, bool write, uint32_t *data)
     else if (offset == TAR)
         ap->tar = *data;
     else if (offset == CSW)
-        ap->csw = (*data & (CSW_PROTECTION | CSW_INCREMENT)) | MIN(*data & CSW_SIZE, CSW_SIZE_WORD);
+        write_csw(ap, *data);
     return AP_REGISTER;
 }

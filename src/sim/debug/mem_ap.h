@@ -5,7 +5,7 @@
 #include "sim/board.h"
 
 typedef struct {
-    uint32_t idr;
+    uint32_t idr; /* by its type, an APB port has only words and an AHB5 port has TrustZone */
     uint32_t rom_table;
     uint32_t increment_span; /* TAR wraps within a block of this many bytes */
     const Core *core;        /* optional: the bus is dead while this is switched off */

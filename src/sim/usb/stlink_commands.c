@@ -60,6 +60,7 @@ enum {
     V3_MAX_BAUD = 24000000,
 };
 
+#define DHCSR 0xe000edf0U
 #define AIRCR 0xe000ed0cU
 #define AIRCR_RESET_SYSTEM 0x05fa0004U
 
@@ -314,11 +315,20 @@ static void move_dap_register(Stlink *stlink, uint8_t *command, GByteArray *repl
     put_result(reply, status, value);
 }
 
+/* Which writes a real firmware reads back is not published. DHCSR is one that would differ. */
+static StlinkStatus access_word(Stlink *stlink, uint8_t ap, uint32_t address, bool writes,
+                                uint32_t *value)
+{
+    StlinkStatus status = stlink_port_move_word(&stlink->port, ap, address, writes, value);
+    bool differs = writes && address == DHCSR && stlink->version->verifies_writes;
+    return status == STLINK_OK && differs ? STLINK_WRITE_NOT_VERIFIED : status;
+}
+
 static void move_word(Stlink *stlink, uint8_t *command, GByteArray *reply)
 {
     uint32_t value = load_le(command + 6, 4);
-    StlinkStatus status = stlink_port_move_word(&stlink->port, 0, load_le(command + 2, 4),
-                                                command[1] == WRITE_WORD, &value);
+    StlinkStatus status =
+        access_word(stlink, 0, load_le(command + 2, 4), command[1] == WRITE_WORD, &value);
     put_result(reply, status, value);
 }
 
@@ -415,9 +425,9 @@ static StlinkStatus run_item(Stlink *stlink, BatchCursor *cursor, uint8_t item, 
     case ITEM_WRITE:
         if (!may_use_ap(stlink, cursor->ap))
             return STLINK_BAD_AP;
-        return stlink_port_move_word(&stlink->port, cursor->ap,
-                                     item == ITEM_READ ? *word : cursor->address,
-                                     item == ITEM_WRITE, word);
+        wire_wait(stlink->bench->wire, stlink->version->item_time);
+        return access_word(stlink, cursor->ap, item == ITEM_READ ? *word : cursor->address,
+                           item == ITEM_WRITE, word);
     default:
         BREACH(stlink, "a batch has no item 0x%02x", item);
         return STLINK_FAULT;

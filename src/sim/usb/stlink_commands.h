@@ -14,6 +14,8 @@ typedef struct {
     uint16_t vendor_id, product_id;
     bool starts_in_dfu;
     bool batch_stops_at_error; /* nobody has said which is true, so there are probes of each kind */
+    SimTime item_time;         /* that the firmware spends on each access of a batch */
+    bool verifies_writes; /* of single words: it reports a register that reads back otherwise */
 } StlinkVersion;
 
 typedef struct Stlink Stlink;

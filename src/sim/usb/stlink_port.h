@@ -7,6 +7,7 @@
 
 typedef enum {
     STLINK_NO_IDCODE = 0x09,
+    STLINK_WRITE_NOT_VERIFIED = 0x0d,
     STLINK_AP_WAIT = 0x10,
     STLINK_AP_FAULT = 0x11,
     STLINK_AP_ERROR = 0x12,

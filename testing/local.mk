@@ -9,5 +9,9 @@ EXTRA_DIST += testing .clang-format .clang-tidy .flake8
 dist-hook:
 	find $(distdir)/testing -name __pycache__ -prune -exec rm -rf {} +
 
+# Tells the tests what src/symbol makes of names and expressions.
+check_PROGRAMS += testing/look-up
+testing_look_up_SOURCES = testing/look_up.c
+
 include testing/usb/local.mk
 include testing/fuzz/local.mk

@@ -1,4 +1,5 @@
 """`ocdprof annotate`: source and instructions."""
+import os
 import re
 import shutil
 from pathlib import Path
@@ -51,9 +52,7 @@ def test_a_function_without_samples_still_shows_its_code(mix):
     ("Pid::run(int)", ["motor::Pid::run(int)"]), ("_ZN5motor3Pid3runEi", ["motor::Pid::run(int)"]),
     ("hidden", ["(anonymous namespace)::hidden(int)"])])
 def test_cpp_names_may_be_short_or_mangled(name, found):
-    elf = build("classes.cpp")
-    text = run("annotate", flat(dict.fromkeys(instructions(elf), 1)).write(), "--elf", elf, name)
-    assert sorted(re.findall(r"^(\S.*): [\d.]+%, ", text.stdout, re.MULTILINE)) == found
+    assert headings(build("classes.cpp"), name) == found
 
 
 def test_the_offset_applies():
@@ -81,7 +80,53 @@ def test_mistakes_are_explained(mix):
     assert "needs the firmware's ELF" in run("annotate", profile, status=1).stderr
     assert "no function 'heav'" in run("annotate", profile, *elf, "heav", status=1).stderr
     assert "unexpected argument 'b'" in run("annotate", profile, "a", "b", status=1).stderr
-    assert "put arm-none-eabi-objdump or llvm-objdump on the PATH" in run(
-        "annotate", profile, *elf, status=1, env={"PATH": "/nonexistent"}).stderr
-    assert "false failed" in run("annotate", profile, *elf, status=1,
-                                 env={"OBJDUMP": "false"}).stderr
+    assert "needs OLD=NEW" in run("annotate", profile, *elf, "--source-map", "src", status=1).stderr
+
+
+@pytest.mark.parametrize("env, cause", [
+    ({"PATH": "/nonexistent"}, "put arm-none-eabi-objdump or llvm-objdump on the PATH"),
+    ({"OBJDUMP": "false"}, "false failed")])
+def test_without_a_disassembler_the_source_has_the_shares(mix, env, cause):
+    result = run("annotate", *mix[1:], "heavy", env=env)
+    assert cause in result.stderr
+    assert re.search(r"burn.h:\d+ +__asm__ .*\n *80.00% +100.0% ", result.stdout)
+
+
+def headings(elf, where):
+    profile = flat(dict.fromkeys(instructions(elf), 1)).write()
+    text = run("annotate", profile, "--elf", elf, where).stdout
+    return sorted(re.findall(r"^(\S.*): [\d.]+%, ", text, re.MULTILINE))
+
+
+def test_an_alias_a_line_or_an_address_names_the_function_too():
+    Path("alias.c").write_text('int sink;\nvoid other(void) __attribute__((weak, alias("main")));\n'
+                               "int main(void)\n{\n    return ++sink;\n}\n")
+    elf = build(Path("alias.c").resolve(), flags=["-w"])
+    for where in "other", "alias.c:5", "0x08000002":
+        assert headings(elf, where) == ["main"]
+
+
+@pytest.fixture
+def source():
+    Path("src").mkdir()
+    Path("src/a.c").write_text("volatile int sink;\nint main(void) { sink = 1; }\n")
+    flat({0x08000000: 1}).write("in.pb.gz")
+    return Path("src/a.c").resolve()
+
+
+@pytest.mark.parametrize("built_in, rule", [("/ci/job", "/ci/job=src"), ("/ci/job", "/ci/job/=src/"),
+                                            ("C:\\job", "C:\\job=src")])
+def test_sources_that_have_moved_are_found_through_a_map(source, built_in, rule):
+    elf = build(source, flags=[f"-fdebug-prefix-map={source.parent}={built_in}"])
+    words = ["annotate", "in.pb.gz", "--elf", elf, "--source-map", "/ci/jo=elsewhere"]
+    lost, found = run(*words), run(*words, "--source-map", rule)
+    assert "a.c; if it has moved, give --source-map" in lost.stderr and "sink" not in lost.stdout
+    assert found.stderr == "" and "{ sink = 1; }" in found.stdout
+
+
+def test_a_source_that_changed_after_the_build_is_pointed_out(source):
+    words = ["annotate", "in.pb.gz", "--elf", build(source)]
+    assert run(*words).stderr == ""
+    later = Path("program.elf").stat().st_mtime + 5
+    os.utime(source, (later, later))
+    assert "a.c is newer than the ELF file" in run(*words).stderr

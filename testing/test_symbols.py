@@ -57,10 +57,7 @@ def test_every_instruction_has_its_function_host_and_line(compiler, flags):
 def test_dropped_functions_do_not_cover_firmware_at_address_zero(compiler):
     high = our_places(build(*OPTIMISED, compiler=compiler, at=0x1000))
     low = our_places(build(*OPTIMISED, compiler=compiler, at=0))
-    assert {address + 0x1000: place[:3] for address, place in low.items()} == {
-        address: place[:3] for address, place in high.items()}
-    same_line = sum(high[address + 0x1000] == place for address, place in low.items())
-    assert same_line > 0.9 * len(low)
+    assert {address + 0x1000: place for address, place in low.items()} == high
 
 
 @pytest.mark.parametrize("flags", [[], ["-flto"]])
@@ -97,6 +94,7 @@ def test_rust_names_of_both_schemes_are_whole():
         "_ZN49_$LT$radio..Frame$u20$as$u20$core..fmt..Debug$GT$3fmt17h9f86d081884c7d65E":
             "<radio::Frame as core::fmt::Debug>::fmt",
         "_RINvNtCs1a2b3c_5radio3crc6updatehEB4_": "radio::crc::update::<u8>",
+        "_ZN5radio22t$ue9$te$LT$a..b$GT$_x17h0123456789abcdefE": "radio::t\u00e9te<a::b>_x",
         "_RNvCs1a2b3c_5radio4send.llvm.1234": "radio::send",
     }
     addresses = {symbol: 0x1000 * (i + 1) for i, symbol in enumerate(names)}

@@ -74,7 +74,7 @@ json_t *excerpts_json(const Report *by_line)
     }
     g_array_sort(located, compare_rows);
 
-    g_autoptr(Sources) sources = sources_new();
+    g_autoptr(Sources) sources = sources_new(NULL);
     const ReportRow *rows = (const ReportRow *)located->data;
     json_t *excerpts = json_array();
     for (unsigned start = 0, end = 0; start < located->len; start = end) {

@@ -6,6 +6,7 @@
 #include "report/view.h"
 #include "symbol/disassembly.h"
 #include "symbol/image.h"
+#include "symbol/sites.h"
 #include "symbol/sorted.h"
 #include "symbol/source.h"
 
@@ -14,6 +15,7 @@
 #include <string.h>
 
 #define FIGURE_COLUMNS 4
+#define LONGEST_LISTING (1 << 20) /* bytes of code; a damaged symbol may claim any size */
 
 /* The sampled code of one function symbol. */
 typedef struct {
@@ -27,34 +29,20 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     Symbols *symbols;
-    const char *wanted;
+    GHashTable *wanted; /* a set of names, as in a Frame */
     const TextStyle *style;
     Whole whole;
     GHashTable *hosts; /* by Function */
     Sources *sources;
+    const char *unread_source; /* the first file that could not be read */
 } Annotator;
 
-/* "run" stands for "run", "run(int)" and "motor::Pid::run(int)". */
-static bool name_matches(const char *name, const char *wanted)
-{
-    size_t length = strlen(wanted);
-    for (const char *at = name; *at && (at = strstr(at, wanted)); at++) {
-        bool starts = at == name || at[-1] == ':' || at[-1] == ' ';
-        bool in_parameters = memchr(name, '(', at - name) && strchr(at, ')') && !strchr(at, '(');
-        if (starts && !in_parameters && strchr("(<", at[length]))
-            return true;
-    }
-    return false;
-}
-
 /* The whole name of the wanted function if the code at `address` is its own or inlined in it. */
-static const char *match_at(const Annotator *annotator, const Function *function, uint64_t address)
+static const char *match_at(const Annotator *annotator, uint64_t address)
 {
-    Frames frames = symbols_frames(annotator->symbols, address);
-    if (frames.count > 0 && g_str_equal(function->symbol, annotator->wanted))
-        return frames.frame[frames.count - 1].function;
+    Frames frames = symbols_frames_without_lines(annotator->symbols, address);
     for (unsigned i = frames.count; i-- > 0;)
-        if (name_matches(frames.frame[i].function, annotator->wanted))
+        if (g_hash_table_contains(annotator->wanted, frames.frame[i].function))
             return frames.frame[i].function;
     return NULL;
 }
@@ -89,7 +77,7 @@ static void find_sampled_hosts(Annotator *annotator)
             continue;
         uint64_t address = entry->key.stack[0];
         const Function *function = symbols_function(annotator->symbols, address);
-        const char *annotated = function ? match_at(annotator, function, address) : NULL;
+        const char *annotated = function ? match_at(annotator, address) : NULL;
         if (annotated) {
             Host *host = host_for(annotator, function, annotated);
             g_ptr_array_add(host->entries, entry);
@@ -98,18 +86,39 @@ static void find_sampled_hosts(Annotator *annotator)
     }
 }
 
-static void find_unsampled_hosts(Annotator *annotator)
+static void find_unsampled_hosts(Annotator *annotator, const GArray *sites)
 {
-    const GPtrArray *images = symbols_images(annotator->symbols);
-    for (unsigned i = 0; i < images->len; i++) {
-        const Image *image = g_ptr_array_index(images, i);
-        for (unsigned j = 0; j < image->functions->len; j++) {
-            const Function *function = &g_array_index(image->functions, Function, j);
-            const char *annotated = match_at(annotator, function, function->address);
-            if (annotated)
-                host_for(annotator, function, annotated);
-        }
+    for (unsigned i = 0; i < sites->len; i++) {
+        const Site *site = &g_array_index(sites, Site, i);
+        const Function *function = symbols_function(annotator->symbols, site->address);
+        if (function && site->function)
+            host_for(annotator, function, site->function);
     }
+}
+
+static bool same_line(const Frame *a, const Frame *b)
+{
+    return a->file == b->file && a->line == b->line;
+}
+
+/* In place of a disassembly: an Instruction without text for each run of code from one line. */
+static GArray *runs_of(const Annotator *annotator, const Function *function)
+{
+    GArray *runs = g_array_new(false, false, sizeof(Instruction));
+    uint64_t size = MIN(function->size, LONGEST_LISTING);
+    Frame last = {0};
+    const char *last_match = NULL;
+    for (uint64_t at = function->address; at - function->address < size; at++) {
+        const char *match = match_at(annotator, at);
+        Frames frames = symbols_frames(annotator->symbols, at);
+        if (frames.count == 0 ||
+            (runs->len > 0 && same_line(frames.frame, &last) && match == last_match))
+            continue;
+        g_array_append_vals(runs, &(Instruction){.address = at, .text = ""}, 1);
+        last = frames.frame[0];
+        last_match = match;
+    }
+    return runs;
 }
 
 /* Returns one Tally for each instruction. */
@@ -125,9 +134,11 @@ static Tally *tally_instructions(const Host *host, GArray *instructions, const W
     return tallies;
 }
 
-static void add_source_row(Table *table, const Annotator *annotator, const Frame *frame)
+static void add_source_row(Table *table, Annotator *annotator, const Frame *frame)
 {
     const char *line = sources_line(annotator->sources, frame->file, frame->line);
+    if (!line && !annotator->unread_source)
+        annotator->unread_source = frame->file;
     g_autofree char *text = g_strdup(line ? line : "");
     table_skip(table, FIGURE_COLUMNS);
     table_cell(table, INK_CYAN, "%s:%u", file_basename(frame->file), frame->line);
@@ -151,8 +162,7 @@ static void add_instruction_row(Table *table, const Instruction *instruction, co
     table_cell(table, share->samples ? INK_PLAIN : INK_DIM, "    %s", instruction->text);
 }
 
-static void add_rows(Table *table, const Annotator *annotator, const Host *host,
-                     GArray *instructions)
+static void add_rows(Table *table, Annotator *annotator, const Host *host, GArray *instructions)
 {
     g_autofree Tally *tallies = tally_instructions(host, instructions, &annotator->whole);
     Share whole_host = share_of(&host->tally, &annotator->whole);
@@ -163,11 +173,10 @@ static void add_rows(Table *table, const Annotator *annotator, const Host *host,
     Frame shown = {0};
     for (unsigned i = 0; i < instructions->len; i++) {
         const Instruction *instruction = &g_array_index(instructions, Instruction, i);
-        if (!match_at(annotator, host->function, instruction->address))
+        if (!match_at(annotator, instruction->address))
             continue;
         Frame frame = symbols_frames(annotator->symbols, instruction->address).frame[0];
-        if (frame.file && frame.line && !instruction->is_data &&
-            (frame.file != shown.file || frame.line != shown.line)) {
+        if (frame.file && frame.line && !instruction->is_data && !same_line(&frame, &shown)) {
             add_source_row(table, annotator, &frame);
             shown = frame;
         }
@@ -176,8 +185,7 @@ static void add_rows(Table *table, const Annotator *annotator, const Host *host,
     }
 }
 
-static void render_host(GString *out, const Annotator *annotator, const Host *host,
-                        GArray *instructions)
+static void render_host(GString *out, Annotator *annotator, const Host *host, GArray *instructions)
 {
     Share share = share_of(&host->tally, &annotator->whole);
     bool inlined = !g_str_equal(host->annotated, host->name);
@@ -206,6 +214,13 @@ static int compare_hosts(const void *left, const void *right)
                                           : COMPARE(a->function->address, b->function->address);
 }
 
+/* Not so for a ROM's function, or for one of several that share an address. */
+static bool has_code(Symbols *symbols, const char *name)
+{
+    g_autoptr(GArray) sites = symbols_find_sites(symbols, name, NULL);
+    return sites && symbols_function(symbols, g_array_index(sites, Site, 0).address);
+}
+
 /* The name lives as long as the symbols. */
 static const char *busiest_function(const Annotator *annotator)
 {
@@ -214,47 +229,59 @@ static const char *busiest_function(const Annotator *annotator)
     const ReportRow *busiest = NULL;
     for (unsigned i = 0; i < report->rows->len; i++) {
         const ReportRow *row = report_row(report, i);
-        bool is_function = row->place.name[0] != '[';
-        if (is_function && (!busiest || (row_mostly_asleep(busiest) && !row_mostly_asleep(row))))
+        bool better = !busiest || (row_mostly_asleep(busiest) && !row_mostly_asleep(row));
+        if (better && row->place.name[0] != '[' && has_code(annotator->symbols, row->place.name))
             busiest = row;
     }
     return busiest ? busiest->place.name : NULL;
 }
 
-static bool find_hosts(Annotator *annotator, GError **error)
+static bool find_hosts(Annotator *annotator, const char *where, GError **error)
 {
     if (symbols_images(annotator->symbols)->len == 0)
         return fail(error, ERROR_INVALID, "annotating needs the firmware's ELF file");
-    if (!annotator->wanted)
-        annotator->wanted = busiest_function(annotator);
-    if (!annotator->wanted)
+    where = where ?: busiest_function(annotator);
+    if (!where)
         return fail(error, ERROR_INVALID, "no sample lies in a function of the ELF file");
+    g_autoptr(GArray) sites = symbols_find_sites(annotator->symbols, where, error);
+    if (!sites)
+        return false;
+    for (unsigned i = 0; i < sites->len; i++)
+        if (g_array_index(sites, Site, i).function)
+            g_hash_table_add(annotator->wanted, (char *)g_array_index(sites, Site, i).function);
 
     find_sampled_hosts(annotator);
     if (g_hash_table_size(annotator->hosts) == 0)
-        find_unsampled_hosts(annotator);
+        find_unsampled_hosts(annotator, sites);
     return g_hash_table_size(annotator->hosts) > 0 ||
-           fail(error, ERROR_INVALID, "the ELF file has no function '%s'", annotator->wanted);
+           fail(error, ERROR_INVALID, "the ELF file does not hold the code of '%s'", where);
 }
 
 bool annotate(GString *out, const Profile *profile, Symbols *symbols, const char *function,
               const TextStyle *style, GError **error)
 {
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(NULL, NULL, NULL, host_free);
-    g_autoptr(Sources) sources = sources_new();
-    Annotator annotator = {profile, symbols, function, style, whole_of(profile), hosts, sources};
-    if (!find_hosts(&annotator, error))
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(Sources) sources = sources_new(symbols);
+    Annotator annotator = {profile,           symbols, wanted,  style,
+                           whole_of(profile), hosts,   sources, NULL};
+    if (!find_hosts(&annotator, function, error))
         return false;
-    g_autoptr(Disassembly) disassembly = disassembly_new(symbols, hosts, error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Disassembly) disassembly = disassembly_new(symbols, hosts, &failure);
     if (!disassembly)
-        return false;
+        g_warning("only the source is shown: %s", failure->message);
 
     Summary summary = summary_of(profile, symbols, &annotator.whole);
     render_summary(out, &summary, style);
     g_autoptr(GList) ranked = g_list_sort(g_hash_table_get_values(hosts), compare_hosts);
     for (const GList *next = ranked; next; next = next->next) {
         const Host *host = next->data;
-        render_host(out, &annotator, host, disassembly_of(disassembly, host->function));
+        g_autoptr(GArray) runs = disassembly ? NULL : runs_of(&annotator, host->function);
+        render_host(out, &annotator, host, runs ?: disassembly_of(disassembly, host->function));
     }
+    if (annotator.unread_source)
+        g_warning("cannot read the source in %s; if it has moved, give --source-map OLD=NEW",
+                  annotator.unread_source);
     return true;
 }

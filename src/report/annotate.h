@@ -6,7 +6,8 @@
 
 /*
  * Appends every copy of `function`, clones and inlined ones included; or if that is NULL, of the
- * busiest function. The name may be mangled, or lack its parameters and namespaces.
+ * busiest function. It may be given in any way that symbols_find_sites() takes. Without a
+ * disassembler, it warns and shows the source alone.
  */
 bool annotate(GString *out, const Profile *profile, Symbols *symbols, const char *function,
               const TextStyle *style, GError **error);

@@ -137,7 +137,10 @@ GStrv symbol_doubts(const Profile *profile, const Symbols *symbols)
     const GPtrArray *images = symbols_images(symbols);
     for (unsigned i = 0; i < images->len; i++) {
         const Image *image = g_ptr_array_index(images, i);
-        if (image->functions->len == 0)
+        if (image->debug_problem)
+            g_ptr_array_add(doubts, g_strdup(image->debug_problem));
+        if (image->functions->len == 0 && image->overlays->len == 0 &&
+            image->rom_functions->len == 0)
             g_ptr_array_add(doubts, g_strdup_printf("%s is stripped: without function symbols it "
                                                     "gives only addresses",
                                                     image->path));

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sampler/region.h"
 
+#include "symbol/sites.h"
+
 #include "target/type.h"
 
 typedef struct {

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "symbol/debug_info.h"
 
-#include "symbol/scope_index.h"
+#include "symbol/elf_section.h"
+#include "symbol/line_table.h"
+#include "symbol/sites.h"
+#include "symbol/sorted.h"
 
-#include <dwarf.h>
 #include <stdio.h>
+#include <string.h>
 
 struct DebugInfo {
     Image *image;
@@ -14,9 +17,35 @@ struct DebugInfo {
     GStringChunk *strings;
 };
 
+/* Call it once libdw has unpacked what it can. */
+static void check_unpacked(Image *image)
+{
+    GElf_Shdr header;
+    if (elf_find_debug_section(image->debug_elf, "debug_info", &header) &&
+        header.sh_flags & SHF_COMPRESSED)
+        image->debug_problem = g_strdup_printf(
+            "%s has debug information that this libelf cannot unpack; link with -gz=zlib, or run "
+            "objcopy --decompress-debug-sections",
+            image->path);
+}
+
+static void check_split_units(Image *image, const GPtrArray *units)
+{
+    for (unsigned i = 0; i < units->len && !image->debug_problem; i++) {
+        Unit *unit = units->pdata[i];
+        if (unit->lacks_dwo)
+            image->debug_problem = g_strdup_printf(
+                "%s keeps debug information in %s, which is missing or from another build",
+                image->path,
+                die_string(&unit->skeleton, DW_AT_dwo_name)
+                    ?: die_string(&unit->skeleton, DW_AT_GNU_dwo_name) ?: "a .dwo file");
+    }
+}
+
 DebugInfo *debug_info_open(Image *image)
 {
-    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(image->debug_elf, DWARF_C_READ, NULL);
+    check_unpacked(image);
     if (!dwarf)
         return NULL;
     DebugInfo *info = g_new(DebugInfo, 1);
@@ -27,6 +56,7 @@ DebugInfo *debug_info_open(Image *image)
         .paths = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(BUFSIZ),
     };
+    check_split_units(image, scope_index_units(info->scopes));
     return info;
 }
 
@@ -46,19 +76,7 @@ Dwarf *debug_info_dwarf(const DebugInfo *info)
     return info->dwarf;
 }
 
-static const char *string_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-/* 0 if it is missing. */
-static unsigned number_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
-}
+/* Files and lines. */
 
 /* One spelling, and one pointer, for a file that units reach by different relative paths. */
 static const char *whole_path(DebugInfo *info, Dwarf_Die *unit, const char *name)
@@ -69,14 +87,24 @@ static const char *whole_path(DebugInfo *info, Dwarf_Die *unit, const char *name
     if (known)
         return known;
 
-    const char *directory = string_attribute(unit, DW_AT_comp_dir);
+    const char *directory = die_string(unit, DW_AT_comp_dir);
+    if (directory && !g_path_is_absolute(directory))
+        directory = NULL;
     bool from_windows = g_ascii_isalpha(name[0]) && name[1] == ':';
-    bool resolvable = g_path_is_absolute(name) || (directory && g_path_is_absolute(directory));
-    g_autofree char *path =
-        resolvable && !from_windows ? g_canonicalize_filename(name, directory) : g_strdup(name);
+    g_autofree char *path = (directory || g_path_is_absolute(name)) && !from_windows
+                                ? g_canonicalize_filename(name, directory)
+                                : g_strdup(name);
     known = g_string_chunk_insert_const(info->strings, path);
     g_hash_table_insert(info->paths, (void *)name, (void *)known);
     return known;
+}
+
+static const char *unit_file(DebugInfo *info, Dwarf_Die *unit, size_t number)
+{
+    Dwarf_Files *files;
+    return dwarf_getsrcfiles(unit, &files, NULL) == 0
+               ? whole_path(info, unit, dwarf_filesrc(files, number, NULL, NULL))
+               : NULL;
 }
 
 /* Unlike dwarf_decl_file(), this allows for DWARF 5's file 0, which Clang uses. */
@@ -86,25 +114,55 @@ static const char *file_attribute(DebugInfo *info, Dwarf_Die *die, unsigned name
     Dwarf_Word number;
     Dwarf_Die unit;
     Dwarf_Half version;
-    Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (number == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        (number == 0 && version < 5))
         return NULL;
-    return whole_path(info, &unit, dwarf_filesrc(files, number, NULL, NULL));
+    return unit_file(info, &unit, number);
+}
+
+static GArray *lines_of(DebugInfo *info, Unit *unit)
+{
+    if (!unit->lines)
+        unit->lines = line_table_read(info->image, info->scopes, unit);
+    return unit->lines;
+}
+
+static const LineRow *row_at(DebugInfo *info, Unit *unit, uint64_t address)
+{
+    const LineRow *row = LAST_AT_OR_BELOW(lines_of(info, unit), LineRow, address);
+    return row && !row->ends_sequence ? row : NULL;
+}
+
+/* Functions. */
+
+/* Rust's older symbols call every closure "{{closure}}". DWARF numbers them: "{closure#1}". */
+static const char *number_closures(DebugInfo *info, Definition *definition, const char *name)
+{
+    static const char unnumbered[] = "{{closure}}";
+    if (!strstr(name, unnumbered))
+        return name;
+    g_autofree char *path = g_strconcat(scope_index_qualifier(info->scopes, definition),
+                                        dwarf_diename(&definition->die), NULL);
+    path[strcspn(path, "<")] = '\0';
+    g_autoptr(GString) numbered = g_string_new(name);
+    for (const char *at = path; (at = strchr(at, '{')); at++) {
+        g_autofree char *part = g_strndup(at, strcspn(at, ":"));
+        if (strchr(part, '#') && !g_str_has_prefix(part, "{impl#"))
+            g_string_replace(numbered, unnumbered, part, 1);
+    }
+    return g_string_chunk_insert(info->strings, numbered->str);
 }
 
 static const char *name_of(DebugInfo *info, Definition *definition)
 {
-    const char *symbol = string_attribute(&definition->die, DW_AT_linkage_name);
-    if (!symbol)
-        symbol = string_attribute(&definition->die, DW_AT_MIPS_linkage_name);
-    const char *name = string_attribute(&definition->die, DW_AT_name);
+    const char *symbol = die_linkage_name(&definition->die);
+    const char *name = dwarf_diename(&definition->die);
     /* GCC gives no linkage name to a C++ function that other files cannot see. */
     if (!symbol && definition->symbol && (!name || g_str_has_prefix(definition->symbol, "_Z")))
         symbol = definition->symbol;
     if (symbol)
-        return demangle(info->image->demangler, symbol);
+        return number_closures(info, definition, demangle(info->image->demangler, symbol));
     if (!name)
         return "[unnamed]";
 
@@ -115,72 +173,34 @@ static const char *name_of(DebugInfo *info, Definition *definition)
     return g_string_chunk_insert(info->strings, qualified);
 }
 
+/*
+ * GCC may name the header that declares a function, as it does for memcmp. The first line of the
+ * code is then in the file that defines it.
+ */
+static const char *home_of(DebugInfo *info, Definition *definition)
+{
+    const char *declared = file_attribute(info, &definition->die, DW_AT_decl_file);
+    const Scope *copy = definition->copy;
+    if (!copy || !declared || !g_str_has_suffix(declared, ".h"))
+        return declared;
+    const LineRow *row = row_at(info, copy->unit, copy->entry);
+    const char *first = NULL;
+    for (; row && row->address == copy->entry && !row->ends_sequence;
+         row = row > &g_array_index(copy->unit->lines, LineRow, 0) ? row - 1 : NULL) {
+        first = unit_file(info, &copy->unit->skeleton, row->file);
+        if (first == declared)
+            break;
+    }
+    return first ?: declared;
+}
+
 static const Definition *described(DebugInfo *info, Definition *definition)
 {
     if (!definition->name) {
         definition->name = name_of(info, definition);
-        definition->home = file_attribute(info, &definition->die, DW_AT_decl_file);
+        definition->home = home_of(info, definition);
     }
     return definition;
-}
-
-static void read_row(DebugInfo *info, Unit *unit, Dwarf_Line *row, Frame *position)
-{
-    int line;
-    position->file = whole_path(info, &unit->die, dwarf_linesrc(row, NULL, NULL));
-    position->line = dwarf_lineno(row, &line) == 0 ? MAX(line, 0) : 0;
-}
-
-/* The line on which the next function in the same source file starts. */
-static unsigned line_after(DebugInfo *info, const Scope *scope, unsigned first_line)
-{
-    unsigned next = UINT_MAX;
-    for (unsigned i = 0; i < scope->unit->definitions->len; i++) {
-        Definition *other = g_ptr_array_index(scope->unit->definitions, i);
-        unsigned line = number_attribute(&other->die, DW_AT_decl_line);
-        if (line > first_line && described(info, other)->home == scope->definition->home)
-            next = MIN(next, line);
-    }
-    return next;
-}
-
-/*
- * libdw sorts a unit's rows into one table, so near address 0 those of dropped functions lie among
- * the real ones. Only rows that point into the text of the scope's own function count there.
- */
-static void find_line_among_discarded(DebugInfo *info, const Scope *scope, uint64_t address,
-                                      Frame *position)
-{
-    Dwarf_Lines *rows;
-    size_t count;
-    if (dwarf_getsrclines(&scope->unit->die, &rows, &count) != 0)
-        return;
-    const char *home = described(info, scope->definition)->home;
-    unsigned first = number_attribute(&scope->definition->die, DW_AT_decl_line);
-    unsigned after = line_after(info, scope, first);
-
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Line *row = dwarf_onesrcline(rows, i);
-        Dwarf_Addr row_address;
-        if (dwarf_lineaddr(row, &row_address) != 0 || row_address > address)
-            break;
-        Frame candidate = {0};
-        read_row(info, scope->unit, row, &candidate);
-        if (candidate.file == home && candidate.line >= first && candidate.line < after)
-            *position = candidate;
-    }
-}
-
-static void find_line(DebugInfo *info, const Scope *scope, uint64_t address, Frame *position)
-{
-    if (address <= scope->unit->discarded_size && scope->unit->discarded_size &&
-        scope->definition) {
-        find_line_among_discarded(info, scope, address, position);
-        return;
-    }
-    Dwarf_Line *row = dwarf_getsrc_die(&scope->unit->die, address);
-    if (row)
-        read_row(info, scope->unit, row, position);
 }
 
 bool debug_info_frames(DebugInfo *info, uint64_t address, FrameDetail detail, GArray *frames,
@@ -192,8 +212,12 @@ bool debug_info_frames(DebugInfo *info, uint64_t address, FrameDetail detail, GA
         return false;
     /* An assembler describes each alias, with no source; the symbol table has the better name. */
     bool has_function = scope->definition && !scope->unit->is_assembly;
-    if (detail == FRAMES_WITH_LINES || !has_function)
-        find_line(info, scope, address, position);
+    const LineRow *row =
+        detail == FRAMES_WITH_LINES || !has_function ? row_at(info, scope->unit, address) : NULL;
+    if (row) {
+        position->file = unit_file(info, &scope->unit->skeleton, row->file);
+        position->line = row->line;
+    }
     if (!has_function)
         return false;
 
@@ -205,8 +229,111 @@ bool debug_info_frames(DebugInfo *info, uint64_t address, FrameDetail detail, GA
         if (scope->caller && detail == FRAMES_WITH_LINES) {
             Dwarf_Die call = scope->die;
             frame.file = file_attribute(info, &call, DW_AT_call_file);
-            frame.line = number_attribute(&call, DW_AT_call_line);
+            frame.line = die_number(&call, DW_AT_call_line);
         }
     }
     return true;
+}
+
+/* From names and lines to addresses. */
+
+/* GCC splits off parts of a function, and may inline them back. A call does not start there. */
+static bool is_fragment(const DebugInfo *info, const Scope *scope)
+{
+    if (scope->caller)
+        return scope->caller->definition == scope->definition;
+    const Function *function = image_function(info->image, scope->entry + info->image->offset);
+    return function && strstr(function->symbol, ".part.");
+}
+
+void debug_info_function_entries(DebugInfo *info, GArray *sites)
+{
+    const GPtrArray *scopes = scope_index_scopes(info->scopes);
+    for (unsigned i = 0; i < scopes->len; i++) {
+        const Scope *scope = scopes->pdata[i];
+        Site site = {.address = scope->entry + info->image->offset};
+        if (!scope->definition || scope->unit->is_assembly || is_fragment(info, scope) ||
+            !image_section(info->image, site.address))
+            continue;
+        site.function = described(info, scope->definition)->name;
+        g_array_append_val(sites, site);
+    }
+}
+
+/* Of the functions at an address, the one whose text holds that line: it starts nearest above. */
+static const Scope *scope_of_line(DebugInfo *info, const Scope *scope, const char *file,
+                                  unsigned line)
+{
+    const Scope *best = scope;
+    uint64_t best_start = 0;
+    for (; scope && scope->definition; scope = scope->caller) {
+        uint64_t start = die_number(&scope->definition->die, DW_AT_decl_line);
+        if (start > best_start && start <= line &&
+            described(info, scope->definition)->home == file) {
+            best = scope;
+            best_start = start;
+        }
+    }
+    return best;
+}
+
+/* Returns whether that is the wanted line. */
+static bool note_line(LineSearch *search, const char *file, unsigned line)
+{
+    bool nearer = line >= search->line && (!search->next_line || line < search->next_line);
+    if (!file || (search->file_seen && !nearer) || !path_ends_in(file, search->file))
+        return false;
+    search->file_seen = true;
+    if (nearer && line > search->line)
+        search->next_line = line;
+    return line == search->line;
+}
+
+static void keep_lowest(GHashTable *starts, const Scope *scope, const uint64_t *address)
+{
+    const uint64_t *known = g_hash_table_lookup(starts, scope);
+    if (scope && (!known || *address < *known))
+        g_hash_table_insert(starts, (void *)scope, (void *)address);
+}
+
+void debug_info_find_line(DebugInfo *info, LineSearch *search)
+{
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL); /* an address, by Scope */
+    const GPtrArray *units = scope_index_units(info->scopes);
+    for (unsigned i = 0; i < units->len; i++) {
+        Unit *unit = units->pdata[i];
+        const GArray *rows = lines_of(info, unit);
+        for (unsigned n = 0; n < rows->len; n++) {
+            const LineRow *row = &g_array_index(rows, LineRow, n);
+            const char *file = unit_file(info, &unit->skeleton, row->file);
+            if (!row->is_statement || !row_at(info, unit, row->address) || row->ends_sequence ||
+                !note_line(search, file, row->line))
+                continue;
+            const Scope *scope = scope_index_find(info->scopes, row->address);
+            keep_lowest(starts, scope_of_line(info, scope, file, row->line), &row->address);
+        }
+    }
+    /* Clang gives no row to a line that is only an inlined call. */
+    const GPtrArray *scopes = scope_index_scopes(info->scopes);
+    for (unsigned i = 0; i < scopes->len; i++) {
+        Scope *call = scopes->pdata[i];
+        if (call->caller && note_line(search, file_attribute(info, &call->die, DW_AT_call_file),
+                                      die_number(&call->die, DW_AT_call_line)))
+            keep_lowest(starts, call->caller, &call->entry);
+    }
+
+    GHashTableIter iterator;
+    void *key, *address;
+    g_hash_table_iter_init(&iterator, starts);
+    while (g_hash_table_iter_next(&iterator, &key, &address)) {
+        const Scope *scope = key;
+        Site site = {.address = *(const uint64_t *)address + info->image->offset};
+        const Function *function = image_function(info->image, site.address);
+        if (!function)
+            continue;
+        site.function = scope->definition && !scope->unit->is_assembly
+                            ? described(info, scope->definition)->name
+                            : demangle(info->image->demangler, function->symbol);
+        g_array_append_val(search->sites, site);
+    }
 }

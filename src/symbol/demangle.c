@@ -21,9 +21,6 @@ struct Demangler {
 
 typedef int (*Scheme)(const char *symbol, int options, demangle_callbackref emit, void *data);
 
-/* Rust's older names are valid C++ names too, so Rust has the first try. */
-static const Scheme schemes[] = {rust_demangle_callback, cplus_demangle_v3_callback};
-
 static const char *const clone_suffixes[] = {
     ".constprop.", ".isra.", ".part.",   ".cold",         ".lto_priv.",
     ".localalias", ".llvm.", ".__uniq.", ".specialized.",
@@ -71,13 +68,50 @@ static bool try_scheme(Demangler *demangler, Scheme scheme, const char *symbol)
     return scheme(symbol, DMGL_PARAMS | DMGL_ANSI, emit, demangler);
 }
 
+/* Decodes "$LT$" or "$ue9$" at the start of `text`. Returns its length, or 0 if it is neither. */
+static size_t decode_escape(const char *text, gunichar *character)
+{
+    static const char *const escapes[] = {"@$SP$", "*$BP$", "&$RF$", "<$LT$",
+                                          ">$GT$", "($LP$", ")$RP$", ",$C$"};
+    for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++) {
+        *character = (unsigned char)escapes[i][0];
+        if (g_str_has_prefix(text, escapes[i] + 1))
+            return strlen(escapes[i] + 1);
+    }
+    if (!g_str_has_prefix(text, "$u"))
+        return 0;
+    char *end;
+    *character = g_ascii_strtoull(text + 2, &end, 16);
+    return *end == '$' && *character && g_unichar_validate(*character) ? end + 1 - text : 0;
+}
+
+/* In Rust's older names, libiberty leaves the rest of a part undecoded after a letter beyond ASCII.
+ */
+static void finish_rust_name(GString *name)
+{
+    g_autofree char *old = g_strdup(name->str);
+    g_string_truncate(name, 0);
+    for (const char *next = old; *next;) {
+        gunichar character;
+        size_t length = decode_escape(next, &character);
+        if (length)
+            g_string_append_unichar(name, character);
+        else
+            g_string_append_c(name, *next);
+        next += length ?: 1;
+    }
+    g_string_replace(name, "..", "::", 0);
+}
+
 static const char *source_name(Demangler *demangler, const char *symbol)
 {
     g_autofree char *original = g_strndup(symbol, length_without_clone_suffix(symbol));
-    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++)
-        if (try_scheme(demangler, schemes[i], original))
-            return g_string_chunk_insert(demangler->names, demangler->output->str);
-    return g_string_chunk_insert(demangler->names, original);
+    /* Rust's older names are valid C++ names too, so Rust has the first try. */
+    bool is_rust = try_scheme(demangler, rust_demangle_callback, original);
+    if (is_rust && strchr(demangler->output->str, '$'))
+        finish_rust_name(demangler->output);
+    bool demangled = is_rust || try_scheme(demangler, cplus_demangle_v3_callback, original);
+    return g_string_chunk_insert(demangler->names, demangled ? demangler->output->str : original);
 }
 
 const char *demangle(Demangler *demangler, const char *symbol)

@@ -19,10 +19,23 @@ const Section *image_section(const Image *image, uint64_t address)
     return section && address - section->address < section->size ? section : NULL;
 }
 
+const Function *function_covering(GArray *functions, uint64_t address)
+{
+    const Function *function = LAST_AT_OR_BELOW(functions, Function, address);
+    return function && address - function->address < function->size ? function : NULL;
+}
+
 const Function *image_function(const Image *image, uint64_t address)
 {
-    const Function *function = LAST_AT_OR_BELOW(image->functions, Function, address);
-    return function && address - function->address < function->size ? function : NULL;
+    return function_covering(image->functions, address);
+}
+
+bool image_in_overlay(const Image *image, uint64_t address)
+{
+    for (unsigned i = 0; i < image->overlays->len; i++)
+        if (function_covering(image->overlays->pdata[i], address))
+            return true;
+    return false;
 }
 
 const uint8_t *image_code(const Image *image, uint64_t address, uint64_t size)

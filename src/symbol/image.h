@@ -15,7 +15,8 @@
 typedef struct {
     const char *name;
     uint64_t address, size;
-    const uint8_t *bytes; /* NULL where the file has none, as in a separate debug file */
+    const uint8_t
+        *bytes; /* NULL where the file has none, as in a separate debug file, or several */
 } Section;
 
 /* A writable section, and what lies between it and the end of a stack or a heap. */
@@ -27,6 +28,15 @@ typedef enum {
     FRAMES_WITH_LINES,
     FRAMES_WITHOUT_LINES, /* `file` and `line` may be left out */
 } FrameDetail;
+
+/* A search for the code of a source line. */
+typedef struct {
+    const char *file; /* the end of its path */
+    unsigned line;
+    GArray *sites; /* Site: gets the start of that line in each copy of the code */
+    bool file_seen;
+    unsigned next_line; /* the first after `line` that has code; or 0 */
+} LineSearch;
 
 typedef struct DebugInfo DebugInfo;
 
@@ -43,11 +53,16 @@ struct Image {
     GArray *ram;       /* RamStretch, by address */
     GArray *sections;  /* Section, by address */
     GArray *functions; /* Function, by address; none overlap, and aliases are left out */
+    GArray
+        *rom_functions;   /* likewise, for those outside the file, which it knows by address only */
+    GPtrArray *overlays;  /* such an array for each section that shares addresses with another */
+    GArray *code_symbols; /* Function: all of those as the file has them, with aliases and labels */
+    char *debug_problem; /* a sentence on debug information that exists but was not read; or NULL */
 
     /* Private. */
     GStatBuf status; /* from just before it was read */
-    char *contents;
     struct Elf *elf;
+    struct Elf *debug_elf; /* has the symbols and the DWARF: `elf`, or its separate debug file */
     DebugInfo *debug_info; /* NULL without DWARF */
     Demangler *demangler;
 };
@@ -58,6 +73,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 
 /* Whether the file has been written or replaced since. */
 bool image_outdated(const Image *image);
+
+/* The one among Functions, which are sorted by address, that covers `address`; or NULL. */
+const Function *function_covering(GArray *functions, uint64_t address);
+
+/* Whether a function of some overlay covers the address. */
+bool image_in_overlay(const Image *image, uint64_t address);
 
 /* These three return NULL where the file has no such thing. */
 const Section *image_section(const Image *image, uint64_t address);
@@ -75,3 +96,8 @@ bool image_has_ram(const Image *image, uint64_t start, uint64_t size);
 
 /* Appends the Frames at `address`, innermost first. Their strings live as long as the image. */
 void image_frames(Image *image, uint64_t address, FrameDetail detail, GArray *frames);
+
+/* Appends a Site for the entry of each function and each inlined call that DWARF describes. */
+void image_function_entries(Image *image, GArray *sites);
+
+void image_find_line(Image *image, LineSearch *search);

@@ -18,3 +18,11 @@ void image_frames(G_GNUC_UNUSED Image *image, G_GNUC_UNUSED uint64_t address,
                   G_GNUC_UNUSED FrameDetail detail, G_GNUC_UNUSED GArray *frames)
 {
 }
+
+void image_function_entries(G_GNUC_UNUSED Image *image, G_GNUC_UNUSED GArray *sites)
+{
+}
+
+void image_find_line(G_GNUC_UNUSED Image *image, G_GNUC_UNUSED LineSearch *search)
+{
+}

@@ -20,7 +20,19 @@ bool image_find_member(G_GNUC_UNUSED const Image *image, G_GNUC_UNUSED const Dat
     g_assert_not_reached();
 }
 
+bool image_find_scalar(G_GNUC_UNUSED const Image *image, G_GNUC_UNUSED const char *path,
+                       G_GNUC_UNUSED Scalar *scalar, G_GNUC_UNUSED GError **error)
+{
+    g_assert_not_reached();
+}
+
 GArray *image_data_symbols(G_GNUC_UNUSED const Image *image)
+{
+    g_assert_not_reached();
+}
+
+bool image_find_symbol(G_GNUC_UNUSED const Image *image, G_GNUC_UNUSED const char *name,
+                       G_GNUC_UNUSED uint64_t *address)
 {
     g_assert_not_reached();
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "symbol/ram_map.h"
 
+#include "symbol/elf_section.h"
 #include "symbol/sorted.h"
 
-#include <gelf.h>
 #include <string.h>
 
 /* Addresses in different blocks of this size are not taken to be of one memory. */
@@ -30,7 +30,7 @@ static void read_bounds(Image *image, Elf_Scn *table, const GElf_Shdr *header)
     Elf_Data *data = elf_getdata(table, NULL);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(image->elf, header->sh_link, symbol.st_name);
+        const char *name = elf_strptr(image->debug_elf, header->sh_link, symbol.st_name);
         if (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && symbol.st_shndx != SHN_UNDEF && name &&
             names_a_bound(name))
             reach(image->ram, symbol.st_value + image->offset);
@@ -52,8 +52,5 @@ void read_ram_map(Image *image)
                                 &(RamStretch){header.sh_addr + image->offset, header.sh_size}, 1);
     }
     g_array_sort(image->ram, compare_stretches);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
-            read_bounds(image, section, &header);
-    }
+    read_bounds(image, elf_symbol_table(image->debug_elf, &header), &header);
 }

@@ -6,23 +6,23 @@
  */
 #pragma once
 
+#include "symbol/die.h"
 #include "symbol/image.h"
 
-#include <elfutils/libdw.h>
-
 typedef struct {
-    Dwarf_Die die;
+    Dwarf_Die die, skeleton; /* as in UnitIterator */
+    bool lacks_dwo;
     bool is_assembly;
-    uint64_t discarded_size; /* of the longest function that the linker dropped and left at 0 */
-    GPtrArray *definitions;  /* Definition: the functions that its code comes from */
+    GArray *lines; /* LineRow; for the index's user to fill */
 } Unit;
 
 /* A function of the source, shared by its clones and its inlined copies. */
 typedef struct {
-    Dwarf_Die die;      /* of any one of them */
-    const void *origin; /* identifies the DIE that declares it */
-    const char *symbol; /* of a copy that was not inlined, or NULL */
-    const char *name;   /* this and `home` are for the index's user to fill */
+    Dwarf_Die die;            /* of any one of them */
+    const void *origin;       /* identifies the DIE that declares it */
+    const char *symbol;       /* of a copy that was not inlined, or NULL */
+    const struct Scope *copy; /* that copy */
+    const char *name;         /* this and `home` are for the index's user to fill */
     const char *home;
 } Definition;
 
@@ -31,6 +31,7 @@ typedef struct Scope {
     Dwarf_Die die;
     Unit *unit;
     Definition *definition;     /* NULL for a unit */
+    uint64_t entry;             /* where its code starts to run */
     const struct Scope *caller; /* what it was inlined into, or NULL */
 } Scope;
 
@@ -39,8 +40,14 @@ typedef struct ScopeIndex ScopeIndex;
 ScopeIndex *scope_index_new(Dwarf *dwarf, const Image *image);
 void scope_index_free(ScopeIndex *index);
 
+const GPtrArray *scope_index_units(const ScopeIndex *index);
+const GPtrArray *scope_index_scopes(const ScopeIndex *index);
+
 /* The innermost scope, or NULL. */
 const Scope *scope_index_find(const ScopeIndex *index, uint64_t address);
 
-/* The namespaces and classes around a function that has no linkage name, as in "a::b::"; or "". */
+/*
+ * The namespaces, classes and functions around a closure, or a function that has no linkage name,
+ * as in "a::b::"; or "".
+ */
 const char *scope_index_qualifier(const ScopeIndex *index, const Definition *definition);

@@ -2,11 +2,12 @@
 /* The text of the source files that debug information names. */
 #pragma once
 
-#include <glib.h>
+#include "symbol/symbols.h"
 
 typedef struct Sources Sources;
 
-Sources *sources_new(void);
+/* Reading a file that is newer than all the ELF files gives a warning. */
+Sources *sources_new(const Symbols *symbols);
 void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 

@@ -24,6 +24,8 @@ struct Symbols {
     GPtrArray *images;
     GHashTable *embedded; /* a set of Embedded */
     GPtrArray *doubts;    /* about those */
+    GPtrArray *source_rules;
+    GHashTable *mapped_paths; /* by the pointer to the old path */
     GStringChunk *strings;
     GArray *frames; /* the answer of symbols_frames() */
 };
@@ -34,6 +36,8 @@ Symbols *symbols_new(void)
     symbols->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
     symbols->embedded = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     symbols->doubts = g_ptr_array_new();
+    symbols->source_rules = g_ptr_array_new();
+    symbols->mapped_paths = g_hash_table_new(NULL, NULL);
     symbols->strings = g_string_chunk_new(BUFSIZ);
     symbols->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     return symbols;
@@ -46,6 +50,8 @@ void symbols_free(Symbols *symbols)
     g_ptr_array_unref(symbols->images);
     g_hash_table_unref(symbols->embedded);
     g_ptr_array_unref(symbols->doubts);
+    g_ptr_array_unref(symbols->source_rules);
+    g_hash_table_unref(symbols->mapped_paths);
     g_string_chunk_free(symbols->strings);
     g_array_unref(symbols->frames);
     g_free(symbols);
@@ -95,6 +101,41 @@ static const char *keep(Symbols *symbols, const char *text)
     return text ? g_string_chunk_insert_const(symbols->strings, text) : NULL;
 }
 
+void symbols_map_sources(Symbols *symbols, const char *rule)
+{
+    g_ptr_array_add(symbols->source_rules, (char *)keep(symbols, rule));
+    g_hash_table_remove_all(symbols->mapped_paths);
+}
+
+/* NULL if the rule does not fit. A build on Windows has backslashes. */
+static char *apply_rule(const char *rule, const char *path)
+{
+    const char *equals = strchr(rule, '=');
+    g_autofree char *old = g_strdelimit(g_strndup(rule, equals - rule), "\\", '/');
+    g_autofree char *plain = g_strdelimit(g_strdup(path), "\\", '/');
+    if (!g_str_has_prefix(plain, old))
+        return NULL;
+    const char *rest = plain + strlen(old);
+    if (*old && !g_str_has_suffix(old, "/") && *rest && *rest != '/')
+        return NULL;
+    return g_build_filename(equals[1] ? equals + 1 : ".", rest, NULL);
+}
+
+static const char *map_path(Symbols *symbols, const char *path)
+{
+    if (!path)
+        return NULL;
+    const char *mapped = g_hash_table_lookup(symbols->mapped_paths, path);
+    if (!mapped) {
+        g_autofree char *moved = NULL;
+        for (unsigned i = 0; i < symbols->source_rules->len && !moved; i++)
+            moved = apply_rule(symbols->source_rules->pdata[i], path);
+        mapped = moved ? keep(symbols, moved) : path;
+        g_hash_table_insert(symbols->mapped_paths, (void *)path, (void *)mapped);
+    }
+    return mapped;
+}
+
 void symbols_embed(Symbols *symbols, uint64_t address, Frames frames)
 {
     if (frames.count == 0 || g_hash_table_contains(symbols->embedded, &address))
@@ -136,7 +177,7 @@ bool symbols_have_names(const Symbols *symbols)
 {
     for (unsigned i = 0; i < symbols->images->len; i++) {
         const Image *image = g_ptr_array_index(symbols->images, i);
-        if (image->functions->len > 0)
+        if (image->functions->len > 0 || image->overlays->len > 0)
             return true;
     }
     return g_hash_table_size(symbols->embedded) > 0;
@@ -175,16 +216,94 @@ const Function *symbols_function(const Symbols *symbols, uint64_t address)
     return image ? image_function(image, address) : NULL;
 }
 
+unsigned symbols_breakpoint_length(const Symbols *symbols, const Arch *arch, uint64_t address)
+{
+    if (arch && arch->breakpoint_length)
+        return arch->breakpoint_length;
+    /* Off a word boundary, and on architectures unknown here, the short kind is the only choice. */
+    if (!arch || !arch->decode || address % 4 != 0)
+        return 2;
+    const Image *image = symbols_image(symbols, address);
+    if (!image || !arch_same(image->arch, arch))
+        return 0;
+    if (!arch->thumb_bit)
+        return arch->decode(&image->code, address).size;
+    const Function *function = image_function(image, address);
+    return !function ? 0 : function->thumb ? 2 : 4;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void add_name(GPtrArray *names, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (char *)name);
+}
+
+/* For when several files or overlays may have code at the address. */
+static void find_candidates(Symbols *symbols, uint64_t address, FrameDetail detail)
+{
+    GArray *frames = symbols->frames;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (unsigned i = 0; i < symbols->images->len; i++) {
+        Image *image = symbols->images->pdata[i];
+        unsigned before = frames->len;
+        image_frames(image, address, detail, frames);
+        if (frames->len > before)
+            add_name(names, g_array_index(frames, Frame, frames->len - 1).function);
+        if (before > 0)
+            g_array_set_size(frames, before);
+        for (unsigned n = 0; n < image->overlays->len; n++) {
+            const Function *function = function_covering(image->overlays->pdata[n], address);
+            if (function)
+                add_name(names, demangle(image->demangler, function->symbol));
+        }
+    }
+    if (names->len == 0 || (names->len == 1 && frames->len > 0))
+        return;
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    g_autofree char *name = g_strjoinv(" or ", (char **)names->pdata);
+    g_array_append_vals(g_array_set_size(frames, 0), &(Frame){.function = keep(symbols, name)}, 1);
+}
+
+/* A file knows a ROM's functions by their addresses alone, so any other source of names is better.
+ */
+static void find_in_rom(Symbols *symbols, uint64_t address)
+{
+    for (unsigned i = 0; i < symbols->images->len && symbols->frames->len == 0; i++) {
+        const Image *image = symbols->images->pdata[i];
+        const Function *function = function_covering(image->rom_functions, address);
+        if (function && !symbols_image(symbols, address) && !image_has_ram(image, address, 1))
+            g_array_append_vals(symbols->frames,
+                                &(Frame){.function = demangle(image->demangler, function->symbol)},
+                                1);
+    }
+}
+
 static Frames find_frames(Symbols *symbols, uint64_t address, FrameDetail detail)
 {
     GArray *frames = g_array_set_size(symbols->frames, 0);
-    for (unsigned i = 0; i < symbols->images->len; i++) {
-        image_frames(g_ptr_array_index(symbols->images, i), address, detail, frames);
-        if (frames->len > 0)
-            return (Frames){&g_array_index(frames, Frame, 0), frames->len};
+    Image *only = symbols->images->len == 1 ? symbols->images->pdata[0] : NULL;
+    if (only && only->overlays->len == 0)
+        image_frames(only, address, detail, frames);
+    else if (symbols->images->len > 0)
+        find_candidates(symbols, address, detail);
+    const Embedded *embedded =
+        frames->len == 0 ? g_hash_table_lookup(symbols->embedded, &address) : NULL;
+    if (embedded)
+        g_array_append_vals(frames, embedded->frames, embedded->count);
+    find_in_rom(symbols, address);
+
+    for (unsigned i = 0; i < frames->len && symbols->source_rules->len > 0; i++) {
+        Frame *frame = &g_array_index(frames, Frame, i);
+        frame->file = map_path(symbols, frame->file);
+        frame->home = map_path(symbols, frame->home);
     }
-    const Embedded *embedded = g_hash_table_lookup(symbols->embedded, &address);
-    return embedded ? (Frames){embedded->frames, embedded->count} : (Frames){0};
+    return (Frames){(const Frame *)(void *)frames->data, frames->len};
 }
 
 Frames symbols_frames(Symbols *symbols, uint64_t address)

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Names for addresses, from any number of ELF files and from names that a profile's file carried.
- * Where both know an address, the ELF wins. All addresses are as the target sees them.
+ * Where both know an address, the ELF wins. Where overlays or several files put different functions
+ * at one address, its name lists them all: "decode or encode". All addresses are as the target sees
+ * them.
  *
  * Every string is untrusted bytes, not always UTF-8, and lives as long as the Symbols.
  * Look-ups fill caches, so nothing here is const or thread-safe.
@@ -49,6 +51,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
  */
 Symbols *symbols_open(const char *const *elves, GError **error);
 
+/*
+ * From now on, source paths that start with the folder OLD of a rule "OLD=NEW" start with NEW
+ * instead. The first rule that fits counts.
+ */
+void symbols_map_sources(Symbols *symbols, const char *rule);
+
 /* For readers of files with embedded names. Copies the frames. The first call for an address wins.
  */
 void symbols_embed(Symbols *symbols, uint64_t address, Frames frames);
@@ -74,9 +82,6 @@ Image *symbols_image(const Symbols *symbols, uint64_t address);
 
 /* The function symbol that covers `address`, or NULL: never a neighbour. */
 const Function *symbols_function(const Symbols *symbols, uint64_t address);
-
-/* Where a number, or the name or symbol of a function, points. The name must be unambiguous. */
-bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address, GError **error);
 
 /*
  * The bytes that a breakpoint takes at `address` on a core of that architecture, which may be NULL.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "symbol/image.h"
+#include "symbol/scalar.h"
 
 typedef enum {
     DATUM_POINTER,
@@ -34,8 +35,14 @@ bool image_find_datum(const Image *image, const char *path, Datum *datum, GError
 bool image_find_member(const Image *image, const Datum *pointer, const char *path, Datum *member,
                        GError **error);
 
+/* For scalar_find(). False without an error if the file has no such variable. */
+bool image_find_scalar(const Image *image, const char *path, Scalar *scalar, GError **error);
+
 /* All DataSymbols, by address. Their names live as long as the image. */
 GArray *image_data_symbols(const Image *image);
+
+/* Looks in the symbol table alone, so it also finds what a linker script defines. */
+bool image_find_symbol(const Image *image, const char *name, uint64_t *address);
 
 /* Whether the address lies in a section that takes up memory on the target. */
 bool image_allocates(const Image *image, uint64_t address);

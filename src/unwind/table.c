@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "unwind/table.h"
 
+#include "symbol/elf_section.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,28 +15,13 @@ struct UnwindTable {
     Dwarf_CFI *eh_frame;
 };
 
-static Elf_Data *debug_frame_data(Elf *elf)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && g_str_has_suffix(name, "debug_frame") && header.sh_type != SHT_NOBITS)
-            return elf_getdata(section, NULL);
-    }
-    return NULL;
-}
-
 /*
  * --gc-sections leaves the entries of discarded functions at address 0. Where flash starts there,
  * libdw would take them for those of the code that they overlap. So our copy gives them no length.
  */
 static void empty_discarded_entries(const Image *image)
 {
-    Elf_Data *data = debug_frame_data(image->elf);
+    Elf_Data *data = elf_debug_section(image->debug_elf, "debug_frame");
     const unsigned char *ident = (const unsigned char *)elf_getident(image->elf, NULL);
     const Function *at_zero = image_function(image, image->offset);
     unsigned size = image->address_size;
@@ -55,7 +41,7 @@ UnwindTable *unwind_table_open(const Image *image)
 {
     UnwindTable *table = g_new(UnwindTable, 1);
     *table = (UnwindTable){.image = image,
-                           .dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL),
+                           .dwarf = dwarf_begin_elf(image->debug_elf, DWARF_C_READ, NULL),
                            .eh_frame = dwarf_getcfi_elf(image->elf)};
     table->debug_frame = dwarf_getcfi(table->dwarf);
     if (table->debug_frame)

@@ -111,6 +111,8 @@ static bool open_tables(Unwinder *unwinder, GError **error)
     bool any = g_hash_table_size(unwinder->tables) > 0;
     if (bare && any)
         g_warning("%s has no unwind data, so stacks are cut there; " ADVICE, bare->path);
+    if (bare && !any && bare->debug_problem)
+        return fail(error, ERROR_INVALID, "%s", bare->debug_problem);
     if (bare && !any)
         return fail(error, ERROR_INVALID, "%s has no unwind data; " ADVICE, bare->path);
     return any || fail(error, ERROR_INVALID,

@@ -27,7 +27,8 @@ def test_functions_are_paired_across_builds(rebuilt):
         ("log", 50, 37.9, True), ("filter", 30, 40, True), ("parse", 0, 2, True),
         ("same", 20, 20.1, False)]
     text = run("diff", *rebuilt).stdout
-    assert text.startswith("3 of 4 functions changed beyond the noise\n")
+    assert text.startswith("The firmware never idles, so shares cannot tell faster from slower.\n")
+    assert "--watch" in text and "\n3 of 4 functions changed beyond the noise\n" in text
     assert re.findall(r"(grew|shrank) +(\w+)", text) == [
         ("shrank", "log"), ("grew", "filter"), ("grew", "parse")]
 
@@ -52,7 +53,8 @@ def test_more_sleep_is_no_regression():
 
     words = ["--elf", ARM.link({"work": 0x1000, "idle": 0x2000}), "--fail-above", "1"]
     before, after = write("before.pb.gz", 700), write("after.pb.gz", 400)
-    assert re.search(r"grew +idle \(asleep\)", run("diff", before, after, *words).stdout)
+    assert re.search(r"^Faster.*grew +\[asleep\]", run("diff", before, after, *words).stdout,
+                     re.DOTALL)
     run("diff", after, before, *words, status=2)
 
 

@@ -10,18 +10,20 @@
 #include <stdlib.h>
 
 #define EXIT_REGRESSED 2
+#define MAX_POINTS 1e6 /* time per unit can grow many times over */
 
 static const Synopsis synopsis = {
     "OLD NEW [--old-elf ELF] [--elf ELF] [--fail-above POINTS] [FLAG...]",
-    "Compares the shares of functions in two profiles, and marks the changes that chance\n"
-    "does not explain. --elf is for NEW, and also for an OLD that has no other names.\n",
+    "Tells whether the firmware got faster or slower, and in which functions. It compares the\n"
+    "busy time for each pass, for each count of --per, or else for each second. --elf is for\n"
+    "NEW, and also for an OLD that has no other names.\n",
     2,
     2,
 };
 
 static bool set_threshold(void *points, const OptionValue *value, GError **error)
 {
-    return parse_real(value->text, "--fail-above", 0, 100, points, error);
+    return parse_real(value->text, "--fail-above", 0, MAX_POINTS, points, error);
 }
 
 static const Option old_elf_options[] = {
@@ -31,7 +33,7 @@ static const Option old_elf_options[] = {
 
 static const Option threshold_options[] = {
     {"-fail-above", "POINTS", set_threshold, NULL,
-     "exit with 2 if a share grew by more than this, and beyond the noise", 0},
+     "exit with 2 if busy time grew by more than this percentage, and beyond the noise", 0},
     {0},
 };
 
@@ -43,12 +45,10 @@ static const Option top_options[] = {
 typedef struct {
     Symbols *symbols;
     Profile *profile;
-    Report *report;
 } Side;
 
 static void side_clear(Side *side)
 {
-    report_free(side->report);
     profile_free(side->profile);
     symbols_free(side->symbols);
 }
@@ -72,10 +72,11 @@ static bool load_side(Side *side, const char *path, const ElfList *elves, const 
         return fail(error, ERROR_INVALID,
                     "%s has no function names to compare by: give its firmware's ELF file", path);
 
-    side->report = report_new(side->profile, side->symbols, DEFAULT_VIEW, error);
-    if (side->report && side->report->summary.groups == 0)
-        g_warning("%s has no error bars, so the noise assumes independent samples", path);
-    return side->report != NULL;
+    if (!profile_has_groups(side->profile))
+        g_warning(
+            "%s has no error bars, so the noise assumes that samples 1 ms apart are independent",
+            path);
+    return true;
 }
 
 static bool print_diff(const Diff *diff, unsigned top, bool json, GError **error)
@@ -90,16 +91,10 @@ static bool print_diff(const Diff *diff, unsigned top, bool json, GError **error
 
 static int judge(const Diff *diff, double points)
 {
-    int status = EXIT_SUCCESS;
-    for (unsigned i = 0; i < diff->rows->len; i++) {
-        const DiffRow *row = diff_row(diff, i);
-        if (diff_row_regressed(row, points)) {
-            g_critical("%s grew by %.2f points, from %.2f%% to %.2f%%; the limit is %g", row->name,
-                       row->change, row->old.percent, row->new.percent, points);
-            status = EXIT_REGRESSED;
-        }
-    }
-    return status;
+    g_auto(GStrv) regressions = diff_regressions(diff, points);
+    for (char **sentence = regressions; *sentence; sentence++)
+        g_critical("%s", *sentence);
+    return *regressions ? EXIT_REGRESSED : EXIT_SUCCESS;
 }
 
 static int compare(int argc, char **argv, GError **error)
@@ -113,6 +108,7 @@ static int compare(int argc, char **argv, GError **error)
         {elf_options, &elves, "e"},
         {threshold_options, &points, NULL},
         {top_options, &ranking, NULL},
+        QUERY_FLAGS(&ranking.query),
         json_flags(&json),
         {0},
     };
@@ -125,8 +121,10 @@ static int compare(int argc, char **argv, GError **error)
     if (!load_side(&old, files[0], &old_elves, &elves, error) ||
         !load_side(&new, files[1], &elves, &elves, error))
         return EXIT_FAILURE;
-    g_autoptr(Diff) diff = diff_new(old.report, new.report);
-    return print_diff(diff, ranking.top, json, error) ? judge(diff, points) : EXIT_FAILURE;
+    const DiffInput inputs[] = {{files[0], old.profile, old.symbols},
+                                {files[1], new.profile, new.symbols}};
+    g_autoptr(Diff) diff = diff_new(inputs, &ranking.query, error);
+    return diff && print_diff(diff, ranking.top, json, error) ? judge(diff, points) : EXIT_FAILURE;
 }
 
 int diff_main(int argc, char **argv)

@@ -1,27 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Two function reports side by side. A diff borrows from both. */
+/* Whether firmware got faster or slower, and in which functions. */
 #pragma once
 
+#include "report/noise.h"
 #include "report/render.h"
 
-/* The chance that two captures of the same firmware show any change as beyond the noise. */
-#define DIFF_FALSE_ALARM 0.01
+typedef struct {
+    const char *path;
+    const Profile *profile;
+    Symbols *symbols;
+} DiffInput;
+
+typedef enum {
+    VERDICT_SAME,
+    VERDICT_FASTER,
+    VERDICT_SLOWER,
+    VERDICT_NEVER_IDLE,   /* and no unit of work: shares are the same at any speed */
+    VERDICT_LOAD_UNKNOWN, /* and no unit of work */
+} Verdict;
 
 typedef struct {
     const char *name;
     const char *file; /* NULL when unknown */
-    Share old, new;
-    double change; /* in percentage points */
-    double noise;  /* the largest change that chance explains, given the number of rows */
-    bool asleep;   /* mostly, so that growth is no regression */
+    Share shares[SIDES];
+    Change change;
+    bool asleep;  /* the row of sleep and the idle task */
+    bool is_work; /* so growth is a regression */
 } DiffRow;
 
 typedef struct {
-    const Summary *old, *new;
+    Change change;
+    double percent, percent_noise; /* the change, as a part of the old figure */
+} DiffTotal;
+
+typedef struct {
+    Summary summary;
+    WorkUnit unit;
+    Profile *busy;  /* with all that is no work, or is not selected, as one kind of sleep */
+    Report *report; /* of `busy` */
+} DiffSide;
+
+/* Figures are seconds for each unit of work, or without a unit, percent of the run time. */
+typedef struct {
+    DiffSide sides[SIDES];
+    const char *unit; /* or NULL */
+    bool selected;
+    Verdict verdict;
+    DiffTotal work;
+    DiffTotal pass; /* its length with any sleep, if `passes_sleep` */
+    bool passes_sleep;
     GArray *rows; /* DiffRow: those beyond the noise first, then by falling size of change */
 } Diff;
 
-Diff *diff_new(const Report *old, const Report *new);
+/* Borrows from the inputs. Without `query->per` the unit is the pass, if both have passes. */
+Diff *diff_new(const DiffInput inputs[SIDES], const Query *query, GError **error);
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
@@ -30,10 +62,14 @@ static inline const DiffRow *diff_row(const Diff *diff, unsigned index)
     return &g_array_index(diff->rows, DiffRow, index);
 }
 
-bool diff_row_significant(const DiffRow *row);
+/* A figure in points: with a unit, that is percent of the old total. */
+static inline double diff_points(const Diff *diff, double figure)
+{
+    return diff->unit ? 100 * figure / diff->work.change.old : figure;
+}
 
-/* Whether it grew by more than `points`, and beyond the noise. */
-bool diff_row_regressed(const DiffRow *row, double points);
+/* A sentence for each figure that grew by more than `points`, and beyond the noise. */
+GStrv diff_regressions(const Diff *diff, double points);
 
 void render_diff_text(GString *out, const Diff *diff, const TextStyle *style);
 

@@ -6,6 +6,7 @@ libocdprof_a_SOURCES += \
 	src/report/diff.c src/report/diff.h \
 	src/report/exception_name.c src/report/exception_name.h \
 	src/report/match.c src/report/match.h \
+	src/report/noise.c src/report/noise.h \
 	src/report/printable.c src/report/printable.h \
 	src/report/query.c src/report/query.h \
 	src/report/render.h \
@@ -14,7 +15,7 @@ libocdprof_a_SOURCES += \
 	src/report/render_text.c \
 	src/report/report.c src/report/report.h \
 	src/report/short_name.c src/report/short_name.h \
-	src/report/student.c src/report/student.h \
+	src/report/student_t.c src/report/student_t.h \
 	src/report/summary.c src/report/summary.h \
 	src/report/table.c src/report/table.h \
 	src/report/tally.c src/report/tally.h \

@@ -18,7 +18,8 @@ static void render_load(GString *out, const Summary *summary, const TextStyle *s
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "CPU load %.2f%%", summary->load.percent);
     if (!isnan(summary->load.error))
-        g_string_append_printf(text, " %s", interval_of(&summary->load).text);
+        g_string_append_printf(text, share_is_lopsided(&summary->load) ? " (%s)" : " %s",
+                               interval_of(&summary->load).text);
     if (summary->cores > 1)
         g_string_append_printf(text, ", mean of %u cores", summary->cores);
     if (summary->asleep.samples > 0 && summary->idle.samples > 0)

@@ -103,7 +103,7 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
             tally_add(&unsampled, entry, whole);
         else if (entry_asleep(profile, symbols, entry))
             tally_add(&asleep, entry, whole);
-        else if (entry->key.idle_task && entry->key.exception <= 0)
+        else if (entry_idle(entry))
             tally_add(&idle, entry, whole);
         else
             tally_add(&busy, entry, whole);

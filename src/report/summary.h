@@ -11,3 +11,9 @@ bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileE
 bool can_infer_sleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry);
 
 Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole);
+
+/* In the kernel's idle task, and not in an interrupt that was taken from it. */
+static inline bool entry_idle(const ProfileEntry *entry)
+{
+    return entry->key.idle_task && entry->key.exception <= 0;
+}

@@ -196,7 +196,7 @@ Interval interval_of(const Share *share)
 {
     Interval interval = {""};
     if (share_is_lopsided(share))
-        g_snprintf(interval.text, sizeof interval.text, "(%.2f–%.2f)",
+        g_snprintf(interval.text, sizeof interval.text, "%.2f–%.2f",
                    floor(share_low(share) * 100) / 100, rounded_error(share_high(share)));
     else if (!isnan(share->error))
         g_snprintf(interval.text, sizeof interval.text, "±%.2f", rounded_error(share->error));

@@ -57,7 +57,7 @@ double rounded_error(double error);
 
 /* "±0.25", or both ends where that would reach past 0 or 100 %; "" without an error bar. */
 typedef struct {
-    char text[sizeof "(100.00–100.00)"];
+    char text[sizeof "100.00–100.00"];
 } Interval;
 Interval interval_of(const Share *share);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/tally.h"
 
-#include "report/student.h"
+#include "report/student_t.h"
 
 #include <math.h>
 

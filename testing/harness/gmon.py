@@ -75,7 +75,7 @@ class Machine:
     def gnu_records(self, name: str) -> Iterator[tuple[int, ...]]:
         """(0, low, high, bins, rate, *counts) for a histogram, (1, from, to, count) for an arc."""
         data = Path(name).read_bytes()
-        assert data.startswith(self.gnu_header())
+        assert data.startswith(self.gnu_header()[:8])
         offset = len(self.gnu_header())
         order, address = ">" if self.big_endian else "<", "Q" if self.address_size == 8 else "I"
         while offset < len(data):

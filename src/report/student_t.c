@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "report/student.h"
+#include "report/student_t.h"
 
 #include <glib.h>
 #include <math.h>

@@ -101,9 +101,13 @@ bool breakpoint_patch_code(Target *target, Breakpoint *breakpoint, const uint8_t
     uint64_t address = breakpoint->address;
     unsigned length = breakpoint->length;
     uint8_t stored[sizeof breakpoint->original];
+    if (target->may_be_flash && target->may_be_flash(target->owner, address, length))
+        return fail(error, ERROR_FAULT,
+                    "the memory there is taken to be read-only flash; use a hardware breakpoint, "
+                    "or declare RAM with 'ram_region'");
     if (!target_read_memory(target, address, CODE_WIDTH, breakpoint->original, length, error))
         return false;
-    /* Flash may refuse the write or ignore it; reading back tells in both cases. */
+    /* ROM may refuse the write or ignore it; reading back tells in both cases. */
     target_write_memory(target, address, CODE_WIDTH, code, length, NULL);
     if (!target_read_memory(target, address, CODE_WIDTH, stored, length, error))
         return false;

@@ -30,6 +30,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/registers.c \
 	src/target/cortex_m/reset.c \
 	src/target/cortex_m/run.c \
+	src/target/cortex_m/search.c src/target/cortex_m/search.h \
 	src/target/cortex_m/swo.c \
 	src/target/cortex_m/swo_path.c src/target/cortex_m/swo_path.h \
 	src/target/cortex_m/swo_plan.c src/target/cortex_m/swo_plan.h \

@@ -89,6 +89,9 @@ struct Target {
     Endian endian;
     bool endian_given; /* else a driver may know better */
     SoftReset soft_reset;
+    /* Whether a write there could reach flash; called with `owner`, from any thread. */
+    bool (*may_be_flash)(const void *owner, uint64_t address, uint64_t size);
+    const void *owner;
     TracePort trace_port; /* made before each capture that uses it */
 
     /* Set by target_examine(). */
@@ -104,8 +107,9 @@ struct Target {
     /* As last seen, by either thread. */
     _Atomic TargetState state;
     _Atomic HaltReason halt_reason;
-    uint64_t watch_address; /* of the watchpoint behind HALT_WATCHPOINT */
-    GPtrArray *breakpoints; /* Breakpoint */
+    _Atomic unsigned resets; /* grows at every reset that is seen */
+    uint64_t watch_address;  /* of the watchpoint behind HALT_WATCHPOINT */
+    GPtrArray *breakpoints;  /* Breakpoint */
 
     /* For a capture. All but `watched` are under the lock. */
     _Atomic bool watched; /* it has its eye on the core, so polling would only disturb it */
@@ -196,7 +200,7 @@ bool target_may_be_device(const Target *target, uint64_t address);
 /* Puts back the code under software breakpoints, in `bytes` that were read at `address`. */
 void target_hide_breakpoints(const Target *target, uint64_t address, uint8_t *bytes, size_t size);
 
-/* A software breakpoint fails where memory does not take the write. */
+/* A software breakpoint fails in flash, and where memory does not take the write. */
 bool target_add_breakpoint(Target *target, BreakKind kind, uint64_t address, unsigned length,
                            GError **error);
 bool target_remove_breakpoint(Target *target, Breakpoint *breakpoint, GError **error);

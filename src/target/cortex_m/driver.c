@@ -3,6 +3,7 @@
 #include "target/cortex_m/driver.h"
 
 #include "target/cortex_m/core.h"
+#include "target/cortex_m/search.h"
 #include "target/cortex_m/vector_catch.h"
 
 typedef struct {
@@ -66,7 +67,8 @@ static bool examine(Target *target, GError **error)
     CortexM *core = cortex_m(target);
     target->lock = dap_adapter(target->dap)->lock;
     LINK_LOCKED(target->lock);
-    if (!target->has_ap && !mem_ap_find_ahb(target->dap, &target->ap, error))
+    if (!target->has_ap && !target->examined &&
+        !cortex_m_find_port(target->dap, &target->ap, error))
         return false;
     core->ap = mem_ap_get(target->dap, target->ap);
     uint32_t status;

@@ -9,6 +9,7 @@
 void cortex_m_note_status(CortexM *core, uint32_t status)
 {
     core->reset_seen |= (status & S_RESET_ST) != 0;
+    core->target.resets += (status & S_RESET_ST) != 0;
     if ((status & S_LOCKUP) && !core->lockup_seen)
         g_warning("[%s] the core is locked up after a double fault", core->target.name);
     core->lockup_seen = status & S_LOCKUP;

@@ -31,6 +31,8 @@ AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing (Debian: protobu
 dnl Neither Jim Tcl nor libiberty has a pkg-config file on Debian 12.
 AC_CHECK_LIB([jim], [Jim_CreateInterp], [AC_SUBST([JIM_LIBS], [-ljim])],
   [AC_MSG_ERROR([Jim Tcl is missing (Debian: libjim-dev)])])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <jim.h>]], [[_Static_assert(JIM_VERSION >= 81, "");]])],
+  [], [AC_MSG_ERROR([Jim Tcl 0.81 or later is needed, with its headers (Debian: libjim-dev)])])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
   [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.ocdprof import NO_PORTS, Server, batch, run
+from harness.ocdprof import NO_PORTS, Process, Server, as_flags, batch, run
 from harness.paths import PREFIX, TOP
 
 
@@ -74,6 +74,23 @@ def test_shutdown_ends_even_a_catch(command, status):
     result = batch("lappend pre_shutdown_commands {puts [dict get [profile status] state]}",
                    f"while 1 {{catch {{{command}}}}}; puts reached", status=status)
     assert result.stdout == "idle\n"
+
+
+@pytest.mark.parametrize("loop", ["while 1 {}", "while 1 {incr i}", "for {} 1 {} {}",
+                                  "loop i 0 999999999999 {}", "while 1 {catch {while 1 {}}}",
+                                  "proc f {} {tailcall f}; f"])
+def test_a_signal_ends_a_loop_of_plain_tcl(loop):
+    with Process(*as_flags("lappend pre_shutdown_commands {echo tidied}",
+                           f"echo begun; {loop}")) as process:
+        process.wait_for_log("begun")
+        assert process.stop() == -signal.SIGTERM
+        assert "tidied" in process.log
+
+
+def test_info_script_names_the_file_that_runs():
+    write("inner.cfg", "puts [info script]")
+    write("outer.cfg", "source inner.cfg; puts [info script]; shutdown")
+    assert run("-f", "outer.cfg").stdout == "inner.cfg\nouter.cfg\n"
 
 
 def test_deferred_script_finds_our_commands_gone():

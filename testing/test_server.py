@@ -73,7 +73,7 @@ def test_completion(server):
     assert b"profile start\r\nprofile status\r\nprofile stop" in telnet.read_until(telnet.PROMPT)
 
 
-@pytest.mark.parametrize("command", ["sleep 100000", "ms"])
+@pytest.mark.parametrize("command", ["sleep 100000", "ms", "while 1 {}"])
 def test_ctrl_c_drops_the_line_or_ends_the_script(server, command):
     telnet = server.telnet()
     telnet.send(b"set typed 1\x03")

@@ -66,14 +66,13 @@ static int complete(const Call *call, const GError *error)
         Jim_SetEmptyResult(interp);
 
     /* `catch` lets these two codes pass, so that no loop outlives a Ctrl-C or an `exit`. */
+    if (session_ending(call->session))
+        return JIM_SIGNAL;
     if (client->leaving)
         return JIM_EXIT;
     if (error && client->interrupted)
         return JIM_SIGNAL;
-    if (!error)
-        return call->completion;
-    interp->errorFlag = 0; /* the error arises here, whatever scripts the handler has run */
-    return JIM_ERR;
+    return error ? JIM_ERR : call->completion;
 }
 
 static int dispatch(Jim_Interp *interp, int count, Jim_Obj *const *objects)
@@ -81,6 +80,8 @@ static int dispatch(Jim_Interp *interp, int count, Jim_Obj *const *objects)
     Session *session = session_of(interp);
     if (!session_registry(session)) /* Jim runs `defer` scripts when all else is gone */
         return JIM_ERR;
+    if (session_ending(session))
+        return JIM_SIGNAL;
     unsigned argc = count - 1;
     g_autofree const char **argv = g_new0(const char *, argc + 1);
     for (unsigned i = 0; i < argc; i++)

@@ -1,40 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Running scripts, and saying where they failed. */
+#include "command/interp.h"
 #include "command/scripts.h"
 #include "command/session_private.h"
 
 #define MAX_CALLERS_SHOWN 8
 
-/* Jim's stack trace is a flat list of these, innermost first. */
-enum {
-    FRAME_PROCEDURE,
-    FRAME_FILE,
-    FRAME_LINE,
-    FRAME_SIZE
-};
-
 /* Its messages begin with a place and "Error: ". */
 #define PLACED_ERROR g_quark_from_static_string("ocdprof-placed-error")
 
-static GPtrArray *places_of_error(Jim_Interp *interp)
-{
-    GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
-    int length = interp->errorFlag ? Jim_ListLength(interp, interp->stackTrace) : 0;
-    for (int i = 0; i + FRAME_SIZE <= length && places->len <= MAX_CALLERS_SHOWN; i += FRAME_SIZE) {
-        const char *file = Jim_String(Jim_ListGetIndex(interp, interp->stackTrace, i + FRAME_FILE));
-        const char *line = Jim_String(Jim_ListGetIndex(interp, interp->stackTrace, i + FRAME_LINE));
-        g_autofree char *place = g_strdup_printf("%s:%s", file, line);
-        if (*file && !g_ptr_array_find_with_equal_func(places, place, g_str_equal, NULL))
-            g_ptr_array_add(places, g_steal_pointer(&place));
-    }
-    return places;
-}
-
 static bool fail_as_script_did(Jim_Interp *interp, GError **error)
 {
-    const char *message = Jim_String(Jim_GetResult(interp));
-    g_autoptr(GPtrArray) places = places_of_error(interp);
-    interp->errorFlag = 0;
+    g_autofree char *message = g_strdup(Jim_String(Jim_GetResult(interp)));
+    g_autoptr(GPtrArray) places = interp_error_places(interp, 1 + MAX_CALLERS_SHOWN);
     if (places->len == 0)
         return fail(error, ERROR_INVALID, "%s", message);
 
@@ -58,7 +36,8 @@ static bool check_completion(Session *session, int completion, GError **error)
     case JIM_EXIT:
         return true;
     case JIM_SIGNAL:
-        return session->ending || fail_as_script_did(session->interp, error);
+        return session->ending ||
+               fail(error, ERROR_INVALID, "%s", Jim_String(Jim_GetResult(session->interp)));
     case JIM_ERR:
         return fail_as_script_did(session->interp, error);
     default:
@@ -68,16 +47,14 @@ static bool check_completion(Session *session, int completion, GError **error)
 
 static bool run_for(Session *session, Client *client, Jim_Obj *script, GError **error)
 {
-    Jim_Interp *interp = session->interp;
     if (session->evaluations++ == 0)
         session->turn_start = clock_now();
-    Turn previous = session_begin_turn(session, client);
+    Client *previous = session_switch_client(session, client);
 
-    interp->errorFlag = 0;
-    int completion = script_finish_return(interp, Jim_EvalObj(interp, script));
+    int completion = interp_run_global(session->interp, script);
     fflush(stdout); /* `puts` keeps its place among the log lines */
 
-    session_end_turn(session, previous);
+    session_switch_client(session, previous);
     session->evaluations--;
     return check_completion(session, completion, error);
 }

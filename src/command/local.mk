@@ -5,6 +5,7 @@ libocdprof_a_SOURCES += \
 	src/command/evaluate.c \
 	src/command/general.c src/command/general.h \
 	src/command/help.c src/command/help.h \
+	src/command/interp.c src/command/interp.h \
 	src/command/log.c src/command/log.h \
 	src/command/profile.c src/command/profile.h \
 	src/command/profile_kernel.c src/command/profile_kernel.h \

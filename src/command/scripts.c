@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "command/scripts.h"
 
+#include "command/interp.h"
+
 #include <stdlib.h>
 
 #define MAX_NESTING 256
@@ -79,16 +81,6 @@ static bool check_nesting(const char *script, GError **error)
     return true;
 }
 
-int script_finish_return(Jim_Interp *interp, int completion)
-{
-    if (completion != JIM_RETURN)
-        return completion;
-    completion = interp->returnCode;
-    interp->returnCode = JIM_OK;
-    interp->returnLevel = 0;
-    return completion;
-}
-
 static void normalize(char *text)
 {
     const char *from = g_str_has_prefix(text, UTF8_BOM) ? text + strlen(UTF8_BOM) : text;
@@ -126,20 +118,14 @@ enum {
 
 static bool handle_source(Call *call, GError **error)
 {
-    Jim_Interp *interp = call->interp;
     g_autofree char *path = find_script(call->data, call->argv[0], error);
     g_autofree char *text = NULL;
     if (!path || !read_script(path, &text, error))
         return false;
 
     g_debug("reading %s", path);
-    Jim_CallFrame *frame = interp->framePtr;
-    if (call->command->variant == AT_GLOBAL_LEVEL)
-        interp->framePtr = interp->topFramePtr;
-    int completion = script_finish_return(interp, Jim_EvalSource(interp, path, 1, text));
-    interp->framePtr = frame;
-    interp->addStackTrace += completion == JIM_ERR;
-    return call_pass_on(call, completion);
+    bool global = call->command->variant == AT_GLOBAL_LEVEL;
+    return call_pass_on(call, interp_run_file(call->interp, path, text, global));
 }
 
 static bool handle_find(Call *call, GError **error)

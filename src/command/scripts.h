@@ -18,6 +18,3 @@ bool scripts_have(const Scripts *scripts, const char *name);
  * deeply that Jim, which recurses, would run out of stack.
  */
 bool script_prepare(char *text, GError **error);
-
-/* Ends a `return` that has reached the top of a script. Takes and gives Jim's completion code. */
-int script_finish_return(Jim_Interp *interp, int completion);

@@ -62,26 +62,14 @@ void session_unfollow_log(Session *session, Client *client)
     g_ptr_array_remove(session->followers, client);
 }
 
-static void switch_client(Session *session, Client *client)
+Client *session_switch_client(Session *session, Client *client)
 {
+    Client *previous = session->client;
     session->client->target = session->board->current;
     session->client = client;
     if (client->target)
         session->board->current = client->target;
-}
-
-Turn session_begin_turn(Session *session, Client *client)
-{
-    Turn previous = {session->client, session->interp->framePtr};
-    switch_client(session, client);
-    session->interp->framePtr = session->interp->topFramePtr;
     return previous;
-}
-
-void session_end_turn(Session *session, Turn previous)
-{
-    switch_client(session, previous.client);
-    session->interp->framePtr = previous.frame;
 }
 
 void session_shutdown(Session *session, int exit_status)
@@ -89,7 +77,6 @@ void session_shutdown(Session *session, int exit_status)
     if (!session->ending)
         session->exit_status = exit_status;
     session->ending = true;
-    session->interp->sigmask = 1;
     g_main_context_wakeup(NULL);
 }
 

@@ -35,12 +35,5 @@ struct Session {
     _Atomic int exit_status;
 };
 
-/* What was in force before another client's turn. */
-typedef struct {
-    Client *client;
-    Jim_CallFrame *frame;
-} Turn;
-
-/* Gives `client` the interpreter, at global level and with its own current target. */
-Turn session_begin_turn(Session *session, Client *client);
-void session_end_turn(Session *session, Turn previous);
+/* Gives `client` the interpreter, with its own current target. Returns the one that had it. */
+Client *session_switch_client(Session *session, Client *client);

@@ -3,6 +3,7 @@
 #include "command/general.h"
 #include "command/hardware/scripting.h"
 #include "command/help.h"
+#include "command/interp.h"
 #include "command/profile.h"
 #include "command/scripts.h"
 #include "command/semihosting.h"
@@ -36,17 +37,10 @@ static void show_console_progress(Client *console, const char *line)
     log_progress(session_log(console->context), line);
 }
 
-static Jim_Interp *create_interp(Session *session)
+static bool must_stop(Jim_Interp *interp)
 {
-    Jim_Interp *interp = Jim_CreateInterp();
-    Jim_RegisterCoreCommands(interp);
-    Jim_InitStaticExtensions(interp);
-    Jim_SetAssocData(interp, SESSION_KEY, NULL, session);
-    /* For `info nameofexecutable`. */
-    Jim_SetVariableStrWithStr(interp, "jim::exe", BINDIR "/" PACKAGE_NAME);
-    /* Jim then looks at `sigmask` after every command, which is how scripts are ended. */
-    interp->signal_level = 1;
-    return interp;
+    Session *session = session_of(interp);
+    return session->ending || !session_check_input(session, NULL);
 }
 
 Session *session_new(void)
@@ -58,7 +52,8 @@ Session *session_new(void)
     session->adopted = g_array_new(false, false, sizeof(Adopted));
     session->log = log_new(pass_on_log, session);
     session->registry = registry_new();
-    session->interp = create_interp(session);
+    session->interp = interp_new(must_stop);
+    Jim_SetAssocData(session->interp, SESSION_KEY, NULL, session);
 
     session->scripts = scripts_new(session);
     general_commands_register(session);
@@ -74,7 +69,6 @@ void session_free(Session *session)
 {
     /* Closing runs handlers, such as gdb-detach. They may wait briefly, but nobody is served. */
     session->ending = false;
-    session->interp->sigmask = 0;
     session->waiter = &session->console;
     session->inner_wait = 0;
     general_run_pre_shutdown_commands(session);

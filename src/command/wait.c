@@ -63,7 +63,7 @@ static gboolean note_time_is_up(void *time_is_up)
 static void serve_for(Session *session, unsigned milliseconds)
 {
     session->waiter = session->client;
-    Turn previous = session_begin_turn(session, &session->console);
+    Client *previous = session_switch_client(session, &session->console);
 
     bool time_is_up = false;
     g_timeout_add(milliseconds, note_time_is_up, &time_is_up);
@@ -72,7 +72,7 @@ static void serve_for(Session *session, unsigned milliseconds)
         g_main_context_iteration(NULL, true);
     }
 
-    session_end_turn(session, previous);
+    session_switch_client(session, previous);
     session->waiter = NULL;
 }
 

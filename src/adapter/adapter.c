@@ -20,7 +20,7 @@ const AdapterDriver *const adapter_drivers[] = {
 #ifdef HAVE_LIBFTDI
     &ftdi_driver,
 #endif
-#ifdef HAVE_LIBJAYLINK
+#ifdef HAVE_LIBUSB
     &jlink_driver,
 #endif
 #ifdef HAVE_LIBUSB

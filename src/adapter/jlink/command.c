@@ -59,7 +59,7 @@ bool jlink_call(JLink *link, const uint8_t *request, size_t size, uint8_t *reply
 }
 
 bool jlink_shift(JLink *link, const uint8_t *control, const uint8_t *out, uint8_t *in,
-                 size_t cycles, GError **error)
+                 uint16_t cycles, GError **error)
 {
     bool has_status = link->adapter.transport == TRANSPORT_SWD || link->has_jtag_3;
     size_t size = (cycles + 7) / 8;

@@ -59,4 +59,4 @@ bool jlink_finish(JLink *link, uint8_t *reply, size_t reply_size, GError **error
 
 /* Makes up to max_cycles. `control` is TMS on JTAG; on SWD a 1 drives SWDIO. */
 bool jlink_shift(JLink *link, const uint8_t *control, const uint8_t *out, uint8_t *in,
-                 size_t cycles, GError **error);
+                 uint16_t cycles, GError **error);

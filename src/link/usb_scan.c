@@ -33,7 +33,7 @@ static GString *ask_device(libusb_device_handle *handle, uint8_t index)
     return text;
 }
 
-/* The kernel's copy tells what a device is even to a user who may not open it. */
+/* The kernel's copy tells what a device is even if it is slow to answer, or may not be opened. */
 static GString *ask_kernel(const char *node, const char *attribute)
 {
     g_autofree char *path = g_build_filename("/sys/bus/usb/devices", node, attribute, NULL);
@@ -51,7 +51,8 @@ static GString *read_string(libusb_device_handle *handle, uint8_t index, const c
 {
     if (index == 0)
         return g_string_new(NULL);
-    return handle ? ask_device(handle, index) : ask_kernel(node, attribute);
+    g_autoptr(GString) answer = handle ? ask_device(handle, index) : NULL;
+    return answer && answer->len > 0 ? g_steal_pointer(&answer) : ask_kernel(node, attribute);
 }
 
 static Nanoseconds polling_interval(const UsbDevice *device, uint8_t interval)

@@ -96,15 +96,24 @@ def test_the_first_debug_probes_get_one_request_at_a_time(usb):
         check_memory(server, probe)
 
 
-def test_a_probe_s_long_delays_are_measured(usb):
+def test_a_debug_probe_s_long_delays_are_allowed_for(usb):
+    """The same rate asks for the same delays, so it must take as long as on an exact probe."""
+    def seconds_per_sample(model):
+        probe = usb.attach(model, "spin", serial=model)
+        with serve(usb, probe, None, f"adapter serial {model}") as server:
+            probe.sim.clear()
+            sample(server, 500, "-method pcsr -rate 1000")
+            truth = probe.sim.truth()
+        return truth["seconds"] / truth["pc_samples"]
+
+    assert seconds_per_sample("debugprobe") == pytest.approx(seconds_per_sample("daplink"), rel=0.5)
+
+
+def test_a_hid_probe_s_long_delays_are_measured(usb):
     """On a busy machine the timings may not repeat, and are then not used."""
-    probe = usb.attach("debugprobe", "sleeper", lockstep=False)
-
-    def finds_three():
-        log = batch(*probe.config(), "init", flags=["-d3"], env=usb.env).stderr
-        return re.search(r"delays last (2\.9|3\.0)", log)
-
-    wait_until(finds_three)
+    probe = usb.attach("daplink-hid", "sleeper", lockstep=False)
+    wait_until(lambda: re.search(r"delays last 1\.3\d times",
+                                 batch(*probe.config(), "init", flags=["-d3"], env=usb.env).stderr))
 
 
 @pytest.mark.parametrize("model", ["debugprobe", "ft2232h-swd", "jlink"])

@@ -6,14 +6,11 @@
 #include "adapter/cmsis_dap/probe.h"
 #include "base/bytes.h"
 
-#include <math.h>
-
-/* Long beside the jitter of a round trip, and beside a frame, to which HID rounds each timing. */
-#define SHORTEST_TRIAL (8 * MILLISECOND)
+/* HID rounds each timing to frames, so a trial spans many, and timings may differ by one. */
 #define FRAMES_IN_TRIAL 24
-#define MOST_TRIALS 5
-#define TOLERANCE 0.05
-#define LARGEST_SCALE 5
+#define MOST_TRIALS 10
+#define AGREEING_TRIALS 3
+#define SMALLEST_SCALE 1.1 /* less is within what rounding explains */
 
 void probe_add_delay(Probe *probe, Nanoseconds duration)
 {
@@ -36,23 +33,27 @@ static bool time_delay(Probe *probe, Nanoseconds duration, Nanoseconds *took, GE
     return done;
 }
 
-/* A busy host only adds time, and by varying amounts, so a long delay counts when it repeats. */
+/* A busy host only adds time, and by varying amounts, so the quickest timing counts if it repeats.
+ */
 bool probe_calibrate_delay(Probe *probe, GError **error)
 {
-    Nanoseconds trial = MAX(SHORTEST_TRIAL, FRAMES_IN_TRIAL * probe->channel->link->frame);
+    Nanoseconds frame = probe->channel->link->frame, trial = FRAMES_IN_TRIAL * frame;
     Nanoseconds round_trip = INT64_MAX, quickest = INT64_MAX;
-    for (unsigned i = 0; i < MOST_TRIALS; i++) {
+    for (unsigned i = 0, agreeing = 0; i < MOST_TRIALS; i++) {
         Nanoseconds empty, took;
         if (!time_delay(probe, MICROSECOND, &empty, error) ||
             !time_delay(probe, trial, &took, error))
             return false;
-        bool repeats = fabs((double)took - (double)quickest) <= TOLERANCE * (double)trial;
+        if (took < quickest - frame)
+            agreeing = 0;
         round_trip = MIN(round_trip, empty);
         quickest = MIN(quickest, took);
+        agreeing += took <= quickest + frame;
+
         double scale = (double)(quickest - round_trip) / (double)trial;
-        if (scale <= 1 + 2 * TOLERANCE)
+        if (scale < SMALLEST_SCALE)
             break;
-        if (repeats && scale <= LARGEST_SCALE) {
+        if (agreeing == AGREEING_TRIALS) {
             g_debug("CMSIS-DAP: delays last %.2f times as long as asked", scale);
             probe->delay_scale = scale;
             break;

@@ -159,8 +159,8 @@ static bool open_probe(Adapter *adapter, GError **error)
     probe->has_swo = capabilities & CAN_SWO_UART;
     if (!connect_port(probe, capabilities, error))
         return false;
-    /* The round trips of a network vary too much to time a delay by. */
-    if (probe->device && !probe_calibrate_delay(probe, error))
+    /* Only delays that must span a frame need to be exact. */
+    if (link->frame && !probe_calibrate_delay(probe, error))
         return false;
     g_message("CMSIS-DAP: %u packets of %zu bytes in flight", channel->packet_count,
               channel->packet_size);

@@ -64,7 +64,7 @@ PacketLink *probe_open_tcp(Probe *probe, GError **error);
 #define DAP_DELAY_SIZE 3
 void probe_add_delay(Probe *probe, Nanoseconds duration);
 
-/* Sets delay_scale, while no job is pending. */
+/* Measures delay_scale on a link with frames, while no job is pending. */
 bool probe_calibrate_delay(Probe *probe, GError **error);
 
 /* usb.c */
@@ -76,5 +76,5 @@ PacketLink *probe_open_usb(Probe *probe, GError **error);
 PacketLink *probe_open_bulk(Probe *probe, GError **error);
 PacketLink *probe_open_hid(Probe *probe, GError **error);
 
-/* Lowers the channel's limits, from what the firmware claims to what it can do. */
-void probe_apply_quirks(const Probe *probe);
+/* Corrects what the firmware claims by what is known of it. */
+void probe_apply_quirks(Probe *probe);

@@ -110,8 +110,11 @@ PacketLink *probe_open_usb(Probe *probe, GError **error)
 }
 
 /* Its firmware's version is in bcdDevice. */
-static void apply_debugprobe_quirks(Channel *channel, uint16_t version)
+static void apply_debugprobe_quirks(Probe *probe, uint16_t version)
 {
+    Channel *channel = probe->channel;
+    if (version <= 0x0231) /* it takes a loop of 3 cycles for one of 1 */
+        probe->delay_scale = 3;
     channel->mixes_up_lengths = version < 0x0230;
     if (version >= 0x0200)
         return;
@@ -121,12 +124,12 @@ static void apply_debugprobe_quirks(Channel *channel, uint16_t version)
     g_warning("this Debug Probe's firmware is slow; update it to version 2 or later");
 }
 
-void probe_apply_quirks(const Probe *probe)
+void probe_apply_quirks(Probe *probe)
 {
     Channel *channel = probe->channel;
     const UsbDevice *device = probe->device;
     if (device && has_id(device, debugprobe))
-        apply_debugprobe_quirks(channel, device->release);
+        apply_debugprobe_quirks(probe, device->release);
     if (channel->link->frame)
         channel->packet_count = MIN(channel->packet_count, MOST_REPORTS_IN_FLIGHT);
     if (probe->one_at_a_time)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.firmware import symbols
 from harness.gmon import ARM
 from harness.ocdprof import environment, run
 from harness.paths import OCDPROF
@@ -82,6 +83,13 @@ def test_a_filter_without_samples_is_an_error(file, filters, cause):
 def test_a_filter_for_what_was_not_captured_names_the_flag():
     result = run("report", flat({MAIN: 5}).write(), *only("task=net"), status=1)
     assert "capture with --tasks" in result.stderr
+
+
+def test_annotate_selects_too(sim):
+    heavy = symbols(sim.elf)["heavy"].start
+    file = Capture([stack(30, heavy), stack(70, heavy + 2, task=b"log")]).write()
+    assert "heavy: 100.00%, 0.0300 s" in run("annotate", file, "heavy", "-e", sim.elf,
+                                             *only("task=net")).stdout
 
 
 def test_live_rankings_select_too(sim):

@@ -33,7 +33,11 @@ static int annotate_file(int argc, char **argv, GError **error)
 {
     ElfList elves = {0};
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
-    const FlagSet sets[] = {{elf_options, &elves, "e"}, {source_options, rules, NULL}, {0}};
+    Query query = {0};
+    const FlagSet sets[] = {{elf_options, &elves, "e"},
+                            {only_options, &query, NULL},
+                            {source_options, rules, NULL},
+                            {0}};
     g_auto(GStrv) words = invocation_parse(argc, argv, &synopsis, sets, error);
     g_autoptr(Symbols) symbols = words ? symbols_open(elves.files, error) : NULL;
     for (unsigned i = 0; symbols && i < rules->len; i++)
@@ -43,8 +47,10 @@ static int annotate_file(int argc, char **argv, GError **error)
 
     g_autoptr(GString) text = g_string_new(NULL);
     TextStyle style = output_style(ALL_ROWS, false);
-    if (profile && check_symbols_match(profile, symbols, error) &&
-        annotate(text, profile, symbols, words[1], &style, error))
+    g_autoptr(Profile) selected = profile && check_symbols_match(profile, symbols, error)
+                                      ? profile_select(profile, symbols, &query, error)
+                                      : NULL;
+    if (selected && annotate(text, selected, symbols, words[1], &style, error))
         output_text(text, error);
     return EXIT_SUCCESS;
 }

@@ -62,7 +62,7 @@ static json_t *excerpt(Sources *sources, const ReportRow *rows, unsigned count)
                      json_text(file), "lines", lines);
 }
 
-json_t *excerpts_json(const Report *by_line)
+json_t *excerpts_json(const Report *by_line, Symbols *symbols)
 {
     g_autoptr(GArray) located = g_array_new(false, false, sizeof(ReportRow));
     for (unsigned i = 0; i < by_line->rows->len && located->len < MAX_SAMPLED_LINES; i++) {
@@ -74,7 +74,7 @@ json_t *excerpts_json(const Report *by_line)
     }
     g_array_sort(located, compare_rows);
 
-    g_autoptr(Sources) sources = sources_new(NULL);
+    g_autoptr(Sources) sources = sources_new(symbols);
     const ReportRow *rows = (const ReportRow *)located->data;
     json_t *excerpts = json_array();
     for (unsigned start = 0, end = 0; start < located->len; start = end) {

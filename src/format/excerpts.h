@@ -10,4 +10,4 @@
  * From a report by line: [{"function", "file", "lines": [{"number", "text", "percent"}]}].
  * A line without samples has no "percent", and one whose file cannot be read an empty "text".
  */
-json_t *excerpts_json(const Report *by_line);
+json_t *excerpts_json(const Report *by_line, Symbols *symbols);

@@ -207,7 +207,7 @@ static ProfileCore as_gprof_sees(const Profile *profile, const Symbols *symbols)
     ProfileCore seen = *profile_core(profile, 0);
     const Image *image = main_program(profile, symbols);
     if (image) {
-        seen.architecture = (char *)image->architecture;
+        seen.architecture = (char *)image->arch->name;
         seen.address_size = image->address_size;
         seen.endian = image->endian;
     }

@@ -37,7 +37,7 @@ static void add_views(json_t *data, const Report *first, const Profile *profile,
         if (report && report->rows->len > 1 && !report->view->has_calls)
             json_array_append_new(json_object_get(data, "views"), view_json(report));
         if (report && g_str_equal(*name, "line"))
-            json_object_set_new(data, "excerpts", excerpts_json(report));
+            json_object_set_new(data, "excerpts", excerpts_json(report, options->symbols));
     }
 }
 

@@ -153,7 +153,7 @@ static void add_instruction_row(Table *table, const Instruction *instruction, co
     } else {
         double local = 100 * share->percent / host->percent;
         table_cell(table, INK_PLAIN, "%.2f%%", share->percent);
-        table_error(table, share->error);
+        table_share_error(table, share);
         table_cell(table, heat_ink(local), "%.1f%%", local);
         table_bar(table, heat_ink(local), share->percent / hottest_percent);
     }

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "report/exception_name.h"
 #include "report/view.h"
+#include "symbol/sites.h"
 
 #include <math.h>
 
@@ -36,19 +37,6 @@ bool query_filters_by(const Query *query, FilterKey key)
     for (unsigned i = 0; i < query->filter_count; i++)
         if (query->filters[i].key == key)
             return true;
-    return false;
-}
-
-/* "run" stands for "run", "run(int)" and "motor::Pid::run(int)". */
-static bool function_name_matches(const char *name, const char *wanted)
-{
-    size_t length = strlen(wanted);
-    for (const char *at = name; *at && (at = strstr(at, wanted)); at++) {
-        bool starts = at == name || at[-1] == ':' || at[-1] == ' ';
-        bool in_parameters = memchr(name, '(', at - name) && strchr(at, ')') && !strchr(at, '(');
-        if (starts && !in_parameters && strchr("(<", at[length]))
-            return true;
-    }
     return false;
 }
 

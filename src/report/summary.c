@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/summary.h"
 
-#include "symbol/instruction_set.h"
+#include "symbol/image.h"
 
 /* Cores mostly lose contact in deep sleep, so beyond this part of the time the load is unknown. */
 #define MOST_LOST_CONTACT 0.01
@@ -14,14 +14,14 @@ static const Image *image_to_infer_from(const Profile *profile, const Symbols *s
         profile_core(profile, key->core)->sleep_measured)
         return NULL;
     const Image *image = symbols_image(symbols, key->stack[0]);
-    return image && image_code(image, key->stack[0], 1) && instruction_set(image) ? image : NULL;
+    return image && image_code(image, key->stack[0], 1) && image->arch->waits ? image : NULL;
 }
 
 bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry)
 {
     const Image *image = image_to_infer_from(profile, symbols, &entry->key);
     if (image)
-        return instruction_set(image)->waits(image, entry->key.stack[0]);
+        return image_waits_at(image, entry->key.stack[0]);
     return entry->key.kind == SAMPLE_ASLEEP;
 }
 

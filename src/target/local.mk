@@ -24,6 +24,8 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/debug_registers.h \
 	src/target/cortex_m/driver.c src/target/cortex_m/driver.h \
 	src/target/cortex_m/dwt.c \
+	src/target/cortex_m/errata.c \
+	src/target/cortex_m/memory.c \
 	src/target/cortex_m/halting.c src/target/cortex_m/halting.h \
 	src/target/cortex_m/inspecting.c \
 	src/target/cortex_m/pcsr.c \
@@ -35,6 +37,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/swo_path.c src/target/cortex_m/swo_path.h \
 	src/target/cortex_m/swo_plan.c src/target/cortex_m/swo_plan.h \
 	src/target/cortex_m/trailer.c \
+	src/target/cortex_m/trustzone.c src/target/cortex_m/trustzone.h \
 	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
 	src/target/gdb_remote/architectures.c \
 	src/target/gdb_remote/description.c src/target/gdb_remote/description.h \

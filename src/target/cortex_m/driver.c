@@ -24,6 +24,7 @@ static const Part parts[] = {
 enum {
     ARCHITECTURE_BASELINE = 0xC,
     ARCHITECTURE_MAIN = 0xF,
+    CORTEX_M7_PART = 0xC27,
     FIRST_ARMV8_PART = 0xD00,
     LAST_OTHER_VENDORS_PART = 0xBFF, /* their cores are all ARMv8-M */
 };
@@ -52,13 +53,15 @@ static bool identify(CortexM *core, GError **error)
     Part part = find_part(id >> 4 & 0xFFF, core->baseline);
     core->armv8 = part.number >= FIRST_ARMV8_PART || part.number <= LAST_OTHER_VENDORS_PART;
     core->has_cache = part.has_cache;
+    unsigned variant = id >> 20 & 0xF, revision = id & 0xF;
+    core->has_erratum_3092511 = part.number == CORTEX_M7_PART;
+    core->has_erratum_702596 = part.number == CORTEX_M7_PART && variant == 0 && revision < 2;
     if (part.may_have_fpu && !mem_ap_read_word(core->ap, MVFR0, &fpu_features, error))
         return false;
     core->has_fpu = fpu_features != 0;
     if (core->has_cache) /* or reads would pass the data cache by, and see stale RAM */
         mem_ap_set_csw(core->ap, mem_ap_csw(core->ap) | MEM_AP_CSW_CACHEABLE);
-    g_message("[%s] %s r%up%u processor detected", core->target.name, part.name, id >> 20 & 0xF,
-              id & 0xF);
+    g_message("[%s] %s r%up%u processor detected", core->target.name, part.name, variant, revision);
     return true;
 }
 
@@ -83,6 +86,8 @@ static bool examine(Target *target, GError **error)
     core->found_debug_enabled = status & C_DEBUGEN;
     target->arch = &arch_cortex_m;
     target->address_size = 4;
+    if (!cortex_m_examine_vector_catches(core, error))
+        return false;
     cortex_m_list_registers(core);
     return true;
 }
@@ -93,28 +98,20 @@ static void detach(Target *target)
     bool touched = core->debugging;
     core->debugging = false;
     cortex_m_restore_vector_catches(target);
+    cortex_m_unmask_after_step(core, NULL);
+    if (core->user_holds_trace)
+        cortex_m_release_trace(core, NULL);
+    core->user_holds_trace = false;
     if (target->state == TARGET_HALTED)
         target->dap->keep_power = true;
     if (cortex_m_restore_dcrdr(core, NULL) && touched)
         cortex_m_release_debug(core, NULL);
 }
 
-static bool read_memory(Target *target, uint64_t address, unsigned width, void *bytes, size_t size,
-                        GError **error)
+static Source *open_halting(Target *target, GError **error)
 {
-    return mem_ap_read(cortex_m(target)->ap, address, MIN(width, 4), bytes, size, error);
-}
-
-static bool write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
-                         size_t size, GError **error)
-{
-    return mem_ap_write(cortex_m(target)->ap, address, MIN(width, 4), bytes, size, error);
-}
-
-/* The Code, SRAM and RAM regions of the system address map. */
-static bool is_memory(uint64_t address)
-{
-    return address < 0x40000000 || (address >= 0x60000000 && address < 0xA0000000);
+    return cortex_m_check_halting(cortex_m(target), error) ? cortex_m_open_halting(target, error)
+                                                           : NULL;
 }
 
 const TargetType cortex_m_type = {
@@ -133,14 +130,14 @@ const TargetType cortex_m_type = {
     .finish_reset = cortex_m_finish_reset,
     .read_register = cortex_m_read_register,
     .write_register = cortex_m_write_register,
-    .read_memory = read_memory,
-    .write_memory = write_memory,
-    .is_memory = is_memory,
+    .read_memory = cortex_m_read_memory,
+    .write_memory = cortex_m_write_memory,
+    .is_memory = cortex_m_is_memory,
     .exceptions = &(const ExceptionModel){ICSR, ICSR_VECTACTIVE, VTOR},
     .set_breakpoint = cortex_m_set_breakpoint,
     .clear_breakpoint = cortex_m_clear_breakpoint,
     .open_pc_register = cortex_m_open_pcsr,
-    .open_halting = cortex_m_open_halting,
+    .open_halting = open_halting,
     .open_trace = cortex_m_open_swo,
     .check_trace = cortex_m_check_swo,
 };

@@ -14,6 +14,7 @@ bool cortex_m_prepare_reset(Target *target, bool halt, GError **error)
     core->resetting = true;
     core->halt_after_reset = halt;
     core->reset_caught = false;
+    core->step_mask = 0;
     if (!cortex_m_read_status(core, &status, error))
         return false;
     core->reset_seen = false;
@@ -84,14 +85,31 @@ static bool restore_comparators(CortexM *core, GError **error)
     return true;
 }
 
+/* Some boot ROMs run with debug turned off, and the vector catch then never happens. */
+static bool halt_at_start(CortexM *core, GError **error)
+{
+    uint32_t events, pc;
+    if (!cortex_m_halt(&core->target, error) ||
+        !cortex_m_await(core, S_HALT, "halt after reset", error) ||
+        !mem_ap_read_word(core->ap, DFSR, &events, error))
+        return false;
+    if ((events & DFSR_VCATCH) || !core->reset_seen)
+        return true;
+    if (!cortex_m_read_selected(core, SELECT_PC, &pc, error))
+        return false;
+    g_warning("[%s] the core did not halt at its reset vector, and has run on to 0x%08x. To stop "
+              "it sooner, set a hardware breakpoint before the reset",
+              core->target.name, pc);
+    return true;
+}
+
 static bool take_over(CortexM *core, GError **error)
 {
     Target *target = &core->target;
     uint32_t status;
     if (!await_end_of_reset(core, &status, error))
         return false;
-    if (core->halt_after_reset &&
-        !(cortex_m_halt(target, error) && cortex_m_await(core, S_HALT, "halt after reset", error)))
+    if (core->halt_after_reset && !halt_at_start(core, error))
         return false;
     if (core->reset_caught && !core->found_reset_catch &&
         !cortex_m_change_demcr(core, DEMCR_VC_CORERESET, false, error))

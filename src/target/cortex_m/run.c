@@ -41,7 +41,8 @@ bool cortex_m_enable_debug(CortexM *core, GError **error)
 {
     uint32_t status;
     return cortex_m_read_status(core, &status, error) &&
-           ((status & C_DEBUGEN) || mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error));
+           ((status & C_DEBUGEN) || (cortex_m_switch_stale_catches(core, false, error) &&
+                                     mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error)));
 }
 
 bool cortex_m_release_debug(CortexM *core, GError **error)
@@ -50,7 +51,8 @@ bool cortex_m_release_debug(CortexM *core, GError **error)
     if (core->found_debug_enabled || core->debugging)
         return true;
     return cortex_m_read_status(core, &status, error) &&
-           ((status & (C_HALT | S_HALT)) || mem_ap_write_word(core->ap, DHCSR, DHCSR_KEY, error));
+           ((status & (C_HALT | S_HALT)) || (mem_ap_write_word(core->ap, DHCSR, DHCSR_KEY, error) &&
+                                             cortex_m_switch_stale_catches(core, true, error)));
 }
 
 bool cortex_m_catch_breakpoints(Target *target, GError **error)
@@ -78,6 +80,52 @@ static bool find_halt_reason(CortexM *core, HaltReason if_requested, GError **er
            (!core->at_bkpt || cortex_m_read_selected(core, SELECT_PC, &core->halt_pc, error));
 }
 
+/* Writes DHCSR twice: C_MASKINTS may only change while C_HALT stays set. */
+static bool leave_halt(CortexM *core, uint32_t control, GError **error)
+{
+    core->debugging = true;
+    core->reset_caught = false;
+    if (!cortex_m_restore_dcrdr(core, error))
+        return false;
+    g_autoptr(Batch) batch = batch_new();
+    batch_write(batch, DFSR, DFSR_ALL);
+    batch_write(batch, DHCSR, DHCSR_HALT | (control & C_MASKINTS));
+    batch_write(batch, DHCSR, DHCSR_RUN | control);
+    return mem_ap_run(core->ap, batch, error);
+}
+
+/* Erratum 3092511: the core will come back to the breakpoint when the handler returns. */
+static bool skip_false_breakpoint(CortexM *core, bool *resumed, GError **error)
+{
+    Target *target = &core->target;
+    bool is_false;
+    uint32_t events;
+    if (!cortex_m_is_false_breakpoint(core, &is_false, error))
+        return false;
+    if (!is_false)
+        return true;
+    if (!mem_ap_read_word(core->ap, DFSR, &events, error))
+        return false;
+    if (target->held || (events & DFSR_NOT_REQUESTED) != DFSR_BKPT) {
+        target->halt_reason = HALT_REQUEST;
+        return true;
+    }
+    core->at_bkpt = false;
+    target->changes++; /* DCRDR is restored, so a sampler has to save it again */
+    *resumed = leave_halt(core, 0, error);
+    return *resumed;
+}
+
+/* Sets the reason for a halt that has just been seen, unless the core is *resumed instead. */
+static bool explain_halt(CortexM *core, bool *resumed, GError **error)
+{
+    Target *target = &core->target;
+    bool found_halted = target->state == TARGET_UNKNOWN;
+    return find_halt_reason(core, found_halted ? HALT_UNKNOWN : HALT_REQUEST, error) &&
+           (found_halted || target->halt_reason != HALT_BREAKPOINT ||
+            skip_false_breakpoint(core, resumed, error));
+}
+
 bool cortex_m_refresh(Target *target, GError **error)
 {
     CortexM *core = cortex_m(target);
@@ -94,11 +142,10 @@ bool cortex_m_refresh(Target *target, GError **error)
         g_message("[%s] external reset detected", target->name);
         core->reset_seen = false;
     }
-    if ((status & S_HALT) && target->state != TARGET_HALTED &&
-        !find_halt_reason(core, target->state == TARGET_UNKNOWN ? HALT_UNKNOWN : HALT_REQUEST,
-                          error))
+    bool resumed = false;
+    if ((status & S_HALT) && target->state != TARGET_HALTED && !explain_halt(core, &resumed, error))
         return false;
-    target_note_state(target, status & S_HALT ? TARGET_HALTED : TARGET_RUNNING);
+    target_note_state(target, (status & S_HALT) && !resumed ? TARGET_HALTED : TARGET_RUNNING);
     return true;
 }
 
@@ -127,24 +174,12 @@ static bool skip_bkpt(CortexM *core, bool *skipped, GError **error)
     return !*skipped || cortex_m_write_selected(core, SELECT_PC, pc + sizeof code, error);
 }
 
-/* Writes DHCSR twice: C_MASKINTS may only change while C_HALT stays set. */
-static bool leave_halt(CortexM *core, uint32_t control, GError **error)
-{
-    core->debugging = true;
-    core->reset_caught = false;
-    if (!cortex_m_restore_dcrdr(core, error))
-        return false;
-    g_autoptr(Batch) batch = batch_new();
-    batch_write(batch, DFSR, DFSR_ALL);
-    batch_write(batch, DHCSR, DHCSR_HALT | (control & C_MASKINTS));
-    batch_write(batch, DHCSR, DHCSR_RUN | control);
-    return mem_ap_run(core->ap, batch, error);
-}
-
 bool cortex_m_resume(Target *target, GError **error)
 {
     bool skipped;
-    return skip_bkpt(cortex_m(target), &skipped, error) && leave_halt(cortex_m(target), 0, error);
+    CortexM *core = cortex_m(target);
+    return cortex_m_unmask_after_step(core, error) && skip_bkpt(core, &skipped, error) &&
+           leave_halt(core, 0, error);
 }
 
 static bool await_step(CortexM *core, GError **error)
@@ -158,6 +193,13 @@ static bool await_step(CortexM *core, GError **error)
            cortex_m_await(core, S_HALT, "finish a step", error);
 }
 
+static bool end_step(void *context, GError **error)
+{
+    CortexM *core = context;
+    return mem_ap_write_word(core->ap, DHCSR, DHCSR_HALT, error) &&
+           cortex_m_unmask_after_step(core, error);
+}
+
 /* Interrupts are masked, or most steps would end in a handler. */
 bool cortex_m_step(Target *target, GError **error)
 {
@@ -169,7 +211,8 @@ bool cortex_m_step(Target *target, GError **error)
         target->halt_reason = HALT_STEP;
         return true;
     }
-    bool stepped = leave_halt(core, C_STEP | C_MASKINTS, error) && await_step(core, error);
-    return mem_ap_write_word(core->ap, DHCSR, DHCSR_HALT, stepped ? error : NULL) && stepped &&
+    bool stepped = cortex_m_mask_for_step(core, error) &&
+                   leave_halt(core, C_STEP | C_MASKINTS, error) && await_step(core, error);
+    return target_insist(end_step, core, stepped ? error : NULL) && stepped &&
            find_halt_reason(core, HALT_STEP, error);
 }

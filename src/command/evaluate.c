@@ -4,6 +4,8 @@
 #include "command/scripts.h"
 #include "command/session_private.h"
 
+#include <stdio.h>
+
 #define MAX_CALLERS_SHOWN 8
 
 /* Its messages begin with a place and "Error: ". */

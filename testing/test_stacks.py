@@ -1,5 +1,6 @@
 """-stacks on, on a Cortex-M, against the simulator's true call stacks."""
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -50,8 +51,22 @@ def test_code_without_unwind_data_is_traced_or_cut_but_never_guessed(sampled):
     elf = built_by("gcc", CALLS, board="stm32f4", flags="-O2")
     verdict = sampled(elf, 600)
     assert not verdict.wrong
-    assert {names(elf, stack)[-1] for stack in verdict.cut} <= {"large_frame", "variable_frame"}
+    assert {names(elf, stack)[-1] for stack in verdict.cut} <= {"variable_frame"}
     assert any(names(elf, stack)[:2] == ["recursive"] * 2 for stack in verdict.right)
+
+
+@pytest.mark.parametrize("compiler, board, flags", [
+    ("gcc", "stm32f4", "-O2"), ("gcc", "rp2040", "-O0"), ("clang", "stm32f4", "-O2")])
+def test_arm_exception_tables_serve_where_there_is_no_dwarf(sampled, compiler, board, flags):
+    Path("personality.c").write_text(
+        "".join(f"void __aeabi_unwind_cpp_pr{model}(void) {{}}\n" for model in range(3)))
+    elf = built_by(compiler, CALLS, Path("personality.c"), board=board,
+                   flags=f"-funwind-tables {flags}")
+    verdict = sampled(elf, 600, board)
+    assert not verdict.wrong and verdict.percent_right >= 85
+    assert {names(elf, stack)[-1] for stack in verdict.cut} <= {"large_frame", "variable_frame"}
+    assert {"large_frame", "variable_frame"} <= {
+        name for stack in verdict.right for name in names(elf, stack)[1:]}
 
 
 def test_discarded_functions_do_not_hide_firmware_at_address_zero(sampled, tmp_path):

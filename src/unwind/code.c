@@ -186,7 +186,7 @@ static bool leaves(const Code *code, const Effect *effect)
 static bool keeps_link_in_register(const Code *code, uint64_t address)
 {
     FrameRules frame;
-    return unwind_table_find(code->table, address, &frame) &&
+    return unwind_table_find_at_call(code->table, address, &frame) &&
            frame.rules[frame.return_register].kind == RULE_SAME;
 }
 

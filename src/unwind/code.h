@@ -55,3 +55,6 @@ Origin function_origin(const Code *code);
 
 /* trace.c: works out the rules at `address` from the code alone, where that is certain. */
 bool trace_thumb_function(const Code *code, uint64_t address, FrameRules *frame);
+
+/* Whether Thumb code leads from `address` to a call without a change to the stack pointer. */
+bool trace_to_call(const Code *code, uint64_t address);

@@ -5,7 +5,7 @@ libocdprof_a_SOURCES += \
 	src/unwind/unwind.c src/unwind/unwind.h
 
 if HAVE_LIBDW
-libocdprof_a_SOURCES += src/unwind/table.c
+libocdprof_a_SOURCES += src/unwind/exidx.c src/unwind/exidx.h src/unwind/table.c
 else
 libocdprof_a_SOURCES += src/unwind/no_table.c
 endif

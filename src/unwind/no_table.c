@@ -16,3 +16,8 @@ bool unwind_table_find(G_GNUC_UNUSED UnwindTable *table, G_GNUC_UNUSED uint64_t 
 {
     return false;
 }
+
+bool unwind_table_find_at_call(UnwindTable *table, uint64_t address, FrameRules *frame)
+{
+    return unwind_table_find(table, address, frame);
+}

@@ -2,6 +2,7 @@
 #include "unwind/table.h"
 
 #include "symbol/elf_section.h"
+#include "unwind/exidx.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -13,6 +14,7 @@ struct UnwindTable {
     Dwarf *dwarf;
     Dwarf_CFI *debug_frame; /* belongs to `dwarf`; any of the three may be NULL */
     Dwarf_CFI *eh_frame;
+    GArray *exidx;
 };
 
 /*
@@ -42,7 +44,8 @@ UnwindTable *unwind_table_open(const Image *image)
     UnwindTable *table = g_new(UnwindTable, 1);
     *table = (UnwindTable){.image = image,
                            .dwarf = dwarf_begin_elf(image->debug_elf, DWARF_C_READ, NULL),
-                           .eh_frame = dwarf_getcfi_elf(image->elf)};
+                           .eh_frame = dwarf_getcfi_elf(image->elf),
+                           .exidx = exidx_read(image)};
     table->debug_frame = dwarf_getcfi(table->dwarf);
     if (table->debug_frame)
         empty_discarded_entries(image);
@@ -51,6 +54,7 @@ UnwindTable *unwind_table_open(const Image *image)
 
 void unwind_table_free(UnwindTable *table)
 {
+    g_array_unref(table->exidx);
     dwarf_cfi_end(table->eh_frame);
     dwarf_end(table->dwarf);
     g_free(table);
@@ -100,4 +104,10 @@ bool unwind_table_find(UnwindTable *table, uint64_t address, FrameRules *frame)
     address -= table->image->offset;
     return read_row(table->debug_frame, address, frame) ||
            read_row(table->eh_frame, address, frame);
+}
+
+bool unwind_table_find_at_call(UnwindTable *table, uint64_t address, FrameRules *frame)
+{
+    return unwind_table_find(table, address, frame) ||
+           exidx_find(table->image, table->exidx, address - table->image->offset, frame);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* DWARF call frame information: how to get from a function's registers to its caller's. */
+/* A file's unwind data: how to get from a function's registers to its caller's. */
 #pragma once
 
 #include "symbol/image.h"
@@ -27,9 +27,12 @@ typedef struct {
 
 typedef struct UnwindTable UnwindTable;
 
-/* From .debug_frame and .eh_frame; it is empty if the file has neither. Borrows the image. */
+/* From .debug_frame, .eh_frame and .ARM.exidx, if the file has any. Borrows the image. */
 UnwindTable *unwind_table_open(const Image *image);
 void unwind_table_free(UnwindTable *table);
 
-/* False where the table says nothing, or nothing that can be followed. */
+/* From DWARF. False where that says nothing, or nothing that can be followed. */
 bool unwind_table_find(UnwindTable *table, uint64_t address, FrameRules *frame);
+
+/* For an address in a call: from DWARF, or else from .ARM.exidx, which is right only there. */
+bool unwind_table_find_at_call(UnwindTable *table, uint64_t address, FrameRules *frame);

@@ -7,6 +7,7 @@
 #include "unwind/code.h"
 
 #define LARGEST_TRACED 4096 /* bytes: the core stands still meanwhile */
+#define LONGEST_SEARCH 1024 /* instructions, on the way to a call */
 
 /* What an instruction does that decode_thumb() does not tell. */
 typedef struct {
@@ -78,6 +79,15 @@ static Extra memory_extra(uint32_t op)
 static Extra wide_extra(uint32_t op, uint64_t address)
 {
     unsigned destination = bits(op, 11, 8);
+    uint32_t immediate = bits(op, 26, 26) << 11 | bits(op, 14, 12) << 8 | bits(op, 7, 0);
+    if ((op & 0xFBFF8F00) == 0xF2AD0D00) /* SUBW SP, SP, #imm */
+        return (Extra){.lowers = immediate};
+    if ((op & 0xFBFF8F00) == 0xF1AD0D00 && immediate < 0x100) /* SUB SP, SP, #imm */
+        return (Extra){.lowers = immediate};
+    if ((op & 0xFBFF8F00) == 0xF1AD0D00 && immediate >= 0x800) /* the same, shifted */
+        return (Extra){.lowers = (0x80 | bits(immediate, 6, 0)) << (32 - (immediate >> 7))};
+    if ((op & 0xFFBF0E00) == 0xED2D0A00) /* VPUSH */
+        return (Extra){.lowers = 4 * bits(op, 7, 0)};
     if ((op & 0xEE000000) == 0xE8000000)
         return memory_extra(op);
     if ((op & 0xF800D000) == 0xF0008000 && bits(op, 25, 23) != 7) { /* B<c> */
@@ -171,6 +181,34 @@ bool trace_thumb_function(const Code *code, uint64_t address, FrameRules *frame)
             }
             seen[offset] = true;
         } while (advance(code, &path, paths));
+    }
+    return false;
+}
+
+/* ADD R7, SP, #imm or MOV R7, SP: before it, rules that count from R7 do not hold yet. */
+static bool sets_frame_pointer(const Code *code, uint64_t address)
+{
+    unsigned op = load_le(image_code(code->image, address, 2), 2);
+    return (op & 0xFF00) == 0xAF00 || op == 0x466F;
+}
+
+bool trace_to_call(const Code *code, uint64_t address)
+{
+    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
+    /* LR counts as saved, so that the code may use it for something else. */
+    Path path = {address, 0, {.rules[ARM_LR] = {RULE_SAVED, 0}}};
+    g_array_append_val(paths, path);
+    for (unsigned next = 0, steps = 0; code->decode == decode_thumb && next < paths->len; next++) {
+        path = g_array_index(paths, Path, next);
+        while (path.address - code->function->address < code->function->size &&
+               steps++ < LONGEST_SEARCH) {
+            Effect effect = decode_thumb(&code->image->code, path.address);
+            if (effect_calls(&effect))
+                return !effect_calls_popping_hook(code, &effect);
+            if (effect.kind == EFFECT_STACK || !advance(code, &path, paths) ||
+                path.frame.cfa_offset != 0 || sets_frame_pointer(code, path.address - effect.size))
+                break;
+        }
     }
     return false;
 }

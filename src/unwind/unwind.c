@@ -79,8 +79,8 @@ static unsigned count_described(UnwindTable *table, const Image *image)
     unsigned described = 0;
     FrameRules frame;
     for (unsigned i = 0; i < image->functions->len; i++)
-        described +=
-            unwind_table_find(table, g_array_index(image->functions, Function, i).address, &frame);
+        described += unwind_table_find_at_call(
+            table, g_array_index(image->functions, Function, i).address, &frame);
     return described;
 }
 
@@ -222,14 +222,31 @@ static bool is_skipped(const Walk *walk, const Code *code)
     return (in_it_block || effect.conditional) && !arm_condition_holds(condition, status);
 }
 
+/* What .ARM.exidx says of a function that leaves the stack alone holds at any instruction. */
+static bool is_frameless(const Code *code, const FrameRules *frame)
+{
+    return frame->cfa_register == code->sp && frame->cfa_offset == 0;
+}
+
+static bool find_body_rules(const Walk *walk, const Code *code, FrameRules *frame)
+{
+    uint64_t address = walk->current.address;
+    if (!walk->current.interrupted)
+        return unwind_table_find_at_call(code->table, address, frame) ||
+               trace_thumb_function(code, address, frame);
+    return unwind_table_find(code->table, address, frame) ||
+           trace_thumb_function(code, address, frame) ||
+           (unwind_table_find_at_call(code->table, address, frame) &&
+            (is_frameless(code, frame) || trace_to_call(code, address)));
+}
+
 static bool find_rules(const Walk *walk, const Code *code, FrameRules *frame)
 {
     uint64_t address = walk->current.address;
     /* Only the code can tell, as in a naked handler up to its first call. */
     if (origin_of(walk->unwinder, code) == ORIGIN_UNKNOWN)
         return walk->unwinder->arch->m_profile && trace_thumb_function(code, address, frame);
-    bool described = unwind_table_find(code->table, address, frame) ||
-                     trace_thumb_function(code, address, frame);
+    bool described = find_body_rules(walk, code, frame);
     if (!walk->current.interrupted || is_popping_hook(code->function))
         return described;
 

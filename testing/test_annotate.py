@@ -114,8 +114,8 @@ def source():
     return Path("src/a.c").resolve()
 
 
-@pytest.mark.parametrize("built_in, rule", [("/ci/job", "/ci/job=src"), ("/ci/job", "/ci/job/=src/"),
-                                            ("C:\\job", "C:\\job=src")])
+@pytest.mark.parametrize("built_in, rule", [
+    ("/ci/job", "/ci/job=src"), ("/ci/job", "/ci/job/=src/"), ("C:\\job", "C:\\job=src")])
 def test_sources_that_have_moved_are_found_through_a_map(source, built_in, rule):
     elf = build(source, flags=[f"-fdebug-prefix-map={source.parent}={built_in}"])
     words = ["annotate", "in.pb.gz", "--elf", elf, "--source-map", "/ci/jo=elsewhere"]

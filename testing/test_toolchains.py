@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from harness.firmware import symbols
+from harness.firmware import DEMO, symbols
 from harness.ocdprof import run
-from harness.profile_files import flat
-from harness.reports import build, instructions, percents, report
+from harness.profile_files import flat, read
+from harness.reports import board_flags, build, instructions, percents, report
+from harness.stacks import built_by, judge
+from harness.tasks import DEMO_KERNEL
 
 FLASH = 0x08000000
 
@@ -19,8 +21,8 @@ def link(file, text, **options):
     return build(Path(file).resolve(), **options)
 
 
-def names(elf, addresses, *more):
-    rows = report(flat(dict.fromkeys(addresses, 1)).write(), "--elf", elf, *more, "--by",
+def names(elf, addresses):
+    rows = report(flat(dict.fromkeys(addresses, 1)).write(), "--elf", elf, "--by",
                   "address")["rows"]
     return [row.get("function") for row in sorted(rows, key=lambda row: row["address"])]
 
@@ -53,8 +55,9 @@ def test_absolute_symbols_name_a_rom_but_not_its_gaps():
                "UART0": 0x40010000, "UART1": 0x40010100, "stack_size": 0x100, "heap_size": 0x200}
     elf = link("main.c", "int main(void) { return 0; }",
                flags=[f"-Wl,--defsym={name}={value:#x}" for name, value in defined.items()])
-    assert names(elf, [0x104, FLASH, 0x40000100, 0x4000013e, 0x40000140, 0x40000800,
-                       0x40010004]) == [None, "main", "rom_copy", "rom_copy", "rom_fill", None, None]
+    expected = {0x104: None, FLASH: "main", 0x40000100: "rom_copy", 0x4000013e: "rom_copy",
+                0x40000140: "rom_fill", 0x40000800: None, 0x40010004: None}
+    assert names(elf, expected) == list(expected.values())
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -134,6 +137,25 @@ def test_dwarf_is_read_wherever_it_lies(compiler, flags, strip):
     for file in [elf, *Path().glob("*.dwo"), *Path().glob("*.debug")]:
         shutil.move(file, "moved")
     assert report(profile, "--elf", f"moved/{elf}", "--by", "address") == plain
+
+
+@pytest.mark.parametrize("flags", ["-gsplit-dwarf", "-fdebug-types-section", ""])
+def test_so_are_stacks_and_tasks(start_sim, flags):
+    elf = built_by("gcc", DEMO / "demo.c", DEMO / "kernel.c", board="stm32f4",
+                   flags=f"-g -O2 {flags}")
+    sim = start_sim(elf)
+    sim.run(0.01)
+    shutil.copy(elf, "program.elf")
+    split_off("program.elf", "--strip-all")
+    words = ["record", *board_flags(sim), "-c", DEMO_KERNEL, "--elf", "program.elf",
+             "-t", "0.3", "--budget", "100"]
+    run(*words, "--stacks", "on", "--tasks", "on")
+    verdict = judge(sim, "profile.pb.gz")
+    assert verdict.right.total() > verdict.cut.total() + verdict.wrong.total()
+    assert any(sample.task for sample in read("profile.pb.gz")[0])
+    Path("program.debug").unlink()
+    for option in "--stacks", "--tasks":
+        assert "program.debug, which cannot be used" in run(*words, option, "on", status=1).stderr
 
 
 def warnings(elf):

@@ -98,6 +98,13 @@ static void explain_absence(const GArray *described, const Symbols *symbols, GEr
         error_set(error, ERROR_INVALID, "-tasks needs the firmware's ELF file: give it with -elf");
         return;
     }
+    for (unsigned i = 0; i < symbols_images(symbols)->len; i++) {
+        const Image *image = symbols_images(symbols)->pdata[i];
+        if (image->debug_problem) {
+            error_set(error, ERROR_INVALID, "-tasks finds no kernel: %s", image->debug_problem);
+            return;
+        }
+    }
     g_autoptr(GString) others = g_string_new(NULL);
     for (unsigned i = 0; i < described->len; i++) {
         const RtosDescription *description = &g_array_index(described, RtosDescription, i);

@@ -65,16 +65,30 @@ static void announce_skipped_cores(Board *board)
     }
 }
 
+static bool connect_when_awake(Board *board, Nanoseconds deadline, GError **error)
+{
+    for (;; clock_sleep(MILLISECOND)) {
+        g_autoptr(GError) failure = NULL;
+        if (board_connect_daps(board, &failure))
+            return true;
+        if (!error_is(failure, ERROR_WIRE) || clock_now() >= deadline) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
+}
+
 static bool attach(Board *board, GError **error)
 {
-    if (board->chain->taps->len == 0 && !board_discover_core(board, error))
+    if (board->chain->taps->len == 0 && !board_discover_chip(board, error))
         return false;
     if (board_uses_jtag(board) && !board->scripting->call_hook(board, "jtag_init", NULL, error))
         return false;
-    if (!board_connect_daps(board, error))
+    Nanoseconds deadline = clock_now() + WAKE_TIMEOUT;
+    if (!connect_when_awake(board, deadline, error))
         return false;
     announce_skipped_cores(board);
-    board_examine_all(board);
+    board_examine_all(board, deadline);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "board/board.h"
 
 #include "base/number.h"
+#include "board/memory_map.h"
 #include "board/scan.h"
 
 /* Handlers that fire one another, such as `halted` and `resumed`, must end somewhere. */
@@ -37,6 +38,7 @@ void board_free(Board *board)
         if (board_target_reachable(target) && target->target->examined)
             target_detach(target->target);
     }
+    chip_restore_settings(&board->chip);
     for (unsigned i = 0; i < board->daps->len; i++)
         dap_disconnect(board->daps->pdata[i]);
 
@@ -156,9 +158,8 @@ static void on_target_event(G_GNUC_UNUSED Target *core, TargetEvent event, void 
 
 /* Debug ports and targets. */
 
-Dap *board_add_dap(Board *board, const char *name, JtagTap *tap)
+Dap *board_add_dap(Board *board, Dap *dap)
 {
-    Dap *dap = dap_new(name, tap);
     g_ptr_array_add(board->daps, dap);
     board->scripting->dap_added(board, dap);
     return dap;
@@ -183,6 +184,11 @@ static void flash_bank_free(void *pointer)
     g_free(bank);
 }
 
+static bool may_be_flash(const void *target, uint64_t address, uint64_t size)
+{
+    return board_may_be_flash(target, address, size);
+}
+
 BoardTarget *board_target_new(Board *board, const char *name, const char *type_name,
                               const TargetType *type)
 {
@@ -193,11 +199,15 @@ BoardTarget *board_target_new(Board *board, const char *name, const char *type_n
         .type_name = g_intern_string(type_name),
         .target = type ? target_new(type, name) : NULL,
         .flash_banks = g_ptr_array_new_with_free_func(flash_bank_free),
+        .ram_regions = g_array_new(false, false, sizeof(MemoryRange)),
         .options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .gdb_max_connections = 1,
     };
-    if (target->target)
+    if (target->target) {
         target_add_listener(target->target, on_target_event, target);
+        target->target->may_be_flash = may_be_flash;
+        target->target->owner = target;
+    }
     return target;
 }
 
@@ -205,6 +215,7 @@ void board_target_free(BoardTarget *target)
 {
     g_clear_pointer(&target->target, target_free);
     g_ptr_array_unref(target->flash_banks);
+    g_array_unref(target->ram_regions);
     g_hash_table_unref(target->options);
     g_free(target->gdb_port);
     g_free(target->failure);
@@ -227,6 +238,13 @@ void board_add_target(Board *board, BoardTarget *target)
     g_ptr_array_add(board->targets, target);
     board->current = target;
     board->scripting->target_added(target);
+}
+
+void board_group_targets(Board *board, const GPtrArray *targets)
+{
+    board->smp_groups++;
+    for (unsigned i = 0; i < targets->len; i++)
+        ((BoardTarget *)targets->pdata[i])->smp_group = board->smp_groups;
 }
 
 BoardTarget *board_find_target(const Board *board, const char *name, GError **error)

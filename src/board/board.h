@@ -2,6 +2,7 @@
 /* The hardware as config files describe it: an adapter, TAPs, debug ports and targets. */
 #pragma once
 
+#include "board/chip.h"
 #include "port/jtag_raw.h"
 #include "target/riscv/driver.h"
 
@@ -16,6 +17,10 @@ typedef struct {
     unsigned chip_width, bus_width;
 } FlashBank;
 
+typedef struct {
+    uint64_t base, size;
+} MemoryRange;
+
 /* What `target create` makes. It lives as long as the board. */
 typedef struct {
     Board *board;
@@ -29,12 +34,15 @@ typedef struct {
     bool deferred;          /* examined only when a script asks */
     unsigned smp_group;     /* targets with the same number form a group; 0 for none */
     GPtrArray *flash_banks; /* FlashBank */
+    GArray *ram_regions;    /* MemoryRange: RAM where flash would be suspected */
+    MemoryRange work_area;  /* RAM too */
     GHashTable *options;    /* "-option" to its value, as `cget` returns it */
 
     char *gdb_port;          /* `-gdb-port`; NULL for the next in line */
     int gdb_max_connections; /* negative for no limit */
 
-    char *failure; /* why the last examination or poll failed; NULL if it did not */
+    char *failure;     /* why the last examination or poll failed; NULL if it did not */
+    bool misses_reset; /* it did not answer when the present reset began, but another core did */
 } BoardTarget;
 
 /* What `reset_config` and its relatives say of the reset lines. */
@@ -105,6 +113,7 @@ struct Board {
     GPtrArray *targets;               /* BoardTarget, in order of creation */
     unsigned smp_groups, flash_banks; /* how many */
     RiscvSettings riscv;
+    Chip chip; /* as discovered, where the config names no target */
 
     /*
      * NULL while there is no target. Whoever serves several clients swaps in each one's own around
@@ -113,12 +122,14 @@ struct Board {
     BoardTarget *current;
 
     bool in_init, in_reset;
+    bool reset_halts;  /* the present reset is to end with the cores halted */
     bool initializing; /* `init` has an adapter, and runs the handlers that attach */
     bool initialized;  /* the configuration stage is over */
 
     unsigned poll_source, fast_holds;
     Nanoseconds next_retry;
     bool polling_off;
+    unsigned resets_seen; /* the sum of Target.resets at the last poll */
 
     GArray *observers;
     unsigned event_depth; /* of handlers that run inside one another */
@@ -161,7 +172,8 @@ bool board_fire_checked(BoardTarget *target, const char *event);
 /* Logs where and why the core has halted. */
 void board_report_halt(const BoardTarget *target);
 
-Dap *board_add_dap(Board *board, const char *name, JtagTap *tap);
+/* Takes the DAP, and returns it. */
+Dap *board_add_dap(Board *board, Dap *dap);
 Dap *board_find_dap(const Board *board, const char *name, GError **error);
 
 /* A target that is not yet part of the board. Adding it makes it the current one. */
@@ -170,6 +182,9 @@ BoardTarget *board_target_new(Board *board, const char *name, const char *type_n
 void board_target_free(BoardTarget *target);
 void board_place_target(BoardTarget *target, Dap *dap, JtagTap *tap);
 void board_add_target(Board *board, BoardTarget *target);
+
+/* Makes these BoardTargets an SMP group. */
+void board_group_targets(Board *board, const GPtrArray *targets);
 
 /* By name, or by number as `targets` lists them. */
 BoardTarget *board_find_target(const Board *board, const char *name, GError **error);

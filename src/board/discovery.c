@@ -2,9 +2,10 @@
 #include "board/discovery.h"
 
 #include "board/adapter.h"
+#include "target/cortex_m/search.h"
 
 #define CHIP_NAME "auto"
-#define RP2040_CORE_0 0x01002927u
+#define MAX_CORES 8
 
 char *describe_probe(const AttachedProbe *probe)
 {
@@ -59,9 +60,6 @@ bool board_discover_adapter(Board *board, GError **error)
 
     g_message("using the %s probe at %s: %s", chosen->driver, chosen->location, chosen->product);
     board_transport(board, "swd"); /* which every Cortex-M board has, unlike JTAG */
-    /* A J-Link starts in JTAG, which many Cortex-M chips and built-in probes lack. */
-    if (!board->transport)
-        board->transport = "swd";
     Adapter *adapter = attached_probe_adapter(chosen, error);
     return adapter && board_set_adapter(board, adapter, error);
 }
@@ -110,30 +108,113 @@ void board_discover_neighbours(Board *board)
     jtag_chain_free(found);
 }
 
-/* A multi-drop port is silent until it is called by its ID, so that has to be guessed. */
-static void try_multidrop(Dap *dap)
+/* A port that stays silent may be on a multi-drop line, so it is called by each known ID. */
+static bool connect_once(const Board *board, Dap *dap, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (dap_connect(dap, &failure) || !error_is(failure, ERROR_WIRE))
-        return;
-    dap->multidrop = true;
-    dap->target_select = RP2040_CORE_0;
-    dap->multidrop = dap_connect(dap, NULL);
+    if (dap_connect(dap, &failure))
+        return true;
+    bool silent = error_is(failure, ERROR_WIRE) && !board_uses_jtag(board);
+    for (const ChipFamily *family = chip_families; silent && family->name; family++) {
+        dap->target_select = family_target_select(family, 0);
+        dap->multidrop = family->multidrop_ports > 0;
+        if (dap->multidrop && dap_connect(dap, NULL))
+            return true;
+    }
+    dap->multidrop = false;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
-bool board_discover_core(Board *board, GError **error)
+static Dap *connect_port(Board *board, JtagTap *tap, GError **error)
+{
+    Dap *dap = dap_new(CHIP_NAME ".dap", tap);
+    for (Nanoseconds deadline = clock_now() + WAKE_TIMEOUT;; clock_sleep(MILLISECOND)) {
+        g_autoptr(GError) failure = NULL;
+        if (connect_once(board, dap, &failure))
+            return board_add_dap(board, dap);
+        if (!worth_retrying(failure, deadline)) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                       "cannot connect to %s: ", dap->name);
+            dap_free(dap);
+            return NULL;
+        }
+    }
+}
+
+static void set_chip_up(Chip *chip, Dap *dap)
+{
+    uint64_t ap;
+    if (!mem_ap_find_ahb(dap, &ap, NULL) || !mem_ap_examine(mem_ap_get(dap, ap), NULL))
+        return; /* examining the target will tell why */
+    chip_recognise(chip, dap, ap);
+    if (!chip->family)
+        return;
+    g_message("the chip is of the %s family", chip->family->name);
+    g_autoptr(GError) failure = NULL;
+    if (!chip_apply_settings(chip, clock_now() + WAKE_TIMEOUT, &failure) ||
+        (chip->family->extends_reset && !sam_end_reset_extension(chip->ap, &failure)))
+        g_warning("cannot set the chip up for debugging: %s", failure->message);
+}
+
+static Target *add_core(Board *board, Dap *dap)
+{
+    unsigned index = board->targets->len;
+    g_autofree char *name = g_strdup_printf(CHIP_NAME ".cpu%.0u", index); /* 0 has no digit */
+    BoardTarget *target = board_target_new(board, name, "cortex_m", target_type_find("cortex_m"));
+    board_place_target(target, dap, dap->tap);
+    target->target->core_id = index;
+    board_add_target(board, target);
+    return target->target;
+}
+
+/* The first finds its own access port when it is examined, also if it does not answer now. */
+static void add_cores(Board *board, Dap *dap)
+{
+    uint64_t first;
+    add_core(board, dap);
+    if (!cortex_m_find_port(dap, &first, NULL))
+        return;
+    g_autoptr(GArray) ports = cortex_m_list_ports(dap, MAX_CORES);
+    for (unsigned i = 0; i < ports->len; i++) {
+        if (g_array_index(ports, uint64_t, i) == first)
+            continue;
+        Target *core = add_core(board, dap);
+        core->has_ap = true;
+        core->ap = g_array_index(ports, uint64_t, i);
+    }
+}
+
+static void apply_family(Board *board, const ChipFamily *family, Dap *first)
+{
+    for (unsigned instance = 1; first->multidrop && instance < family->multidrop_ports;
+         instance++) {
+        g_autofree char *name = g_strdup_printf("%s%u", first->name, instance);
+        Dap *dap = board_add_dap(board, dap_new(name, first->tap));
+        dap->multidrop = true;
+        dap->target_select = family_target_select(family, instance);
+        add_core(board, dap);
+    }
+    const BoardTarget *main_core = board->targets->pdata[0];
+    g_array_append_vals(main_core->ram_regions,
+                        &(MemoryRange){family->code_ram, family->code_ram_size}, 1);
+    if (family->smp && board->targets->len > 1)
+        board_group_targets(board, board->targets);
+}
+
+bool board_discover_chip(Board *board, GError **error)
 {
     JtagTap *tap = discover_port(board, error);
-    if (!tap) {
+    Dap *dap = tap ? connect_port(board, tap, error) : NULL;
+    if (!dap) {
         g_ptr_array_set_size(board->chain->taps, 0);
         return false;
     }
-    g_message("no target is configured: looking for a Cortex-M");
-    BoardTarget *target =
-        board_target_new(board, CHIP_NAME ".cpu", "cortex_m", target_type_find("cortex_m"));
-    board_place_target(target, board_add_dap(board, CHIP_NAME ".dap", tap), tap);
-    board_add_target(board, target);
-    if (!board_uses_jtag(board))
-        try_multidrop(target->dap);
+    g_message("no target is configured: looking for Cortex-M cores");
+    set_chip_up(&board->chip, dap);
+    add_cores(board, dap);
+    if (board->chip.family)
+        apply_family(board, board->chip.family, dap);
+    board->current = board->targets->pdata[0];
     return true;
 }

@@ -13,5 +13,5 @@ bool board_discover_adapter(Board *board, GError **error);
 /* Where the config declares a lone Arm port, adds the other TAPs that are on the wire. */
 void board_discover_neighbours(Board *board);
 
-/* Declares the debug port and the Cortex-M that are on the wire. */
-bool board_discover_core(Board *board, GError **error);
+/* Declares the debug ports and the Cortex-M cores on the wire, and sets a known chip up. */
+bool board_discover_chip(Board *board, GError **error);

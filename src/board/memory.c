@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "board/memory.h"
 
+#include "board/memory_map.h"
+
 #include <inttypes.h>
 
 #define WORD 4u
@@ -13,17 +15,6 @@ bool check_address_range(const Target *core, uint64_t address, uint64_t size, GE
                     "%" PRIu64 " bytes at 0x%08" PRIx64 " go past the end of the address space",
                     size, address);
     return true;
-}
-
-/* A bank whose size only a flash driver could find out is left to the check by reading back. */
-static bool touches_flash(const BoardTarget *target, uint64_t address, size_t size)
-{
-    for (unsigned i = 0; i < target->flash_banks->len; i++) {
-        const FlashBank *bank = target->flash_banks->pdata[i];
-        if (bank->size && address < bank->base + bank->size && bank->base < address + size)
-            return true;
-    }
-    return false;
 }
 
 bool read_image_bytes(Target *core, uint64_t address, uint8_t *bytes, size_t size, GError **error)
@@ -47,14 +38,7 @@ static bool compare(Target *core, uint64_t address, const uint8_t *bytes, size_t
     return true;
 }
 
-static bool fail_not_ram(uint64_t address, GError **error)
-{
-    return fail(error, ERROR_UNSUPPORTED,
-                "the memory at 0x%08" PRIx64 " holds other bytes and is not RAM. " FLASH_ADVICE,
-                address);
-}
-
-/* Only reading back tells RAM from memory that ignores writes. */
+/* Only reading back tells RAM from ROM. */
 static bool write_ram(Target *core, uint64_t address, const uint8_t *bytes, size_t size,
                       GError **error)
 {
@@ -66,11 +50,20 @@ static bool write_ram(Target *core, uint64_t address, const uint8_t *bytes, size
     }
     size_t same;
     return compare(core, address, bytes, size, &same, error) &&
-           (same == size || fail_not_ram(address + same, error));
+           (same == size ||
+            fail(error, ERROR_UNSUPPORTED,
+                 "the memory at 0x%08" PRIx64 " holds other bytes and is not RAM. " FLASH_ADVICE,
+                 address + same));
 }
 
-bool load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
-                 bool *written, GError **error)
+static bool check_unpatched(const Target *core, uint64_t address, size_t size, GError **error)
+{
+    return !target_has_patched_code(core, address, size) ||
+           fail(error, ERROR_STATE, "a software breakpoint lies in the way; remove it first");
+}
+
+bool board_load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
+                       bool *written, GError **error)
 {
     Target *core = board_target_ready(target, error);
     size_t same = 0;
@@ -84,20 +77,24 @@ bool load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, si
     address += same;
     bytes += same;
     size -= same;
-    if (touches_flash(target, address, size))
-        return fail_not_ram(address, error);
-    if (target_has_patched_code(core, address, size))
-        return fail(error, ERROR_STATE, "a software breakpoint lies in the way; remove it first");
+    if (board_may_be_flash(target, address, size))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the memory at 0x%08" PRIx64 " holds other bytes and is not RAM, unless "
+                    "'ram_region' says so. " FLASH_ADVICE,
+                    address);
+    if (!check_unpatched(core, address, size, error))
+        return false;
     *written = true;
-    /* One word first: a flash controller counts stray writes as errors. */
-    size_t first = MIN(size, WORD - address % WORD);
-    return write_ram(core, address, bytes, first, error) &&
-           (first == size || write_ram(core, address + first, bytes + first, size - first, error));
+    return write_ram(core, address, bytes, size, error);
 }
 
-bool board_load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
-                       GError **error)
+bool board_write_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
+                        GError **error)
 {
-    bool written = false;
-    return load_memory(target, address, bytes, size, &written, error);
+    if (board_may_be_flash(target, address, size))
+        return board_load_memory(target, address, bytes, size, &(bool){false}, error);
+    Target *core = board_target_ready(target, error);
+    return core && check_address_range(core, address, size, error) &&
+           check_unpatched(core, address, size, error) &&
+           target_write_memory(core, address, WORD, bytes, size, error);
 }

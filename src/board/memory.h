@@ -12,12 +12,12 @@ bool check_address_range(const Target *core, uint64_t address, uint64_t size, GE
 bool read_image_bytes(Target *core, uint64_t address, uint8_t *bytes, size_t size, GError **error);
 
 /*
- * Writes RAM. For flash, and other memory that does not take writes, succeeds only if it already
- * holds the bytes, and otherwise says to flash with the usual tool (ERROR_UNSUPPORTED).
+ * For an image: writes RAM, reads it back, and sets *written unless the bytes were there. For flash
+ * and ROM, succeeds only if they hold the bytes already (else ERROR_UNSUPPORTED).
  */
 bool board_load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
-                       GError **error);
+                       bool *written, GError **error);
 
-/* board_load_memory(), which also sets *written if the bytes were not there before. */
-bool load_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
-                 bool *written, GError **error);
+/* For a debugger: the same for flash. Anything else is written once and not read. */
+bool board_write_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
+                        GError **error);

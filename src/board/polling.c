@@ -26,7 +26,18 @@ bool board_examine(BoardTarget *target, GError **error)
     return false;
 }
 
-void board_examine_all(Board *board)
+static bool examine_when_awake(BoardTarget *target, Nanoseconds deadline)
+{
+    for (;;) {
+        g_autoptr(GError) failure = NULL;
+        if (board_examine(target, &failure))
+            return true;
+        if (!target->dap || !worth_retrying(failure, deadline))
+            return false;
+    }
+}
+
+void board_examine_all(Board *board, Nanoseconds deadline)
 {
     for (unsigned i = 0; i < board->targets->len; i++) {
         BoardTarget *target = board->targets->pdata[i];
@@ -34,7 +45,9 @@ void board_examine_all(Board *board)
             continue;
         board_fire(target, "examine-start");
         bool examined =
-            (target->target->examined && !target->failure) || board_examine(target, NULL);
+            (target->target->examined && !target->failure) || examine_when_awake(target, deadline);
+        if (examined && target_find_register(target->target, "pc"))
+            deadline = 0;
         if (!examined)
             g_warning("target %s examination failed: %s", target->name, target->failure);
         board_fire(target, examined ? "examine-end" : "examine-fail");
@@ -64,6 +77,15 @@ static void poll_target(BoardTarget *target, bool may_retry)
                   failure->message);
 }
 
+static void keep_chip_settings(Board *board)
+{
+    unsigned resets = 0;
+    for (unsigned i = 0; i < board->targets->len; i++)
+        resets += ((const BoardTarget *)board->targets->pdata[i])->target->resets;
+    chip_keep_settings(&board->chip, resets != board->resets_seen);
+    board->resets_seen = resets;
+}
+
 static gboolean on_tick(void *pointer)
 {
     Board *board = pointer;
@@ -77,6 +99,8 @@ static gboolean on_tick(void *pointer)
         if (board_target_reachable(board->targets->pdata[i]))
             poll_target(board->targets->pdata[i], may_retry);
     }
+    if (board->chip.family)
+        keep_chip_settings(board);
     return G_SOURCE_CONTINUE;
 }
 

@@ -7,8 +7,11 @@
 /* Examines the target, and remembers a failure. */
 bool board_examine(BoardTarget *target, GError **error);
 
-/* Examines, between their events, the targets that are not deferred. Failures are logged. */
-void board_examine_all(Board *board);
+/*
+ * Examines, between their events, the targets that are not deferred. Failures are logged. As long
+ * as no core has answered, one that may be asleep is tried again up to `deadline`.
+ */
+void board_examine_all(Board *board, Nanoseconds deadline);
 
 void board_start_polling(Board *board);
 

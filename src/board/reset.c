@@ -4,6 +4,7 @@
 #include "board/chain.h"
 #include "board/polling.h"
 #include "board/scan.h"
+#include "target/cortex_m/debug_registers.h"
 
 /* Long enough for a reset input's filter, where the config asks for no more. */
 #define SHORTEST_PULSE_MS 1
@@ -55,6 +56,11 @@ static bool is_examined(const BoardTarget *target)
     return board_target_reachable(target) && target->target->examined;
 }
 
+static bool has_core(const BoardTarget *target)
+{
+    return target_find_register(target->target, "pc") != NULL;
+}
+
 static bool has_reset_handler(const BoardTarget *target)
 {
     return target->board->scripting->has_handler(target->board, target, "reset-assert");
@@ -69,6 +75,20 @@ static bool set_srst(Board *board, bool asserted, GError **error)
 {
     return board->adapter->srst == asserted ||
            board_set_reset_lines(board, asserted, board->adapter->trst, error);
+}
+
+bool board_release_sam(BoardTarget *target, GError **error)
+{
+    if (!is_examined(target) && !board_examine(target, error))
+        return false;
+    Target *core = target->target;
+    MemAp *ap = mem_ap_get(target->dap, core->ap);
+    uint32_t demcr;
+    /* SRST resets the debug logic too, and with it the catch that was to halt the core. */
+    bool armed = !target->board->in_reset || !target->board->reset_halts ||
+                 (mem_ap_read_word(ap, DEMCR, &demcr, error) &&
+                  ((demcr & DEMCR_VC_CORERESET) || target_prepare_reset(core, true, error)));
+    return sam_end_reset_extension(ap, armed ? error : NULL) && armed;
 }
 
 /* The steps, each for one target. */
@@ -97,7 +117,8 @@ static bool trigger(BoardTarget *target, G_GNUC_UNUSED bool halt, GError **error
     if (uses_srst(target))
         return set_srst(target->board, true, error);
     if (has_reset_handler(target))
-        return board_fire(target, "reset-assert");
+        return board_fire_checked(target, "reset-assert") ||
+               fail(error, ERROR_INVALID, "its reset-assert handler failed");
     if (target->deferred && !is_examined(target))
         return true;
     Target *core = board_target_ready(target, error);
@@ -106,7 +127,11 @@ static bool trigger(BoardTarget *target, G_GNUC_UNUSED bool halt, GError **error
 
 static bool release(BoardTarget *target, G_GNUC_UNUSED bool halt, GError **error)
 {
-    return set_srst(target->board, false, error);
+    Board *board = target->board;
+    if (!set_srst(board, false, error))
+        return false;
+    const ChipFamily *family = board->chip.family;
+    return !family || !family->extends_reset || board_release_sam(target, error);
 }
 
 static bool finish(BoardTarget *target, bool halt, GError **error)
@@ -117,8 +142,9 @@ static bool finish(BoardTarget *target, bool halt, GError **error)
         return !halt;
     if (!board_settle_chain(target->board, error) || !target_finish_reset(target->target, error))
         return false;
-    bool has_core = target_find_register(target->target, "pc");
-    if (halt && has_core)
+    g_clear_pointer(&target->failure, g_free);
+    chip_keep_settings(&target->board->chip, true);
+    if (halt && has_core(target))
         return board_wait_for_state(target, TARGET_HALTED, HALT_TIMEOUT_MS, error);
     return target_poll(target->target, error);
 }
@@ -127,8 +153,37 @@ static bool each_target(Board *board, ResetStep step, bool halt, GError **error)
 {
     for (unsigned i = 0; i < board->targets->len; i++) {
         BoardTarget *target = board->targets->pdata[i];
-        if (board_target_reachable(target) && !step(target, halt, error))
+        if (board_target_reachable(target) && !target->misses_reset && !step(target, halt, error))
             return fail_within(error, "cannot reset %s: ", target->name);
+    }
+    return true;
+}
+
+/* A core that is off must not keep the others from being reset. */
+static void find_absent_cores(Board *board)
+{
+    bool any_answers = false;
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        BoardTarget *target = board->targets->pdata[i];
+        bool answers = is_examined(target) && target_refresh(target->target, NULL);
+        any_answers |= answers && has_core(target);
+        target->misses_reset = board_target_reachable(target) && !answers;
+    }
+    for (unsigned i = 0; !any_answers && i < board->targets->len; i++)
+        ((BoardTarget *)board->targets->pdata[i])->misses_reset = false;
+}
+
+/* The reset may have turned them on. */
+static bool rejoin_absent_cores(Board *board, bool halt, GError **error)
+{
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        BoardTarget *target = board->targets->pdata[i];
+        if (!target->misses_reset || (target->deferred && !is_examined(target)))
+            continue;
+        if (!board_examine(target, NULL))
+            g_warning("[%s] is left out of the reset: %s", target->name, target->failure);
+        else if (halt && has_core(target) && !target_halt_and_wait(target->target, error))
+            return false;
     }
     return true;
 }
@@ -138,7 +193,7 @@ static bool fire_all(Board *board, const char *event)
     for (unsigned i = 0; i < board->targets->len; i++) {
         BoardTarget *target = board->targets->pdata[i];
         bool needs_core = g_str_equal(event, "reset-init");
-        if (needs_core ? is_examined(target) : target->target != NULL)
+        if (needs_core ? is_examined(target) && !target->failure : target->target != NULL)
             board_fire(target, event);
     }
     return true;
@@ -150,13 +205,15 @@ bool board_run_reset_sequence(Board *board, ResetMode mode, GError **error)
     fire_all(board, "reset-start");
     if (!board->scripting->call_hook(board, "init_reset", reset_mode_names[mode], error))
         return false;
-    board_examine_all(board);
+    board_examine_all(board, 0);
+    find_absent_cores(board);
 
     /* All cores are prepared first, because resetting one may reset the others. */
     return fire_all(board, "reset-assert-pre") && each_target(board, prepare, halt, error) &&
            each_target(board, trigger, halt, error) && fire_all(board, "reset-assert-post") &&
            fire_all(board, "reset-deassert-pre") && each_target(board, release, halt, error) &&
            fire_all(board, "reset-deassert-post") && each_target(board, finish, halt, error) &&
+           rejoin_absent_cores(board, halt, error) &&
            (mode != RESET_INIT || fire_all(board, "reset-init")) && fire_all(board, "reset-end");
 }
 
@@ -179,6 +236,7 @@ bool board_reset(Board *board, ResetMode mode, GError **error)
         return fail(error, ERROR_STATE, "a reset is already under way");
     board_announce_reset(board, reset_mode_names[mode]);
     board->in_reset = true;
+    board->reset_halts = mode != RESET_RUN;
     bool done = board->scripting->call_hook(board, "ocd_process_reset_inner",
                                             reset_mode_names[mode], error);
     board->in_reset = false;

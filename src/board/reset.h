@@ -25,5 +25,8 @@ bool board_run_reset_sequence(Board *board, ResetMode mode, GError **error);
 /* One edge of a reset of one target, without events. */
 bool board_reset_edge(BoardTarget *target, bool asserting, bool halt, GError **error);
 
+/* Ends the extension of a reset by the DSU of a Microchip SAM. */
+bool board_release_sam(BoardTarget *target, GError **error);
+
 /* Resets only the core, and halts it. */
 bool board_reset_core(BoardTarget *target, GError **error);

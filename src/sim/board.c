@@ -73,6 +73,8 @@ void *board_adopt(Board *board, void *part, void (*power_on)(void *part), GDestr
 
 static void drive_reset(Board *board, bool pulse)
 {
+    if (board->reset_chip && (pulse || board->srst || !board->powered))
+        board->reset_chip(board->chip);
     for (unsigned i = 0; i < board->cores->len; i++) {
         Core *core = core_at(board, i);
         core->kind->hold_in_reset(core, pulse || board->srst || !board->powered ||
@@ -93,9 +95,12 @@ void board_catch_up(Board *board)
 {
     serve_reset_request(board);
     while (board->cores_at < board->timeline.now) {
-        board->cores_at = MIN(board->cores_at + TURN, board->timeline.now);
+        SimTime turn = MIN(TURN, board->timeline.now - board->cores_at);
+        board->cores_at += turn;
         for (unsigned i = 0; i < board->cores->len; i++)
             core_at(board, i)->kind->advance(core_at(board, i), board->cores_at);
+        if (board->advance_chip)
+            board->advance_chip(board->chip, turn);
         serve_reset_request(board);
     }
 }
@@ -126,14 +131,20 @@ void board_pulse_reset(Board *board)
     serve_reset_request(board);
 }
 
-void board_switch_core_off(Board *board, Core *core, bool off)
+void board_reset_debug_logic(Board *board, Core *core)
 {
-    board_catch_up(board);
-    for (unsigned i = 0; off && i < board->parts->len; i++) {
+    for (unsigned i = 0; i < board->parts->len; i++) {
         const Part *part = &g_array_index(board->parts, Part, i);
         if (part->self == core)
             part->power_on(core);
     }
+}
+
+void board_switch_core_off(Board *board, Core *core, bool off)
+{
+    board_catch_up(board);
+    if (off)
+        board_reset_debug_logic(board, core);
     core->switched_off = off;
     drive_reset(board, false);
 }

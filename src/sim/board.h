@@ -59,6 +59,11 @@ struct Board {
     uint64_t transfers, wire_clocks;
     uint64_t peripheral_reads; /* by a debugger, in a Cortex-M's Peripheral region */
 
+    /* Optional: the chip's logic outside the cores. It hears of time that passes and of resets. */
+    void *chip;
+    void (*advance_chip)(void *chip, SimTime duration);
+    void (*reset_chip)(void *chip);
+
     /* Called ahead of each transfer. */
     void (*on_transfer)(void *context);
     void *on_transfer_context;
@@ -82,6 +87,9 @@ void board_pulse_reset(Board *board);
 /* One core's own power, without which it forgets its debug registers, and its own reset line. */
 void board_switch_core_off(Board *board, Core *core, bool off);
 void board_hold_core(Board *board, Core *core, bool held);
+
+/* Only the loss of its debug registers, for a chip that resets those too. */
+void board_reset_debug_logic(Board *board, Core *core);
 
 /* For debug ports: a transfer has begun. */
 void board_count_transfer(Board *board);

@@ -14,6 +14,8 @@ struct Bus {
     GPtrArray *regions;
     GPtrArray *memories;
     GArray *observers; /* shared with the parent */
+    BusGate *gate;
+    void *gate_self;
 };
 
 Bus *bus_new(Bus *parent)
@@ -110,10 +112,16 @@ static bool access_device(const Region *region, Access *access)
     return true;
 }
 
+void bus_set_gate(Bus *bus, BusGate *gate, void *self)
+{
+    bus->gate = gate;
+    bus->gate_self = self;
+}
+
 bool bus_access(Bus *bus, Access *access)
 {
     const Region *region = bus_find(bus, access->address);
-    if (!region)
+    if (!region || (access->by_debugger && bus->gate && !bus->gate(bus->gate_self, access)))
         return false;
     if (region->kind == REGION_DEVICE)
         return access_device(region, access);

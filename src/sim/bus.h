@@ -64,6 +64,10 @@ uint8_t *bus_bytes(const Bus *bus, uint64_t address, uint64_t size);
 /* False for a bus error. */
 bool bus_access(Bus *bus, Access *access);
 
+/* Sees each access by a debugger to this bus first. False makes it a bus error. */
+typedef bool BusGate(void *self, const Access *access);
+void bus_set_gate(Bus *bus, BusGate *gate, void *self);
+
 /* The bits of its word that an access covers. */
 uint32_t access_lanes(const Access *access);
 

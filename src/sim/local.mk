@@ -25,9 +25,10 @@ ocdprof_sim_SOURCES = \
 	src/sim/boards/application.c \
 	src/sim/boards/boards.h \
 	src/sim/boards/generic_m.c \
+	src/sim/boards/vendors.c src/sim/boards/vendors.h \
 	src/sim/boards/rp2040.c src/sim/boards/rp2350.c \
 	src/sim/boards/rp_chip.c src/sim/boards/rp_chip.h \
-	src/sim/boards/stm32f4.c \
+	src/sim/boards/stm32.c \
 	src/sim/core/caches.c src/sim/core/caches.h \
 	src/sim/core/core.h \
 	src/sim/core/engine.c src/sim/core/engine.h \

@@ -5,11 +5,12 @@
 #include "sim/boards/boards.h"
 
 static const BoardModel *const boards[] = {
-    &stm32f4_board,      &rp2040_board,      &rv32_board,       &rv64_board,
-    &cortex_a7_board,    &cortex_a8_board,   &cortex_a9_board,  &cortex_a15_board,
-    &cortex_r5_board,    &cortex_a53_board,  &cortex_a55_board, &cortex_a72_board,
-    &rp2350_board,       &rp2350_wide_board, &cortex_m7_board,  &cortex_m33_board,
-    &cortex_m33_ns_board};
+    &stm32f4_board,       &rp2040_board,      &rv32_board,       &rv64_board,
+    &cortex_a7_board,     &cortex_a8_board,   &cortex_a9_board,  &cortex_a15_board,
+    &cortex_r5_board,     &cortex_a53_board,  &cortex_a55_board, &cortex_a72_board,
+    &rp2350_board,        &rp2350_wide_board, &cortex_m7_board,  &cortex_m33_board,
+    &cortex_m33_ns_board, &stm32f1_board,     &stm32g0_board,    &stm32u5_board,
+    &nrf52_board,         &psoc6_board,       &samd21_board};
 
 enum {
     DEFAULT_CORE_HERTZ = 4000000,

@@ -202,7 +202,7 @@ static bool handle_create(Call *call, GError **error)
     if (request.given[DAP_DP_ID] != request.given[DAP_INSTANCE_ID])
         return fail(error, ERROR_INVALID, "SWD multi-drop needs both -dp-id and -instance-id");
 
-    Dap *dap = board_add_dap(board, call->argv[0], request.tap);
+    Dap *dap = board_add_dap(board, dap_new(call->argv[0], request.tap));
     dap->adiv6 = request.given[DAP_ADIV6];
     dap->ignore_system_power_ack = request.given[DAP_IGNORE_POWER_ACK];
     dap->multidrop = request.given[DAP_DP_ID];

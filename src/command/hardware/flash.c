@@ -84,6 +84,23 @@ static bool handle_list(Call *call, G_GNUC_UNUSED GError **error)
     return call_return_object(call, list);
 }
 
+static bool handle_ram_region(Call *call, GError **error)
+{
+    const BoardTarget *target = board_call_target(call, error);
+    MemoryRange range = {0};
+    if (!target || !arg_u64(call, 0, "the address", &range.base, error) ||
+        !arg_u64(call, 1, "the size", &range.size, error))
+        return false;
+    g_array_append_val(target->ram_regions, range);
+    return true;
+}
+
+static const Command target_commands[] = {
+    {"ram_region", "ADDRESS SIZE", "Declare RAM where flash would be suspected.", 2, 2, STAGE_ANY,
+     handle_ram_region, 0},
+    {0},
+};
+
 static const Command commands[] = {
     {"flash bank", "NAME DRIVER BASE SIZE CHIP_WIDTH BUS_WIDTH TARGET [WORD]...",
      "Record a flash bank. It is never programmed.", 7, ANY_COUNT, STAGE_ANY, handle_bank, 0},
@@ -95,4 +112,5 @@ static const Command commands[] = {
 void flash_commands_register(Session *session)
 {
     command_register(session, commands, NULL);
+    board_add_target_commands(session_board(session), target_commands, NULL);
 }

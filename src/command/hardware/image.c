@@ -44,8 +44,8 @@ static bool load_range(Call *call, uint64_t address, const uint8_t *bytes, size_
     BoardTarget *target = board_call_target(call, error);
     for (size_t at = 0; target && at < size; at += PIECE_BYTES) {
         if (!check_interrupt(call, error) ||
-            !load_memory(target, address + at, bytes + at, MIN(size - at, PIECE_BYTES), written,
-                         error))
+            !board_load_memory(target, address + at, bytes + at, MIN(size - at, PIECE_BYTES),
+                               written, error))
             return false;
     }
     return target != NULL;

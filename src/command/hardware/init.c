@@ -18,12 +18,32 @@ static bool handle_post_init(Call *call, GError **error)
     return session_runf(call->session, error, "foreach script $post_init_commands {eval $script}");
 }
 
+static bool handle_chip_family(Call *call, G_GNUC_UNUSED GError **error)
+{
+    const ChipFamily *family = call_board(call)->chip.family;
+    return call_return(call, "%s", family ? family->name : "");
+}
+
+static bool handle_chip_setup(Call *call, GError **error)
+{
+    bool on = true;
+    if (!arg_switch(call, 0, "the set-up", &on, error))
+        return false;
+    call_board(call)->chip.leave_alone = !on;
+    return true;
+}
+
 static bool handle_empty_hook(G_GNUC_UNUSED Call *call, G_GNUC_UNUSED GError **error)
 {
     return true;
 }
 
 static const Command commands[] = {
+    {"chip_family", "", "Return the family of the chip that init has recognised.", 0, 0, STAGE_EXEC,
+     handle_chip_family, 0},
+    {"chip_setup", "on|off",
+     "Set whether a recognised chip keeps debug alive in sleep, and its watchdog quiet in halts.",
+     1, 1, STAGE_CONFIG, handle_chip_setup, 0},
     {"init", "", "End the configuration: open the probe and examine the targets.", 0, 0, STAGE_ANY,
      handle_init, 0},
     {"init_board", "", "For a config file to redefine: init runs it after init_targets.", 0, 0,

@@ -26,6 +26,8 @@ typedef enum {
     NUMBER_AP,
     NUMBER_DEBUG_BASE,
     NUMBER_CORE_ID,
+    NUMBER_WORK_AREA,
+    NUMBER_WORK_AREA_SIZE,
 } TargetNumber;
 
 static bool remember(BoardTarget *target, const Option *option, const char *text)
@@ -73,6 +75,12 @@ static bool set_number(void *object, const OptionValue *value, GError **error)
         break;
     case NUMBER_CORE_ID:
         core->core_id = number;
+        break;
+    case NUMBER_WORK_AREA:
+        target->work_area.base = number;
+        break;
+    case NUMBER_WORK_AREA_SIZE:
+        target->work_area.size = number;
         break;
     case NUMBER_RECORDED:
         break;
@@ -215,8 +223,8 @@ static const Option options[] = {
     {"-rtos", "NAME", set_text, get_text, NULL, 0},
     {"-type", "TYPE", refuse_type, get_type, NULL, 0},
     {"-work-area-backup", "0|1", set_text, get_number, NULL, 0},
-    {"-work-area-phys", "ADDRESS", set_number, get_number, NULL, NUMBER_RECORDED},
-    {"-work-area-size", "BYTES", set_number, get_number, NULL, NUMBER_RECORDED},
+    {"-work-area-phys", "ADDRESS", set_number, get_number, NULL, NUMBER_WORK_AREA},
+    {"-work-area-size", "BYTES", set_number, get_number, NULL, NUMBER_WORK_AREA_SIZE},
     {"-work-area-virt", "ADDRESS", set_number, get_number, NULL, NUMBER_RECORDED},
     {0},
 };
@@ -232,7 +240,8 @@ static void imply_dap(BoardTarget *target)
     if (target->dap || !g_strv_contains(arm_types, target->type_name))
         return;
     g_autofree char *name = g_strconcat(target->tap->name, ".dap", NULL);
-    Dap *dap = board_find_dap(board, name, NULL) ?: board_add_dap(board, name, target->tap);
+    Dap *dap =
+        board_find_dap(board, name, NULL) ?: board_add_dap(board, dap_new(name, target->tap));
     board_place_target(target, dap, target->tap);
 }
 
@@ -300,13 +309,14 @@ static bool handle_smp(Call *call, GError **error)
     /* Some files give all the names in one word. */
     g_autofree char *joined = g_strjoinv(" ", (char **)call->argv);
     g_auto(GStrv) names = g_regex_split_simple("\\s+", g_strstrip(joined), 0, 0);
+    g_autoptr(GPtrArray) group = g_ptr_array_new();
     for (char **name = names; *name; name++) {
-        if (!board_find_target(board, *name, error))
+        BoardTarget *target = board_find_target(board, *name, error);
+        if (!target)
             return false;
+        g_ptr_array_add(group, target);
     }
-    board->smp_groups++;
-    for (char **name = names; *name; name++)
-        board_find_target(board, *name, NULL)->smp_group = board->smp_groups;
+    board_group_targets(board, group);
     return true;
 }
 

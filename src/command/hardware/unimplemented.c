@@ -49,7 +49,7 @@ static bool handle_skipped(Call *call, GError **error)
     return true;
 }
 
-/* Of a family of cores: in a config file its settings, later its actions. */
+/* Of a family of cores or devices: in a config file its settings, later its actions. */
 static bool handle_family(Call *call, GError **error)
 {
     const Board *board = call_board(call);
@@ -85,6 +85,10 @@ static const Command commands[] = {
     FLASH("stm32l5x"), FLASH("stm32lx"), FLASH("stm32u5x"), FLASH("stm32wbx"), FLASH("stm32wlx"),
     FLASH("stmqspi"), FLASH("swm050"), FLASH("xmc4xxx"),
 
+    /* Other devices on the board: logic, memory controllers and trace buffers. */
+    FAMILY("at91sam9"), FAMILY("efinix"), FAMILY("etm_dummy"), FAMILY("gatemate"), FAMILY("gowin"),
+    FAMILY("intel"), FAMILY("jtagspi"), FAMILY("lattice"), FAMILY("str9x"), FAMILY("virtex2"),
+
     REFUSED("adapter gpio"), REFUSED("etb"), REFUSED("etm"), REFUSED("fast_load"),
     REFUSED("fast_load_image"), REFUSED("ipdbg"), REFUSED("pld"), REFUSED("svf"),
     REFUSED("target_request"), REFUSED("virt2phys"), REFUSED("xsvf"),
@@ -99,6 +103,8 @@ static const Command target_commands[] = {
 
     FAMILY("aarch64"), FAMILY("arc"), FAMILY("arm11"), FAMILY("arm7_9"), FAMILY("cache_config"),
     FAMILY("cortex_a"), FAMILY("cortex_r4"), FAMILY("esp32"), FAMILY("riscv"), FAMILY("xtensa"),
+    FAMILY("arm9"), FAMILY("arm920t"), FAMILY("cache"), FAMILY("esp"), FAMILY("mips32"),
+    FAMILY("xscale"),
 
     SKIPPED("arm core_state"), SKIPPED("arm disassemble"), SKIPPED("arm mcr"), SKIPPED("arm mrc"),
     SKIPPED("arm reg"), SKIPPED("itm"), SKIPPED("rtt"),

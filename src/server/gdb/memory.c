@@ -31,17 +31,6 @@ static bool read_memory(GdbRequest *request, GError **error)
     return true;
 }
 
-/* `load` comes this way too, so a write is checked, unless reading back could disturb a device. */
-static bool store(const GdbPeer *peer, uint64_t address, const void *bytes, size_t size,
-                  GError **error)
-{
-    if (size == 0)
-        return true;
-    if (size <= sizeof(uint64_t) && target_may_be_device(peer->target, address))
-        return target_write_memory(peer->target, address, ACCESS_WIDTH, bytes, size, error);
-    return board_load_memory(peer->service->target, address, bytes, size, error);
-}
-
 static bool write_memory(GdbRequest *request, GError **error)
 {
     GdbFields *fields = &request->fields;
@@ -53,8 +42,9 @@ static bool write_memory(GdbRequest *request, GError **error)
     if (binary ? gdb_fields_left(fields) != size
                : !gdb_take_hex(fields, bytes, size) || gdb_fields_left(fields))
         return gdb_fail_malformed(error);
-    return store(request->peer, address, binary ? (const void *)fields->next : bytes, size,
-                 error) &&
+    const void *data = binary ? (const void *)fields->next : bytes;
+    return (size == 0 ||
+            board_write_memory(request->peer->service->target, address, data, size, error)) &&
            gdb_reply_ok(request);
 }
 
@@ -80,7 +70,7 @@ static bool write_flash(GdbRequest *request, GError **error)
         board_fire(request->peer->service->target, "gdb-flash-write-start");
     request->peer->flash_stage = FLASH_WRITING;
     return board_load_memory(request->peer->service->target, address, (const uint8_t *)fields->next,
-                             gdb_fields_left(fields), error) &&
+                             gdb_fields_left(fields), &(bool){false}, error) &&
            gdb_reply_ok(request);
 }
 

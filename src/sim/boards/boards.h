@@ -4,7 +4,8 @@
 
 #include "sim/board.h"
 
-extern const BoardModel stm32f4_board;
+extern const BoardModel stm32f1_board, stm32f4_board, stm32g0_board, stm32u5_board;
+extern const BoardModel nrf52_board, psoc6_board, samd21_board;
 extern const BoardModel rp2040_board;
 extern const BoardModel rv32_board;
 extern const BoardModel rv64_board;

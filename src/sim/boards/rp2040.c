@@ -8,7 +8,7 @@
 
 static void add_memories(Board *board)
 {
-    rp_chip_add_memories(board, 2048, 264);
+    rp_chip_add_memories(board, 2048, 264, 0x40058000);
 }
 
 static void add_cores(Board *board)

@@ -8,7 +8,7 @@
 
 static void add_memories(Board *board)
 {
-    rp_chip_add_memories(board, 4096, 520);
+    rp_chip_add_memories(board, 4096, 520, 0x400D8000);
 }
 
 static void add_port(Board *board, unsigned address_bits)

@@ -41,12 +41,14 @@ static void write_boot_rom(uint8_t *rom)
     store_le(rom + ENTRY + sizeof code + 4, 4, VTOR);
 }
 
-void rp_chip_add_memories(Board *board, unsigned flash_kib, unsigned ram_kib)
+void rp_chip_add_memories(Board *board, unsigned flash_kib, unsigned ram_kib, uint32_t watchdog)
 {
     Bus *bus = board->bus;
     write_boot_rom(bus_add_memory(bus, REGION_ROM, ROM_BASE, 16 * KIB));
     memset(bus_add_memory(bus, REGION_ROM, FLASH_BASE, flash_kib * KIB), 0xFF, flash_kib * KIB);
     bus_add_memory(bus, REGION_RAM, RAM_BASE, ram_kib * KIB);
+    /* The watchdog only keeps what is written to it. */
+    bus_add_memory(bus, REGION_RAM, watchdog, 4 * KIB);
 }
 
 void rp_chip_add_core(Dp *dp, const CortexMModel *model, uint32_t ap_idr)

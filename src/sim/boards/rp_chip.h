@@ -6,7 +6,7 @@
 #include "sim/cortex_m/cortex_m.h"
 #include "sim/debug/dp.h"
 
-void rp_chip_add_memories(Board *board, unsigned flash_kib, unsigned ram_kib);
+void rp_chip_add_memories(Board *board, unsigned flash_kib, unsigned ram_kib, uint32_t watchdog);
 
 /* Adds the next core, behind a new access port of `dp`. */
 void rp_chip_add_core(Dp *dp, const CortexMModel *model, uint32_t ap_idr);

@@ -96,9 +96,9 @@ static void follow_rebuild(Top *top)
 
 static void render_warnings(GString *out, const Top *top, const TextStyle *style)
 {
-    g_auto(GStrv) doubts = symbol_doubts(top->intervals.head->data, top->live.symbols);
-    for (char **doubt = doubts; *doubt; doubt++)
-        append_line(out, style, INK_YELLOW, "%s", *doubt);
+    g_auto(GStrv) warnings = symbol_warnings(top->intervals.head->data, top->live.symbols);
+    for (char **warning = warnings; *warning; warning++)
+        append_line(out, style, INK_YELLOW, "%s", *warning);
     if (top->elf_failure)
         append_line(out, style, INK_YELLOW, "keeping the old names: %s", top->elf_failure->message);
 }

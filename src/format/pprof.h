@@ -26,7 +26,7 @@
 
 /* pprof prints every comment above every report, unless it starts with '#'. */
 #define EXTRAS_PREFIX "#ocdprof:"
-#define DOUBT_PREFIX "ocdprof warns: "
+#define WARNING_PREFIX "ocdprof warns: "
 
 /* Compressed. */
 GBytes *pprof_encode(const Profile *profile, const SaveOptions *options, GError **error);

@@ -231,12 +231,12 @@ static const char *find_extras(const Reader *reader)
     return NULL;
 }
 
-static void read_doubts(const Reader *reader, Symbols *symbols)
+static void read_warnings(const Reader *reader, Symbols *symbols)
 {
     for (size_t i = 0; i < reader->file->n_comments; i++) {
         const char *comment = string_at(reader, reader->file->comments[i]);
-        if (comment && g_str_has_prefix(comment, DOUBT_PREFIX))
-            symbols_embed_doubt(symbols, comment + strlen(DOUBT_PREFIX));
+        if (comment && g_str_has_prefix(comment, WARNING_PREFIX))
+            symbols_embed_doubt(symbols, comment + strlen(WARNING_PREFIX));
     }
 }
 
@@ -256,7 +256,7 @@ static bool read_profile(const Pprof__Profile *file, Profile *profile, Symbols *
         if (!read_sample(&reader, file->samples[i], profile, error))
             return false;
     profile->elapsed = file->nanoseconds;
-    read_doubts(&reader, symbols);
+    read_warnings(&reader, symbols);
     return (!extras || extras_apply(extras, profile, error)) && read_names(&reader, symbols, error);
 }
 

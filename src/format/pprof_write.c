@@ -262,10 +262,10 @@ static void put_comments(Writer *writer, const Profile *profile)
 {
     g_autofree char *extras = extras_encode(profile);
     put_comment(writer, extras);
-    g_auto(GStrv) doubts = symbol_doubts(profile, writer->symbols);
-    for (char **doubt = doubts; *doubt; doubt++) {
-        g_autofree char *safe = printable(*doubt); /* pprof prints it as it stands */
-        g_autofree char *comment = g_strconcat(DOUBT_PREFIX, safe, NULL);
+    g_auto(GStrv) warnings = symbol_warnings(profile, writer->symbols);
+    for (char **warning = warnings; *warning; warning++) {
+        g_autofree char *safe = printable(*warning); /* pprof prints it as it stands */
+        g_autofree char *comment = g_strconcat(WARNING_PREFIX, safe, NULL);
         put_comment(writer, comment);
     }
 }

@@ -27,9 +27,9 @@ GBytes *text_encode(const Profile *profile, const SaveOptions *options, GError *
         return NULL;
     GString *out = g_string_new(NULL);
     render_text(out, report, &(TextStyle){.top = ALL_ROWS});
-    g_auto(GStrv) doubts = symbol_doubts(profile, options->symbols);
-    for (char **doubt = doubts; *doubt; doubt++) {
-        g_autofree char *safe = printable(*doubt);
+    g_auto(GStrv) warnings = symbol_warnings(profile, options->symbols);
+    for (char **warning = warnings; *warning; warning++) {
+        g_autofree char *safe = printable(*warning);
         g_string_append_printf(out, "Warning: %s\n", safe);
     }
     return g_string_free_to_bytes(out);

@@ -7,6 +7,29 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static int compare_arcs(const void *left, const void *right)
+{
+    const ProfileArc *a = left, *b = right;
+    if (a->core != b->core)
+        return COMPARE(a->core, b->core);
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+}
+
+void arcs_coalesce(GArray *arcs)
+{
+    g_array_sort(arcs, compare_arcs);
+
+    ProfileArc *all = (ProfileArc *)arcs->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < arcs->len; i++) {
+        if (kept > 0 && compare_arcs(&all[kept - 1], &all[i]) == 0)
+            all[kept - 1].count += all[i].count;
+        else
+            all[kept++] = all[i];
+    }
+    g_array_set_size(arcs, kept);
+}
+
 void timing_add(ProfileTiming *sum, const ProfileTiming *other)
 {
     if (other->outermost > 0) {

@@ -93,7 +93,7 @@ static const Image *contradicted(const Symbols *symbols, const CodeWitness *witn
     return NULL;
 }
 
-static void compare_witnesses(const Profile *profile, const Symbols *symbols, GPtrArray *doubts)
+static void compare_witnesses(const Profile *profile, const Symbols *symbols, GPtrArray *warnings)
 {
     g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < profile->witnesses->len; i++) {
@@ -102,14 +102,14 @@ static void compare_witnesses(const Profile *profile, const Symbols *symbols, GP
         const Image *image = contradicted(symbols, witness, &address);
         if (image && g_hash_table_add(warned, (void *)image))
             g_ptr_array_add(
-                doubts,
+                warnings,
                 g_strdup_printf("%s is not what the target runs: its code differs at 0x%08" PRIx64
                                 ", so names and lines may be wrong",
                                 image->path, address));
     }
 }
 
-static void check_coverage(const Profile *profile, const Symbols *symbols, GPtrArray *doubts)
+static void check_coverage(const Profile *profile, const Symbols *symbols, GPtrArray *warnings)
 {
     double inside = 0, all = 0,
            enough = FEW_SAMPLES_PERCENT * (double)profile_samples(profile) / 100;
@@ -125,36 +125,36 @@ static void check_coverage(const Profile *profile, const Symbols *symbols, GPtrA
     }
     if (hottest && 100 * inside < FEW_SAMPLES_PERCENT * all)
         g_ptr_array_add(
-            doubts, g_strdup_printf(
-                        "the ELF holds next to none of the samples, which lie around 0x%08" PRIx64
-                        ": it is not what the target runs, or needs an offset (FILE@OFFSET)",
-                        hottest->key.stack[0]));
+            warnings, g_strdup_printf(
+                          "the ELF holds next to none of the samples, which lie around 0x%08" PRIx64
+                          ": it is not what the target runs, or needs an offset (FILE@OFFSET)",
+                          hottest->key.stack[0]));
 }
 
-GStrv symbol_doubts(const Profile *profile, const Symbols *symbols)
+GStrv symbol_warnings(const Profile *profile, const Symbols *symbols)
 {
-    GPtrArray *doubts = g_ptr_array_new();
+    GPtrArray *warnings = g_ptr_array_new();
     const GPtrArray *images = symbols_images(symbols);
     for (unsigned i = 0; i < images->len; i++) {
         const Image *image = g_ptr_array_index(images, i);
         if (image->debug_problem)
-            g_ptr_array_add(doubts, g_strdup(image->debug_problem));
+            g_ptr_array_add(warnings, g_strdup(image->debug_problem));
         if (image->functions->len == 0 && image->overlays->len == 0 &&
             image->rom_functions->len == 0)
-            g_ptr_array_add(doubts, g_strdup_printf("%s is stripped: without function symbols it "
-                                                    "gives only addresses",
-                                                    image->path));
+            g_ptr_array_add(warnings, g_strdup_printf("%s is stripped: without function symbols it "
+                                                      "gives only addresses",
+                                                      image->path));
     }
     if (images->len > 0) {
-        compare_witnesses(profile, symbols, doubts);
-        check_coverage(profile, symbols, doubts);
+        compare_witnesses(profile, symbols, warnings);
+        check_coverage(profile, symbols, warnings);
     } else {
         const GPtrArray *embedded = symbols_embedded_doubts(symbols);
         for (unsigned i = 0; i < embedded->len; i++)
-            g_ptr_array_add(doubts, g_strdup(embedded->pdata[i]));
+            g_ptr_array_add(warnings, g_strdup(embedded->pdata[i]));
     }
-    g_ptr_array_add(doubts, NULL);
-    return (GStrv)g_ptr_array_free(doubts, FALSE);
+    g_ptr_array_add(warnings, NULL);
+    return (GStrv)g_ptr_array_free(warnings, FALSE);
 }
 
 bool check_symbols_match(const Profile *profile, Symbols *symbols, GError **error)
@@ -164,8 +164,8 @@ bool check_symbols_match(const Profile *profile, Symbols *symbols, GError **erro
         if (!check_some_core_can_run(profile, g_ptr_array_index(images, i), error))
             return false;
 
-    g_auto(GStrv) doubts = symbol_doubts(profile, symbols);
-    for (char **doubt = doubts; *doubt; doubt++)
-        g_warning("%s", *doubt);
+    g_auto(GStrv) warnings = symbol_warnings(profile, symbols);
+    for (char **warning = warnings; *warning; warning++)
+        g_warning("%s", *warning);
     return true;
 }

@@ -21,7 +21,7 @@ const Image *main_program(const Profile *profile, const Symbols *symbols);
  * target, and one if they hold next to none of the samples. Without an ELF, those that came with
  * the embedded names. Free with g_strfreev().
  */
-GStrv symbol_doubts(const Profile *profile, const Symbols *symbols);
+GStrv symbol_warnings(const Profile *profile, const Symbols *symbols);
 
-/* Fails if an ELF is for an architecture that no core has, and else warns of the doubts. */
+/* Fails if an ELF is for an architecture that no core has, and else logs the warnings. */
 bool check_symbols_match(const Profile *profile, Symbols *symbols, GError **error);

@@ -43,7 +43,7 @@ json_t *json_summary(const Summary *summary);
 json_t *json_text(const char *text);
 json_t *json_measure(double value);
 
-/* Adds any doubts about the names, as "warnings". */
+/* Adds any warnings about the names, as "warnings". */
 void add_warnings(json_t *object, const Profile *profile, const Symbols *symbols);
 
 /* Appends `json`, indented, and a newline. */

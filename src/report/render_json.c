@@ -187,12 +187,12 @@ json_t *render_json(const Report *report, unsigned top)
 
 void add_warnings(json_t *object, const Profile *profile, const Symbols *symbols)
 {
-    g_auto(GStrv) doubts = symbol_doubts(profile, symbols);
-    if (!*doubts)
+    g_auto(GStrv) sentences = symbol_warnings(profile, symbols);
+    if (!*sentences)
         return;
     json_t *warnings = json_array();
-    for (char **doubt = doubts; *doubt; doubt++)
-        json_array_append_new(warnings, json_text(*doubt));
+    for (char **sentence = sentences; *sentence; sentence++)
+        json_array_append_new(warnings, json_text(*sentence));
     json_object_set_new(object, "warnings", warnings);
 }
 

@@ -17,7 +17,7 @@ enum {
 static const char procedures[] = "proc ocdprof::run {level script} {uplevel $level $script}\n"
                                  "proc ocdprof::run_file {level path text} {\n"
 #if JIM_VERSION >= 83
-                                 "    defer [list info script [info script]]\n"
+                                 "    lappend jim::defer [list info script [info script]]\n"
                                  "    info script $path\n"
 #endif
                                  "    uplevel $level [info source $text $path 1]\n"

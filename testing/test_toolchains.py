@@ -112,6 +112,17 @@ def test_a_handler_that_overrides_a_weak_alias_is_one_row(compiler, flags):
         ("fallback", "startup.c"), ("main", "startup.c"), ("tick", "tick.c")]
 
 
+def test_also_if_the_alias_is_in_assembly():
+    Path("startup.s").write_text(""".text; .thumb
+        .globl main; .type main, %function; main: bl tick; .size main, . - main
+        .type fallback, %function; fallback: b .; .size fallback, . - fallback
+        .weak tick; .thumb_set tick, fallback
+        """)
+    Path("tick.c").write_text("volatile int ticks; void tick(void) { ticks++; }")
+    rows = rows_everywhere(build(Path("startup.s").resolve(), Path("tick.c").resolve()))
+    assert sorted(row["name"] for row in rows) == ["fallback", "main", "tick"]
+
+
 def objcopy(*arguments):
     subprocess.run(["arm-none-eabi-objcopy", *arguments], check=True)
 

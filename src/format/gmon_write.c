@@ -222,7 +222,7 @@ static Writer lay_out(const ProfileCore *core, const SaveOptions *options)
         .pc_size = options->pc_size ? options->pc_size : native_size,
         .bucket_size = options->bucket_size ? options->bucket_size : DEFAULT_BUCKET_SIZE,
         .ticks_per_second = choose_ticks_per_second(core),
-        .thumb_bit = g_strcmp0(core->architecture, "arm") == 0,
+        .thumb_bit = arch_by_name(core->architecture) == &arch_arm,
     };
     writer.bucket_limit = highest_address(writer.pc_size) / writer.bucket_size;
     return writer;

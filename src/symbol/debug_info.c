@@ -210,15 +210,14 @@ bool debug_info_frames(DebugInfo *info, uint64_t address, FrameDetail detail, GA
     const Scope *scope = scope_index_find(info->scopes, address);
     if (!scope)
         return false;
-    /* An assembler describes each alias, with no source; the symbol table has the better name. */
-    bool has_function = scope->definition && !scope->unit->is_assembly;
-    const LineRow *row =
-        detail == FRAMES_WITH_LINES || !has_function ? row_at(info, scope->unit, address) : NULL;
+    const LineRow *row = detail == FRAMES_WITH_LINES || !scope->definition
+                             ? row_at(info, scope->unit, address)
+                             : NULL;
     if (row) {
         position->file = unit_file(info, &scope->unit->skeleton, row->file);
         position->line = row->line;
     }
-    if (!has_function)
+    if (!scope->definition)
         return false;
 
     for (Frame frame = *position; scope; scope = scope->caller) {
@@ -252,7 +251,7 @@ void debug_info_function_entries(DebugInfo *info, GArray *sites)
     for (unsigned i = 0; i < scopes->len; i++) {
         const Scope *scope = scopes->pdata[i];
         Site site = {.address = scope->entry + info->image->offset};
-        if (!scope->definition || scope->unit->is_assembly || is_fragment(info, scope) ||
+        if (!scope->definition || is_fragment(info, scope) ||
             !image_section(info->image, site.address))
             continue;
         site.function = described(info, scope->definition)->name;
@@ -331,9 +330,8 @@ void debug_info_find_line(DebugInfo *info, LineSearch *search)
         const Function *function = image_function(info->image, site.address);
         if (!function)
             continue;
-        site.function = scope->definition && !scope->unit->is_assembly
-                            ? described(info, scope->definition)->name
-                            : demangle(info->image->demangler, function->symbol);
+        site.function = scope->definition ? described(info, scope->definition)->name
+                                          : demangle(info->image->demangler, function->symbol);
         g_array_append_val(search->sites, site);
     }
 }

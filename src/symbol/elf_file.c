@@ -82,7 +82,6 @@ static void read_header(Image *image)
     GElf_Ehdr header;
     gelf_getehdr(image->elf, &header);
     image->arch = arch_by_elf_machine(header.e_machine);
-    image->architecture = image->arch->name;
     image->entry = header.e_entry + image->offset;
     image->address_size = gelf_fsize(image->elf, ELF_T_ADDR, 1, EV_CURRENT);
     image->code = (CodeReader){read_code, image, image->address_size};

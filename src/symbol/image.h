@@ -45,8 +45,7 @@ struct Image {
     char *path;
     uint64_t offset; /* added modulo 2^64 */
     const Arch *arch;
-    const char *architecture; /* arch->name, until its last user has changed */
-    unsigned address_size;    /* bytes */
+    unsigned address_size; /* bytes */
     Endian endian;
     uint64_t entry;
     CodeReader code;   /* for the decoders */

@@ -2,7 +2,6 @@ libocdprof_a_SOURCES += \
 	src/symbol/demangle.c src/symbol/demangle.h \
 	src/symbol/disassembly.c src/symbol/disassembly.h \
 	src/symbol/image.c src/symbol/image.h \
-	src/symbol/instruction_set.h \
 	src/symbol/scalar.c src/symbol/scalar.h \
 	src/symbol/sites.c src/symbol/sites.h \
 	src/symbol/sorted.h \

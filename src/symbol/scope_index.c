@@ -76,7 +76,7 @@ static bool is_discarded(const ScopeIndex *index, Dwarf_Die *die, const Position
     const char *name = die_linkage_name(die) ?: dwarf_diename(die);
     if (function && function->size == range->end)
         return tag == DW_TAG_subprogram && name && !is_symbol_at_zero(index->image, name);
-    return tag == DW_TAG_subprogram || !at->unit->is_assembly;
+    return !at->unit->is_assembly;
 }
 
 static Scope *add_scope(ScopeIndex *index, Dwarf_Die *die, const Position *at, uint64_t address)
@@ -268,7 +268,12 @@ ScopeIndex *scope_index_new(Dwarf *dwarf, const Image *image)
         g_hash_table_remove_all(index->lambdas);
         Position at = {.unit = unit, .qualifier = ""};
         add_ranges(index, &unit->skeleton, &at);
-        walk_children(index, &unit->die, at);
+        /*
+         * An assembler describes each alias as a function, and a weak one then lands on the code
+         * that overrides it. The symbol table has the better names.
+         */
+        if (!unit->is_assembly)
+            walk_children(index, &unit->die, at);
     }
     link_ranges(index->ranges);
     return index;

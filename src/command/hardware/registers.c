@@ -43,7 +43,7 @@ static bool list_registers(Call *call, Target *core, GError **error)
 {
     if (!target_poll(core, error))
         return false;
-    call_print(call, "===== %s registers", core->architecture ?: "unknown");
+    call_print(call, "===== %s registers", arch_name(core->arch));
     for (unsigned i = 0; i < core->registers->len; i++) {
         const Register *reg = register_at(core, i);
         if (core->state != TARGET_HALTED) {

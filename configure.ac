@@ -47,11 +47,10 @@ AC_DEFUN([OCDPROF_OPTIONAL], [
     [AC_MSG_NOTICE([building without $1: no $4])])
   AM_CONDITIONAL([HAVE_$2], [test $found = yes])
 ])
-OCDPROF_OPTIONAL([libusb], [LIBUSB], [libusb-1.0], [CMSIS-DAP v2 and ST-Link probes])
+OCDPROF_OPTIONAL([libusb], [LIBUSB], [libusb-1.0], [CMSIS-DAP v2, ST-Link and J-Link probes])
 OCDPROF_OPTIONAL([hidapi], [HIDAPI], [hidapi-hidraw], [CMSIS-DAP v1 probes])
-AS_IF([test "$with_libusb" = no], [: "${with_libftdi=no}" "${with_libjaylink=no}"])
+AS_IF([test "$with_libusb" = no], [: "${with_libftdi=no}"])
 OCDPROF_OPTIONAL([libftdi], [LIBFTDI], [libftdi1 libusb-1.0], [FTDI probes])
-OCDPROF_OPTIONAL([libjaylink], [LIBJAYLINK], [libjaylink libusb-1.0], [J-Link probes])
 OCDPROF_OPTIONAL([libdw], [LIBDW], [libdw libelf], [symbols from ELF files])
 OCDPROF_OPTIONAL([unicorn], [UNICORN], [unicorn >= 2 libelf], [ocdprof-sim])
 

@@ -123,6 +123,17 @@ def test_adiv6_is_detected_and_its_ports_are_found(start_sim, board, table_high)
         wait_until(lambda: sim.truth(0)["state"] == "halted")
 
 
+@pytest.mark.parametrize("driver", ["cmsis-dap", "remote_bitbang"])
+def test_adiv6_over_jtag(start_sim, driver):
+    """Its OK is what CMSIS-DAP firmware takes for a fault."""
+    sim = start_sim(firmware("dual", board="rp2350"), board="rp2350-wide")
+    with Server(*sim.adapter_commands(driver, "jtag"),
+                "jtag newtap chip cpu -irlen 4; dap create chip.dap -chain-position chip.cpu",
+                "target create chip.cm0 cortex_m -dap chip.dap -ap-num 0x2000") as server:
+        server.rpc("mww 0x20001000 0x1234; halt")
+        assert (sim.peek(0x20001000), sim.truth(0)["state"]) == (0x1234, "halted")
+
+
 def test_adiv6_where_it_cannot_work(usb, sim):
     assert "remove -adiv6" in batch(*sim.adapter_commands(), OWN_FILE, "init", status=1).stderr
     probe = usb.attach("stlink-v3", "dual", board="rp2350")

@@ -53,6 +53,12 @@ static bool wake_swd(Dap *dap, GError **error)
     return false;
 }
 
+static bool says_adiv6(const Dap *dap)
+{
+    return on_jtag(dap) ? (dap->id & ADIV6_IDCODE_MASK) == ADIV6_IDCODE
+                        : DPIDR_VERSION(dap->id) >= ADIV6_DP_VERSION;
+}
+
 static bool address_tap(Dap *dap, GError **error)
 {
     if (host_drives_wire(dap))
@@ -78,6 +84,7 @@ static bool wake_jtag(Dap *dap, GError **error)
     if (!dap->tap->enabled)
         return fail(error, ERROR_STATE, "TAP %s is disabled", dap->tap->name);
     dap->id = dap->tap->idcode;
+    dap->adiv6 |= says_adiv6(dap); /* it decides how the first transfer is made */
     /* A reset makes a router drop the TAPs that it has enabled, so do without one if possible. */
     bool in_step = chain->opening == chain->adapter->openings;
     return (in_step || jtag_chain_reset(chain, error)) && address_tap(dap, error);
@@ -122,12 +129,6 @@ static bool power_up(Dap *dap, GError **error)
             return fail(error, ERROR_TIMEOUT, "the chip's debug logic does not power up");
     }
     return true;
-}
-
-static bool says_adiv6(const Dap *dap)
-{
-    return on_jtag(dap) ? (dap->id & ADIV6_IDCODE_MASK) == ADIV6_IDCODE
-                        : DPIDR_VERSION(dap->id) >= ADIV6_DP_VERSION;
 }
 
 static bool learn_version(Dap *dap, GError **error)

@@ -30,9 +30,10 @@ static inline bool on_jtag(const Dap *dap)
     return dap_adapter(dap)->transport == TRANSPORT_JTAG;
 }
 
+/* CMSIS-DAP firmware takes the OK of an ADIv6 JTAG-DP for a fault. */
 static inline bool host_drives_wire(const Dap *dap)
 {
-    return !dap_adapter(dap)->driver->transfers;
+    return !dap_adapter(dap)->driver->transfers || (on_jtag(dap) && dap->adiv6);
 }
 
 static inline bool probe_runs_port(const Dap *dap)

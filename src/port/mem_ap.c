@@ -65,6 +65,11 @@ void mem_ap_free(MemAp *ap)
     g_free(ap);
 }
 
+Dap *mem_ap_dap(const MemAp *ap)
+{
+    return ap->dap;
+}
+
 Adapter *mem_ap_adapter(const MemAp *ap)
 {
     return dap_adapter(ap->dap);

@@ -32,6 +32,7 @@ bool mem_ap_find_apb(Dap *dap, uint64_t *number, GError **error);
 /* Checks that it exists and is enabled. Accesses become Non-secure if it allows no others. */
 bool mem_ap_examine(MemAp *ap, GError **error);
 
+Dap *mem_ap_dap(const MemAp *ap);
 Adapter *mem_ap_adapter(const MemAp *ap);
 
 /* The bus attributes in CSW. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How long accesses take on the wire, which is how long a batch holds a core halted. */
+#include "port/dap_state.h"
 #include "port/mem_ap.h"
 
 #define TIMING_SPAN (16 * MILLISECOND)
@@ -67,5 +68,5 @@ double mem_ap_transfers_across(const MemAp *ap, unsigned between)
     if (adapter->transport == TRANSPORT_SWD) /* the run of reads ends with RDBUFF */
         return accesses + 1;
     /* A probe that handles JTAG itself fetches RDBUFF too, which takes two scans of the IR. */
-    return accesses + (adapter->driver->transfers ? 1.7 : 0);
+    return accesses + (host_drives_wire(mem_ap_dap(ap)) ? 0 : 1.7);
 }

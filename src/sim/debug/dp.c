@@ -39,6 +39,30 @@ unsigned dp_version(const Dp *dp)
     return field(dp->model.dpidr, 15, 12);
 }
 
+/* From version 3 on, DPIDR's address is banked too. */
+enum {
+    BANK_DPIDR,
+    BANK_DPIDR1,
+    BANK_BASEPTR0,
+    BANK_BASEPTR1,
+};
+
+uint32_t dp_read_identity(const Dp *dp)
+{
+    switch (dp_version(dp) >= 3 ? dp->select & 0xF : BANK_DPIDR) {
+    case BANK_DPIDR:
+        return dp->model.dpidr;
+    case BANK_DPIDR1:
+        return dp->model.address_bits;
+    case BANK_BASEPTR0:
+        return (uint32_t)root_bus_table(dp) | 1;
+    case BANK_BASEPTR1:
+        return root_bus_table(dp) >> 32;
+    default:
+        return 0;
+    }
+}
+
 uint32_t dp_read_ctrl_stat(const Dp *dp)
 {
     bool settled = dp->board->timeline.now >= dp->powered_at;

@@ -41,6 +41,9 @@ Dp *dp_new(Board *board, const DpModel *model);
 /* Version 3 is ADIv6's. */
 unsigned dp_version(const Dp *dp);
 
+/* The register at address 0. */
+uint32_t dp_read_identity(const Dp *dp);
+
 uint32_t dp_read_ctrl_stat(const Dp *dp);
 
 /* Leaves the sticky flags alone: the two protocols clear them differently. */

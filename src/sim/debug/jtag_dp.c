@@ -14,12 +14,15 @@ enum {
 enum {
     SCAN_LENGTH = 35,
     RESPONSE_WAIT = 1,
-    RESPONSE_OK_OR_FAULT = 2,
+    RESPONSE_OK_OR_FAULT = 2, /* in ADIv6, only a fault */
+    RESPONSE_ADIV6_OK = 4,
 };
 
 enum {
+    IDENTITY = 0x0,
     CTRL_STAT = 0x4,
     SELECT = 0x8,
+    BANK_SELECT1 = 5,
 };
 
 typedef struct {
@@ -44,7 +47,9 @@ static unsigned capture(void *self, uint32_t instruction, uint64_t *value)
         *value = (uint64_t)POISON << 3 | RESPONSE_WAIT;
         dp_note_overrun(dp);
     } else {
-        *value = (uint64_t)dp->result << 3 | RESPONSE_OK_OR_FAULT;
+        bool is_adiv6_ok = dp_version(dp) >= 3 && !(dp->ctrl_stat & STAT_STICKYERR);
+        *value =
+            (uint64_t)dp->result << 3 | (is_adiv6_ok ? RESPONSE_ADIV6_OK : RESPONSE_OK_OR_FAULT);
         dp->result = POISON;
         dp->outstanding = port->discards = false;
     }
@@ -53,7 +58,13 @@ static unsigned capture(void *self, uint32_t instruction, uint64_t *value)
 
 static void access_dp(Dp *dp, unsigned address, bool write, uint32_t data)
 {
-    if (!write && address == CTRL_STAT) {
+    bool is_adiv6 = dp_version(dp) >= 3;
+    if (is_adiv6 && !write && address == IDENTITY) {
+        dp->result = dp_read_identity(dp);
+    } else if (is_adiv6 && write && address == CTRL_STAT && (dp->select & 0xF) == BANK_SELECT1) {
+        dp->select1 = data;
+        dp->select1_written = true;
+    } else if (!write && address == CTRL_STAT) {
         dp->result = dp_read_ctrl_stat(dp) & ~(STAT_READOK | STAT_WDATAERR);
     } else if (!write) {
         dp->result = address == SELECT ? dp->select : 0;

@@ -25,14 +25,6 @@ enum {
     BANK_SELECT1 = 5,
 };
 
-/* From version 3 on, DPIDR's address is banked too. */
-enum {
-    BANK_DPIDR,
-    BANK_DPIDR1,
-    BANK_BASEPTR0,
-    BANK_BASEPTR1,
-};
-
 enum {
     ABORT_DAPABORT = 1 << 0,
     ABORT_STKERRCLR = 1 << 2,
@@ -104,29 +96,13 @@ static uint32_t read_banked(const SwDp *port)
     }
 }
 
-static uint32_t read_identity(const Dp *dp)
-{
-    switch (dp_version(dp) >= 3 ? bank(dp) : BANK_DPIDR) {
-    case BANK_DPIDR:
-        return dp->model.dpidr;
-    case BANK_DPIDR1:
-        return dp->model.address_bits;
-    case BANK_BASEPTR0:
-        return (uint32_t)root_bus_table(dp) | 1;
-    case BANK_BASEPTR1:
-        return root_bus_table(dp) >> 32;
-    default:
-        return 0;
-    }
-}
-
 static uint32_t read_register(SwDp *port)
 {
     Dp *dp = port->dp;
     switch (port->request) {
     case READ_DPIDR:
         port->awaits_dpidr = false;
-        return read_identity(dp);
+        return dp_read_identity(dp);
     case READ_CTRL_STAT:
         return read_banked(port);
     case READ_RESEND:

@@ -15,7 +15,7 @@ enum {
     CLOCK_RELEASE = 1 << 2, /* SWD only: the probe does not drive SWDIO */
     CLOCK_CAPTURE = 1 << 3, /* CLOCK_IN is wanted */
     CLOCK_IN = 1 << 4,      /* set by the driver: TDO, or SWDIO, was high before the rising edge */
-    CLOCK_PAUSE = 1 << 5,   /* JTAG only: it only passes time, so the probe may wait instead */
+    CLOCK_DELAY = 1 << 5,   /* JTAG only: it only passes time, so the probe may wait instead */
 };
 
 typedef struct {

@@ -19,7 +19,7 @@ libocdprof_a_SOURCES += \
 
 if HAVE_LIBUSB
 libocdprof_a_SOURCES += \
-	src/adapter/burst.c src/adapter/burst.h \
+	src/adapter/usb_frames.c src/adapter/usb_frames.h \
 	src/adapter/worker.c src/adapter/worker.h \
 	src/adapter/jlink/command.c \
 	src/adapter/jlink/cycles.c \

@@ -111,7 +111,7 @@ static void encode(Dmi *dmi, Job *job, size_t most_cycles)
     for (; index < job->batch->accesses->len && clocks->cycles->len < most_cycles; index++) {
         const Access *access = batch_access(job->batch, index);
         if (access->kind == ACCESS_DELAY)
-            clocks_repeat(clocks, CLOCK_PAUSE,
+            clocks_repeat(clocks, CLOCK_DELAY,
                           1 + adapter_cycles_in(dmi_adapter(dmi), access->value));
         else if (access->kind == ACCESS_SPIN)
             jtag_idle(clocks, access->count);

@@ -14,7 +14,7 @@ enum {
 /* The flags that must stay the same throughout a run of each command. */
 static uint8_t run_mask(uint8_t id)
 {
-    return id == DAP_JTAG_SEQUENCE ? CLOCK_TMS | CLOCK_CAPTURE | CLOCK_PAUSE : CLOCK_RELEASE;
+    return id == DAP_JTAG_SEQUENCE ? CLOCK_TMS | CLOCK_CAPTURE | CLOCK_DELAY : CLOCK_RELEASE;
 }
 
 static bool run_captures(uint8_t id, uint8_t cycle)
@@ -41,15 +41,15 @@ static bool decode_runs(const Command *command, void *owner, const uint8_t *repl
 
 /*
  * A delay takes a few bytes, where idle cycles would fill packet after packet. A core may stand
- * halted between two pauses, so those cycles share the delay's packet if they fit. Returns how many
- * cycles the pause has.
+ * halted between two delays, so those cycles share the delay's packet if they fit. Returns how many
+ * cycles the delay has.
  */
-static size_t add_pause(Probe *probe, const Clocks *clocks, size_t start)
+static size_t add_delay_cycles(Probe *probe, const Clocks *clocks, size_t start)
 {
-    size_t cycles = clocks_run_length(clocks, start, CLOCK_PAUSE, SIZE_MAX);
+    size_t cycles = clocks_run_length(clocks, start, CLOCK_DELAY, SIZE_MAX);
     size_t size = DAP_DELAY_SIZE + HEADER_SIZE;
     for (size_t at = start + cycles, length;
-         at < clocks->cycles->len && !(clocks->cycles->data[at] & CLOCK_PAUSE); at += length) {
+         at < clocks->cycles->len && !(clocks->cycles->data[at] & CLOCK_DELAY); at += length) {
         length = clocks_run_length(clocks, at, run_mask(DAP_JTAG_SEQUENCE), LONGEST_RUN);
         size += 1 + (length + 7) / 8;
     }
@@ -63,8 +63,8 @@ static void add_runs(Probe *probe, uint8_t id, const Clocks *clocks)
     Channel *channel = probe->channel;
     Command *open = NULL;
     for (size_t at = 0, length; at < clocks->cycles->len; at += length) {
-        if (clocks->cycles->data[at] & CLOCK_PAUSE) {
-            length = add_pause(probe, clocks, at);
+        if (clocks->cycles->data[at] & CLOCK_DELAY) {
+            length = add_delay_cycles(probe, clocks, at);
             open = NULL;
             continue;
         }

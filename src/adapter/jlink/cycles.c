@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Cycles as bit vectors. The probe takes one call at a time, and the clock stops between two. */
-#include "adapter/burst.h"
 #include "adapter/jlink/probe.h"
+#include "adapter/usb_frames.h"
 
 /* No transfer has this many idle cycles in a row: they are a pause. */
 #define PAUSE_CYCLES 128
@@ -61,7 +61,7 @@ static size_t call_length(const JLink *link, const Clocks *clocks, size_t positi
     const uint8_t *cycles = clocks->cycles->data + position;
     size_t count = MIN(link->max_cycles, adapter_cycles_in(&link->adapter, LONGEST_CALL));
     if (clocks->sampling)
-        count = burst_length(count, 1.0 / link->adapter.clock_hz, link->device->frame);
+        count = fit_to_frames(count, 1.0 / link->adapter.clock_hz, link->device->frame);
     if (count >= clocks->cycles->len - position)
         return clocks->cycles->len - position;
     size_t in_pause = clocks->sampling ? 0 : end_in_pause(cycles, count);

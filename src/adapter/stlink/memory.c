@@ -4,9 +4,9 @@
  * consecutive addresses, a stream for one address many times, and a list for scattered words.
  * Old firmware has neither streams nor lists, and takes a round trip for each word.
  */
-#include "adapter/burst.h"
 #include "adapter/stlink/probe.h"
 #include "adapter/transfer.h"
+#include "adapter/usb_frames.h"
 #include "base/bytes.h"
 
 #include <math.h>
@@ -186,7 +186,7 @@ static bool read_stream(Job *job, const Access *access, GError **error)
     uint8_t data[MAX_STREAM_WORDS * WORD];
     for (size_t left = access->count, count; left > 0; left -= count) {
         count = access->kind == ACCESS_SAMPLE
-                    ? burst_length(MAX_STREAM_WORDS, transfer_seconds(job), job->link->usb_frame)
+                    ? fit_to_frames(MAX_STREAM_WORDS, transfer_seconds(job), job->link->usb_frame)
                     : MAX_STREAM_WORDS;
         count = MIN(count, left);
         if (!move_block(job, DEBUG_READ_STREAM, false, access->address, data, count * WORD, error))

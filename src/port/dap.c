@@ -60,30 +60,30 @@ bool dap_collect_plain(Dap *dap, Batch *batch, GError **error)
 
 /* Batches. */
 
-/* Whether all that the port needs is to be picked again, from among those on its SWD line. */
-static bool is_only_deselected(const Dap *dap)
+/* Whether the port needs nothing, except perhaps to be selected among those on its SWD line. */
+static bool is_ready_on_multidrop(const Dap *dap)
 {
     const Adapter *adapter = dap_adapter(dap);
     return dap->multidrop && !on_jtag(dap) && dap->state->recovery == RECOVER_NOTHING &&
-           adapter->is_open && dap->state->opening == adapter->openings &&
-           adapter->addressed_port && adapter->addressed_port != dap;
+           adapter->is_open && dap->state->opening == adapter->openings && adapter->addressed_port;
 }
 
-/* It has kept its power and its AP registers, so this takes one round trip. */
-static Batch *begin_with_switch(Dap *dap, GError **error)
+/* Where the host deals with WAIT, selecting a port would clear the overrun that holds back the
+ * batches behind a refused one. */
+bool dap_shares_pipeline(const Dap *dap, const Dap *other)
 {
-    Adapter *adapter = dap_adapter(dap);
-    g_autoptr(Clocks) clocks = clocks_new();
+    return dap == other || (dap_adapter(dap) == dap_adapter(other) && !host_drives_wire(dap) &&
+                            is_ready_on_multidrop(dap) && is_ready_on_multidrop(other));
+}
+
+/* The port has kept its power and its AP registers, so nothing has to be waited for. */
+static Batch *begin_with_selection(Dap *dap)
+{
+    Clocks *clocks = dap->state->next_selection = clocks_new();
     swd_line_reset(clocks);
     swd_select_target(clocks, dap->target_select);
-    adapter->addressed_port = NULL;
-    GError *failure = NULL;
-    if (!adapter_run_clocks(adapter, clocks, &failure)) {
-        dap_note_failure(dap, failure);
-        g_propagate_error(error, failure);
-        return NULL;
-    }
-    adapter->addressed_port = dap;
+    dap_adapter(dap)->driver->clocks->submit(dap_adapter(dap), clocks);
+    dap_adapter(dap)->addressed_port = dap;
     dap->state->select = SELECT_UNKNOWN;
 
     /* A line reset must be followed by this read, and may count as an overrun. */
@@ -95,8 +95,8 @@ static Batch *begin_with_switch(Dap *dap, GError **error)
 
 Batch *dap_begin(Dap *dap, GError **error)
 {
-    if (is_only_deselected(dap))
-        return begin_with_switch(dap, error);
+    if (is_ready_on_multidrop(dap) && dap_adapter(dap)->addressed_port != dap)
+        return begin_with_selection(dap);
     return dap_prepare(dap, error) ? batch_new() : NULL;
 }
 
@@ -139,6 +139,7 @@ void dap_submit(Dap *dap, Batch *batch)
             select_banks(dap, batch, 0);
         batch_read(batch, DP_CTRL_STAT);
     }
+    g_queue_push_tail(&dap->state->selections, g_steal_pointer(&dap->state->next_selection));
     dap_submit_plain(dap, batch);
 }
 
@@ -153,8 +154,13 @@ static bool check_status(Batch *batch, GError **error)
 
 bool dap_collect(Dap *dap, Batch *batch, GError **error)
 {
+    Adapter *adapter = dap_adapter(dap);
     GError *failure = NULL;
-    if (dap_collect_plain(dap, batch, &failure) &&
+    g_autoptr(Clocks) selection = g_queue_pop_head(&dap->state->selections);
+    bool selected = !selection || adapter->driver->clocks->collect(adapter, selection, &failure);
+    if (!selected)
+        adapter->addressed_port = NULL;
+    if (dap_collect_plain(dap, batch, selected ? &failure : NULL) && selected &&
         (!ends_with_status(dap) || check_status(batch, &failure)))
         return true;
     if (ends_with_status(dap)) /* there is no telling which words came before a fault */

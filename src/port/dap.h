@@ -67,6 +67,9 @@ uint64_t dap_select_ap(Dap *dap, Batch *batch, uint64_t ap, unsigned reg);
 void dap_submit(Dap *dap, Batch *batch);
 bool dap_collect(Dap *dap, Batch *batch, GError **error);
 
+/* Whether a batch for `other` may be submitted now, while those of `dap` are in flight. */
+bool dap_shares_pipeline(const Dap *dap, const Dap *other);
+
 /* For a probe that runs the port by itself: recovers if need be; notes a failure. */
 bool dap_prepare(Dap *dap, GError **error);
 void dap_note_failure(Dap *dap, const GError *failure);

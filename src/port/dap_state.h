@@ -22,7 +22,10 @@ struct DapState {
     bool ever_connected, found_powered;
     uint64_t select, select1;
     WireDp *wire_dp;
-    GHashTable *mem_aps; /* by number */
+    /* Multi-drop: the cycles that select this port before a batch, or NULL if it needs none. */
+    Clocks *next_selection; /* of the batch that is being built */
+    GQueue selections;      /* of those that are submitted */
+    GHashTable *mem_aps;    /* by number */
 };
 
 static inline bool on_jtag(const Dap *dap)

@@ -12,7 +12,7 @@ from harness.gmon import ARM
 from harness.ocdprof import environment, run
 from harness.paths import OCDPROF
 from harness.profile_files import SECOND, Capture, Sample, flat
-from harness.reports import board_flags, in_groups, percents, report
+from harness.reports import board_flags, build, in_groups, instructions, percents, report
 from harness.sampling import sample, serve
 
 MAIN, PARSE, SEND, MEMCPY, ISR = range(0x1000, 0x6000, 0x1000)
@@ -90,6 +90,16 @@ def test_annotate_selects_too(sim):
     file = Capture([stack(30, heavy), stack(70, heavy + 2, task=b"log")]).write()
     assert "heavy: 100.00%, 0.0300 s" in run("annotate", file, "heavy", "-e", sim.elf,
                                              *only("task=net")).stdout
+
+
+def test_a_page_finds_moved_sources():
+    Path("built").mkdir()
+    Path("built/main.c").write_text("int main(void) { return 0; } /* a telling remark */\n")
+    elf = build(Path("built/main.c").absolute())
+    Path("built").rename("elsewhere")
+    run("convert", flat(dict.fromkeys(instructions(elf), 9)).write(), "-e", elf, "-o", "p.html",
+        "--source-map", f"{Path.cwd()}/built=elsewhere")
+    assert "a telling remark" in Path("p.html").read_text()
 
 
 def test_live_rankings_select_too(sim):

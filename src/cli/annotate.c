@@ -16,32 +16,16 @@ static const Synopsis synopsis = {
     2,
 };
 
-static bool add_source_rule(void *rules, const OptionValue *value, GError **error)
-{
-    g_ptr_array_add(rules, (char *)value->text);
-    return strchr(value->text, '=') ||
-           fail(error, ERROR_INVALID, "-source-map needs OLD=NEW, not '%s'", value->text);
-}
-
-static const Option source_options[] = {
-    {"-source-map", "OLD=NEW", add_source_rule, NULL, "where the sources are now; may be repeated",
-     0},
-    {0},
-};
-
 static int annotate_file(int argc, char **argv, GError **error)
 {
     ElfList elves = {0};
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     Query query = {0};
-    const FlagSet sets[] = {{elf_options, &elves, "e"},
-                            {only_options, &query, NULL},
-                            {source_options, rules, NULL},
-                            {0}};
+    const FlagSet sets[] = {
+        {elf_options, &elves, "e"}, {only_options, &query, NULL}, source_map_flags(rules), {0}};
     g_auto(GStrv) words = invocation_parse(argc, argv, &synopsis, sets, error);
     g_autoptr(Symbols) symbols = words ? symbols_open(elves.files, error) : NULL;
-    for (unsigned i = 0; symbols && i < rules->len; i++)
-        symbols_map_sources(symbols, rules->pdata[i]);
+    map_sources(symbols, rules);
     g_autoptr(Profile) profile =
         symbols ? format_load((const char *[]){words[0], NULL}, symbols, error) : NULL;
 

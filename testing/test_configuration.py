@@ -238,3 +238,8 @@ def test_router_handlers_change_the_chain(sim):
         server.rpc("irscan chip.cpu 0xe -endstate IRPAUSE; mww 0x20001000 7")
         assert sim.peek(0x20001000) == 7
         assert "does not follow" in server.rpc.error_of("pathmove IDLE DRPAUSE")
+
+
+def test_commands_for_logic_beside_a_core_are_accepted():
+    assert answers("pld create fpga virtex2; virtex2 set_user_codes fpga 1 2",
+                   "intel set_bscan fpga 603") == ["", ""]

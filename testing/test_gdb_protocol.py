@@ -128,3 +128,16 @@ def test_keep_alives_flow_until_an_interrupt(sim, command):
             assert Path("gmon.out").exists()
         else:
             assert reply == "E01" and "interrupted" in remote.console
+
+
+def test_a_write_to_peripherals_reads_nothing(sim, remote):
+    sim.clear()
+    assert remote("M40010000,10:" + "00" * 12 + "01020304") == "OK"
+    assert (sim.peek(0x4001000C), sim.truth()["peripheral_reads"]) == (0x04030201, 0)
+
+
+def test_a_write_to_flash_is_only_compared(sim, remote):
+    held = remote("m8000000,4")
+    assert remote(f"M8000000,4:{held}") == "OK"
+    assert remote("M8000000,4:00000000").startswith("E")
+    assert sim.peek(0x40023C0C) == 0, "FLASH_SR has an error flag"

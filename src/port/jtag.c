@@ -86,7 +86,7 @@ void jtag_scan_ir(Clocks *clocks, const JtagTap *tap, uint64_t instruction)
         if (other == tap)
             clocks_send(clocks, 0, instruction, tap->ir_length);
         else if (other->enabled)
-            clocks_repeat(clocks, CLOCK_OUT, other->ir_length);
+            clocks_send(clocks, 0, other->ir_bypass ?: UINT64_MAX, other->ir_length);
     }
     leave_shift(clocks);
 }

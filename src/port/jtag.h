@@ -12,6 +12,7 @@ typedef struct {
     char *name; /* CHIP.TAP */
     unsigned ir_length;
     uint32_t ir_capture, ir_mask;
+    uint64_t ir_bypass;   /* the BYPASS instruction; 0 for the standard's, all ones */
     GArray *expected_ids; /* uint32_t; 0 matches any */
     bool ignore_version;
     bool enabled;    /* a router may have taken it out of the chain */

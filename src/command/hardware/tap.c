@@ -11,6 +11,7 @@ typedef enum {
     TAP_OPTION_IR_LENGTH,
     TAP_OPTION_IR_CAPTURE,
     TAP_OPTION_IR_MASK,
+    TAP_OPTION_IR_BYPASS,
     TAP_OPTION_EXPECTED_ID,
 } TapNumber;
 
@@ -32,6 +33,9 @@ static bool set_number(void *object, const OptionValue *value, GError **error)
         break;
     case TAP_OPTION_IR_MASK:
         tap->ir_mask = number;
+        break;
+    case TAP_OPTION_IR_BYPASS:
+        tap->ir_bypass = wide;
         break;
     case TAP_OPTION_EXPECTED_ID:
         g_array_append_val(tap->expected_ids, number);
@@ -64,6 +68,7 @@ static const Option tap_options[] = {
     {"-irlen", "BITS", set_number, NULL, NULL, TAP_OPTION_IR_LENGTH},
     {"-ircapture", "VALUE", set_number, NULL, NULL, TAP_OPTION_IR_CAPTURE},
     {"-irmask", "MASK", set_number, NULL, NULL, TAP_OPTION_IR_MASK},
+    {"-ir-bypass", "INSTRUCTION", set_number, NULL, NULL, TAP_OPTION_IR_BYPASS},
     {"-expected-id", "ID", set_number, NULL, NULL, TAP_OPTION_EXPECTED_ID},
     {"-enable", NULL, set_enabled, NULL, NULL, true},
     {"-disable", NULL, set_enabled, NULL, NULL, false},

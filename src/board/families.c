@@ -16,10 +16,10 @@
 
 /* clang-format off */
 #define DEV_ID(dbgmcu) {dbgmcu, 0xFFF}
-#define SLEEP_STOP_STANDBY(dbgmcu) {dbgmcu + 4, 0x7}
-#define STOP_STANDBY(dbgmcu) {dbgmcu + 4, 0x6}
+#define SLEEP_STOP_STANDBY(dbgmcu) {(dbgmcu) + 4, 0x7}
+#define STOP_STANDBY(dbgmcu) {(dbgmcu) + 4, 0x6}
 #define WATCHDOGS(address) {address, 3 << 11}
-#define DBG_CLOCK(offset, bit) {0x40021000 + offset, 1u << bit} /* in the RCC */
+#define DBG_CLOCK(offset, bit) {0x40021000 + (offset), 1u << (bit)} /* in the RCC */
 
 #define LIKE_F1 {{DBG_M3 + 4, 0x307}}
 #define LIKE_F4 {SLEEP_STOP_STANDBY(DBG_M3), WATCHDOGS(DBG_M3 + 8)}

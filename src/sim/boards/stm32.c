@@ -200,7 +200,7 @@ static void add_cores(Board *board)
 
 #define BOARD(board_name, ...)                                                                     \
     {                                                                                              \
-        .name = board_name, .elf_machine = EM_ARM, .add_memories = add_memories,                   \
+        .name = (board_name), .elf_machine = EM_ARM, .add_memories = add_memories,                 \
         .add_cores = add_cores, .details = &(const Family)                                         \
         {                                                                                          \
             __VA_ARGS__                                                                            \

@@ -94,7 +94,8 @@ static void add_samd21(Board *board)
 
 #define BOARD(board_name, add)                                                                     \
     {                                                                                              \
-        .name = board_name, .elf_machine = EM_ARM, .add_memories = add_memories, .add_cores = add  \
+        .name = (board_name), .elf_machine = EM_ARM, .add_memories = add_memories,                 \
+        .add_cores = (add)                                                                         \
     }
 
 const BoardModel nrf52_board = BOARD("nrf52", add_nrf52);

@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc \
 	-DBINDIR='"$(bindir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(GLIB_CFLAGS) $(TELNET_CFLAGS) $(FORMAT_CFLAGS) $(LIBDW_CFLAGS) $(UNICORN_CFLAGS) \
-	$(LIBUSB_CFLAGS) $(HIDAPI_CFLAGS) $(LIBFTDI_CFLAGS) $(LIBJAYLINK_CFLAGS)
+	$(LIBUSB_CFLAGS) $(HIDAPI_CFLAGS) $(LIBFTDI_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
 # Everything but main(), so that the fuzzers link what the program links.
@@ -9,7 +9,7 @@ noinst_LIBRARIES = libocdprof.a
 libocdprof_a_SOURCES =
 nodist_libocdprof_a_SOURCES =
 LDADD = libocdprof.a $(GLIB_LIBS) $(JIM_LIBS) $(TELNET_LIBS) $(FORMAT_LIBS) $(LIBDW_LIBS) \
-	$(IBERTY_LIBS) $(LIBUSB_LIBS) $(HIDAPI_LIBS) $(LIBFTDI_LIBS) $(LIBJAYLINK_LIBS)
+	$(IBERTY_LIBS) $(LIBUSB_LIBS) $(HIDAPI_LIBS) $(LIBFTDI_LIBS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -31,7 +31,7 @@ include src/unwind/local.mk
 include src/report/local.mk
 include src/format/local.mk
 include src/rtos/local.mk
-include src/sampler/local.mk
+include src/capture/local.mk
 include src/board/local.mk
 include src/command/local.mk
 include src/server/local.mk

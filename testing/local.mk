@@ -13,5 +13,7 @@ dist-hook:
 check_PROGRAMS += testing/look-up
 testing_look_up_SOURCES = testing/look_up.c
 
+include testing/lockstep/local.mk
+include testing/unit/local.mk
 include testing/usb/local.mk
 include testing/fuzz/local.mk

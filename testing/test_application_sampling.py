@@ -33,7 +33,7 @@ def sampled_addresses(server):
     ("cortex-a15", "cmsis-dap", "swd"), ("cortex-a53", "cmsis-dap", "jtag"),
     ("cortex-a55", "cmsis-dap", "swd"), ("cortex-a72", "cmsis-dap", "swd")])
 def test_pcsr_finds_the_true_shares_without_a_halt(start, board, driver, transport):
-    sim = start(board)
+    sim = start(board, host_clock=driver == "cmsis-dap", packet_size=512)
     found, names = untouched(sim), symbols(sim.elf)
     with serve(sim, board, driver=driver, transport=transport, name_cti=False) as server:
         sim.clear()
@@ -76,7 +76,7 @@ def test_a_cortex_a9_gives_branch_targets_and_a_warning(start):
     ("cortex-r5", "present", "no PC sample register"), ("cortex-a7", "stub", "gives no addresses"),
     ("cortex-a55", "absent", "no PC sample register")])
 def test_without_a_sample_register_the_core_is_halted(start, board, pcsr, reason):
-    sim = start(board, pcsr=pcsr)
+    sim = start(board, pcsr=pcsr, host_clock=True)
     found = untouched(sim)
     with serve(sim, board) as server:
         sim.clear()

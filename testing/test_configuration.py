@@ -243,3 +243,12 @@ def test_router_handlers_change_the_chain(sim):
 def test_commands_for_logic_beside_a_core_are_accepted():
     assert answers("pld create fpga virtex2; virtex2 set_user_codes fpga 1 2",
                    "intel set_bscan fpga 603") == ["", ""]
+
+
+def test_a_tap_may_have_its_own_bypass_instruction(sim):
+    """Here it is IDCODE, so that the boundary-scan TAP's ID follows the port's one bit."""
+    [fields] = answers("irscan chip.cpu 0xf; drscan chip.cpu 1 0 32 0",
+                       setup=[*sim.adapter_commands("remote_bitbang", "jtag"),
+                              "jtag newtap chip cpu", "jtag newtap chip bs -irlen 5 -ir-bypass 1",
+                              "init"])
+    assert fields == "00 06413041"

@@ -70,7 +70,7 @@ def test_m7_runs_the_code_that_was_written_into_cached_ram(m7):
     """The simulator reports a breach when the core fetches what its caches would hide."""
     place = symbols(m7.elf)["in_ram"].start
     with serve(m7) as server:
-        server.rpc(f"bp {place} 2; wait_halt 60000")
+        server.rpc(f"halt; bp {place} 2; resume; wait_halt 60000")
         assert m7.truth()["pc"] == place
         server.rpc(f"rbp all; dump_image code.bin {place} 8; load_image code.bin {place}; resume")
         m7.clear()

@@ -22,6 +22,8 @@ FAULTS = {"lost-link": 1, "reset": 1, "wait": 5000, "bus-error": 1, "parity": 1,
 SIGNALS = {"SIGINT": signal.SIGINT, "SIGTERM": signal.SIGTERM}
 
 CAPTURE = "profile 0.1 out.pb.gz -rate 300 -method"
+TRCENA = 1 << 24
+COUNTER = 0x1FF  # in DWT_CTRL: CYCCNTENA, POSTPRESET and POSTINIT
 TRACE_CLOCK = "stm32f4x.tpiu configure -traceclk 4000000"
 
 
@@ -47,8 +49,14 @@ def hart(module, last_point):
                    "jtag", "gd32vf103", riscv.debug_state, {**FAULTS, "wait": 100})
 
 
+def state_but_counter(sim):
+    """SWO leaves the cycle counter on, since the firmware may have begun to use it."""
+    state = debug_state(sim)
+    return {**state, "demcr": state["demcr"] & ~TRCENA, "dwt_ctrl": state["dwt_ctrl"] & ~COUNTER}
+
+
 SUBJECTS = {"pcsr": Subject("pcsr", 900), "halt": Subject("halt", 5000),
-            "swo": Subject("swo", 2500, commands=(TRACE_CLOCK,)),
+            "swo": Subject("swo", 2500, state=state_but_counter, commands=(TRACE_CLOCK,)),
             "riscv": hart(riscv.FULL, 900), "riscv-program": hart(riscv.PROGRAM_ONLY, 2000)}
 
 

@@ -13,6 +13,7 @@ from harness.gprof import ROW, flat_profile
 from harness.ocdprof import Process, Server, as_flags, batch, run
 from harness.paths import OPENOCD
 from harness.qemu import MACHINES, Relay, addresses, config, qemu
+from harness.reports import counted_shares
 from harness.sampling import gather, sample, standard_errors, wait_until
 
 FAST = "-budget 70"
@@ -109,7 +110,9 @@ def test_stacks_become_arcs_for_gprof(name):
     assert in_heavy > status["samples"] / 5
     assert all(";main;heavy" in stack for stack, _ in stacks if "heavy" in stack)
     graph = gprof(name, "-q", machine.elf)
-    assert re.search(rf" {in_heavy}/{in_heavy} +main \[\d+\]\n\[\d+\].* heavy \[", graph), graph
+    # Both files count weights in mean samples, and round them each by itself.
+    arc = re.search(r" (\d+)/\1 +main \[\d+\]\n\[\d+\].* heavy \[", graph)
+    assert arc and abs(int(arc[1]) - in_heavy) <= 1, graph
 
 
 def test_a_range_above_4_gib_keeps_its_seconds():
@@ -196,12 +199,11 @@ def test_through_openocd(start_sim):
             with Server(*config(port)) as server:
                 sim.clear()
                 status = sample(server, 40, "-budget 80")
-                server.rpc("profile save gmon.out")
+                shares = counted_shares(server, sim)
             wait_until(lambda: sim.truth()["state"] == "running")
         finally:
             openocd.kill()
-    profile = flat_profile(sim.elf, "gmon.out")
-    assert max(standard_errors(profile.percents, sim.shares(), status["samples"]).values()) <= 5
+    assert max(standard_errors(shares, sim.shares(), status["samples"]).values()) <= 5
 
 
 SPOILERS = {

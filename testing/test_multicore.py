@@ -8,6 +8,7 @@ from harness import application
 from harness.gprof import flat_profile
 from harness.ocdprof import Server, as_flags, run
 from harness.profile_files import SECOND, Capture, Sample
+from harness.reports import report, sample_percents
 from harness.sampling import errors, gather, sample, standard_errors, wait_until
 
 CORES = {"rp2040": ["rp2040.core0", "rp2040.core1"], "rp2350": ["rp2350.cm0", "rp2350.cm1"]}
@@ -22,7 +23,7 @@ def start(start_sim, board, **options):
 
 def serve(sim, board, driver="cmsis-dap"):
     return Server(*sim.adapter_commands(driver), f"source [find target/{board}.cfg]",
-                  "adapter speed 4000")
+                  "adapter speed 4000", program=sim.host)
 
 
 def by_core(server):
@@ -48,7 +49,7 @@ def debug_states(sim):
     ("rp2040", "pcsr", "remote_bitbang"), ("rp2350", "pcsr", "cmsis-dap"),
     ("rp2350", "halt", "cmsis-dap")])
 def test_each_core_gets_its_own_shares_and_seconds(start_sim, board, method, driver):
-    sim = start(start_sim, board)
+    sim = start(start_sim, board, host_clock=driver == "cmsis-dap")
     found = debug_states(sim)
     with serve(sim, board, driver) as server:
         sim.clear()
@@ -62,7 +63,9 @@ def test_each_core_gets_its_own_shares_and_seconds(start_sim, board, method, dri
     assert (status["invalid"], status["lost"]) == (0, 0)
     for name, truth in zip(CORES[board], truths):
         profile, row = flat_profile(sim.elf, f"gmon.out.{name}"), rows[name]
-        assert max(standard_errors(profile.percents, truth, row["samples"]).values()) <= 5
+        shares = profile.percents if driver == "cmsis-dap" else sample_percents(
+            report("cores.pb.gz", "--elf", sim.elf, "--by", "symbol", "--only", f"core={name}"))
+        assert max(standard_errors(shares, truth, row["samples"]).values()) <= 5
         assert profile.total == pytest.approx(row["seconds"], rel=0.01, abs=0.02)
         # A core runs on while the other has the link, and that time is its own too.
         assert row["seconds"] <= status["elapsed"]

@@ -8,7 +8,8 @@ import pytest
 from harness.gprof import flat_profile
 from harness.ocdprof import Process, Server, as_flags
 from harness.probe_runs import STOCK_SCRIPTS
-from harness.sampling import standard_errors, wait_until
+from harness.reports import percents, report, sample_percents
+from harness.sampling import errors, standard_errors, wait_until
 
 CTRL_C = b"\x03"
 
@@ -38,13 +39,14 @@ def profile(usb, config, options):
         yield
         telnet.send(CTRL_C)
         assert "Wrote gmon.out" in telnet.reply()
+        server.rpc("profile save run.pb.gz")
 
 
 @contextmanager
 def record(usb, config, options):
     words = [word for option in options for word in f"--{option}".split()]
     with Process("record", "-s", STOCK_SCRIPTS, *as_flags(*config), *words, "-o", "gmon.out",
-                 env=usb.env) as recording:
+                 "-o", "run.pb.gz", env=usb.env) as recording:
         yield
         assert recording.stop(signal.SIGINT) in (-signal.SIGINT, 0), recording.log
 
@@ -59,12 +61,12 @@ def cases():
                 yield model, board, [profile, record][turn % 2], method, True
 
 
-@pytest.mark.parametrize("model, board, command, method, errors", list(cases()))
-def test_shares_are_right_and_cores_run_on(usb, model, board, command, method, errors):
+@pytest.mark.parametrize("model, board, command, method, faulty", list(cases()))
+def test_shares_are_right_and_cores_run_on(usb, model, board, command, method, faulty):
     program, target_file, files = BOARDS[board]
     counter, step = METHODS[method]
     samples = len(WIRE_ERRORS) * step
-    if (model, method) == ("daplink-hid", "pcsr"):
+    if model in ("daplink-hid", "jlink-ob") and method == "pcsr":
         step *= 10  # a packet's samples come close together, and so say less
     probe = usb.attach(model, program, board=board)
     sim = probe.sim
@@ -81,12 +83,15 @@ def test_shares_are_right_and_cores_run_on(usb, model, board, command, method, e
     with command(usb, config, [f"method {method}", "budget 50", "targets all"]):
         gather()
         for place, fault in enumerate(WIRE_ERRORS):
-            if errors:
+            if faulty:
                 sim.fault(fault, after=5 * place)
             gather()
 
     assert [core["state"] for core in sim.truth()["cores"]] == ["running"] * len(files)
     for core, file in enumerate(files):
-        shares = flat_profile(sim.elf, file).percents
-        assert max(standard_errors(shares, sim.shares(core), samples).values()) <= 5
+        only = ["--only", f"core={file.removeprefix('gmon.out.')}"] if len(files) > 1 else []
+        ranking = report("run.pb.gz", "--elf", sim.elf, "--by", "symbol", *only)
+        counted = sample_percents(ranking)
+        assert max(standard_errors(counted, sim.shares(core), samples).values()) <= 5
+        assert max(errors(flat_profile(sim.elf, file).percents, percents(ranking)).values()) < 0.5
         assert method == "halt" or sim.truth(core)["halts"] == 0

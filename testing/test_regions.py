@@ -8,7 +8,7 @@ from harness.sampling import debug_state, sample, serve, standard_errors, wait_u
 
 @pytest.fixture
 def sim(start_sim):
-    return start_sim("phases")
+    return start_sim("phases", host_clock=True, packet_size=512)
 
 
 def shares(sim, server):

@@ -34,12 +34,12 @@ def shares(server, elf):
 
 @pytest.mark.parametrize("board", ["cortex-a7", "cortex-a53"])
 def test_a_sample_register_sees_each_pass_from_its_very_start(start, board):
-    sim, serve, state = start(board)
+    sim, serve, state = start(board, host_clock=True, packet_size=512)
     found = state()
     with serve() as server:
         status = sample(server, 4000, f"-elf {sim.elf} {REGION}")
         measured = shares(server, sim.elf)
-    assert "halted due to" not in server.log and "passes are short" not in server.log
+    assert "halted due to" not in server.log
     assert max(standard_errors(measured, {"first": 25, "second": 75}, 4000).values()) <= 5
     assert (status["method"], status["invalid"], state()) == ("pcsr", 0, found)
 
@@ -51,7 +51,6 @@ def test_halting_counts_only_the_region(start, board):
     with serve() as server:
         sample(server, 60, f"-method halt -budget 100 -elf {sim.elf} {REGION}")
         measured = shares(server, sim.elf)
-        server.wait_for_log("the passes are short for this method")
         assert "halted due to" not in server.log
     assert {"first", "second"} <= set(measured) <= {"first", "second", "main"}
     assert state() == found

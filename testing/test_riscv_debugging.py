@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import riscv
-from harness.firmware import symbols
+from harness.firmware import firmware, symbols
 from harness.gdb import Gdb
 from harness.ocdprof import batch
 from harness.riscv import debug_state, serve
@@ -97,6 +97,56 @@ def test_semihosting_lasts_through_a_reset(start_sim, board, features):
         assert sim.truth()["pc"] in symbols(sim.elf)["plain_ebreak"]
         server.rpc.start(f"resume {sim.truth()['pc'] + 2}")
         assert server.wait() == 7
+
+
+@pytest.mark.parametrize("features", ["late-triggers=1", "late-triggers=1,v1=1"])
+def test_triggers_that_fire_after_the_instruction(start_sim, features):
+    elf = firmware("phases", board="rv32", flags=["-DOTHER_CYCLES=2000"])
+    sim = start_sim(elf, board="rv32", riscv=features)
+    found, other = debug_state(sim), symbols(elf)["other"].start
+    with serve(sim, "rv32") as server:
+        server.rpc(f"profile start -elf {elf} -from first -until other -passes 5")
+        wait_until(lambda: server.status()["state"] == "stopped" or "halted due to" in server.log)
+        assert "halted due to" not in server.log
+        assert debug_state(sim)["halted"] is False
+
+        server.rpc(f"wp {riscv.RAM['rv32'] + 0x8000} 4 w; bp {other} 2 hw; wait_halt 60000")
+        assert sim.truth()["pc"] in (other + 2, other + 4)
+        assert "halted due to breakpoint" in server.log
+        server.rpc("resume")
+    assert debug_state(sim) == found
+
+
+@pytest.mark.parametrize("features", [riscv.FULL, riscv.NO_PROGRAM])
+def test_a_software_breakpoint_gets_past_the_instruction_cache(start_sim, features):
+    """The simulator reports a breach when the hart fetches what its cache would hide."""
+    sim = start_sim("debuggee", board="rv32", riscv=f"icache=1,{features}".rstrip(","))
+    place = symbols(sim.elf)["in_ram"].start
+    sim.run(0.02)
+    with serve(sim, "rv32") as server:
+        server.rpc(f"bp {place} 2; wait_halt 60000")
+        assert sim.truth()["pc"] == place
+        server.rpc(f"rbp {place}; resume")
+        sim.run(0.02)
+    assert debug_state(sim)["triggers"] == 0
+
+
+def test_what_the_system_bus_cannot_reach_is_read_another_way(start_sim):
+    sim = start_sim(board="rv32")
+    timer_compare = 0x02004000
+    with serve(sim, "rv32") as server:
+        server.rpc("riscv set_mem_access sysbus progbuf")
+        assert "system bus answered with an error" in server.rpc.error_of(f"mdw {timer_compare}")
+        assert number(server, f"halt; mdw {timer_compare}") == 0xFFFFFFFF
+
+
+def test_reg_lists_past_a_missing_csr_and_knows_s0_and_priv(start_sim):
+    sim = start_sim(board="rv32")
+    with serve(sim, "rv32", "riscv expose_csrs 2047") as server:
+        listing = server.rpc("halt; reg")
+        assert "csr2047 (/32): unavailable" in listing and "priv (/8): 0x03" in listing
+        server.rpc("reg s0 0x1234; reg priv 3")
+        assert sim.truth()["x"][8] == number(server, "reg fp") == 0x1234
 
 
 def test_riscv_commands(start_sim):

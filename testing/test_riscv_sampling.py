@@ -8,18 +8,13 @@ from harness.firmware import symbols
 from harness.gmon import Machine
 from harness.gprof import flat_profile
 from harness.ocdprof import Server, batch
-from harness.reports import percents, report
+from harness.reports import counted_shares, report
 from harness.riscv import debug_state, serve
 from harness.sampling import gather, sample, standard_errors, wait_until
 
 BLIND_AND_WATCHED = [("rv32", riscv.FULL), ("rv64", riscv.PROGRAM_ONLY)]
 FAST = "-budget 100"
 GENERIC = "source [find target/riscv.cfg]"
-
-
-def shares(sim, server):
-    server.rpc("profile save out.pb.gz")
-    return percents(report("out.pb.gz", "--elf", sim.elf, "--by", "symbol"))
 
 
 def gprof(sim, board, gmon):
@@ -33,7 +28,7 @@ def worst_error(measured, truth, samples):
 @pytest.mark.parametrize("board, features, count", [
     ("rv32", "idle=7", 3000), ("rv64", "v1=1", 3000), ("rv32", riscv.SMALLEST, 400)])
 def test_shares_and_seconds_as_gprof_reads_them(start_sim, board, features, count):
-    sim = start_sim(board=board, riscv=features)
+    sim = start_sim(board=board, riscv=features, host_clock=True)
     found = debug_state(sim)
     with serve(sim, board) as server:
         status = sample(server, count, FAST)
@@ -54,7 +49,7 @@ def test_usb_probes_and_a_range_above_4_gib(usb, model):
     heavy = symbols(probe.sim.elf)["heavy"]
     with Server(*probe.config("jtag"), GENERIC, "adapter speed 4000", env=usb.env) as server:
         status = sample(server, 300, FAST)
-        assert worst_error(shares(probe.sim, server), probe.sim.shares(), 300) <= 5
+        assert worst_error(counted_shares(server, probe.sim), probe.sim.shares(), 300) <= 5
         server.rpc(f"profile save gmon.out {heavy.start} {heavy.stop}")
     assert gprof(probe.sim, "rv64", "gmon.out").percents == {"heavy": 100}
     assert (status["lost"], probe.sim.truth()["state"]) == (0, "running")
@@ -80,7 +75,7 @@ def test_a_batched_halt_is_shorter_than_a_round_trip(start_sim):
 
 @pytest.mark.parametrize("board, features", [("rv64", riscv.FULL), ("rv32", riscv.PROGRAM_ONLY)])
 def test_each_hart_gets_a_gmon_file_with_its_own_shares_and_seconds(start_sim, board, features):
-    sim = start_sim("dual", board=board, riscv=f"harts=2,{features}".strip(","))
+    sim = start_sim("dual", board=board, riscv=f"harts=2,{features}".strip(","), host_clock=True)
     sim.run(0.01)
     found = [debug_state(sim, hart) for hart in (0, 1)]
     with serve(sim, board, harts=2) as server:
@@ -116,7 +111,7 @@ def test_a_hart_that_powers_down_does_not_end_the_capture(start_sim, board, feat
             sim.fault("unavailable", 0)
             wait_until(lambda: sim.truth(1)["halts"] > halts[1] + 50)
         server.rpc("profile stop")
-        assert set(shares(sim, server)) <= {*sim.shares(0), *sim.shares(1)}
+        assert set(counted_shares(server, sim)) <= {*sim.shares(0), *sim.shares(1)}
     assert debug_state(sim, 0) == found[0]
     assert not returns or debug_state(sim, 1) == found[1]
 
@@ -132,9 +127,9 @@ def test_two_harts_of_which_one_comes_late(start_sim):
         sim.fault("unavailable", 0)
         wait_until(lambda: sim.truth(1)["halts"] > 1000 < sim.truth(0)["halts"])
         server.rpc("profile stop")
-        assert {"produce", "consume"} <= set(shares(sim, server))
+        assert {"produce", "consume"} <= set(counted_shares(server, sim))
         assert server.status()["lost"] == 0
-    rows = report("out.pb.gz", "--by", "core")["rows"]
+    rows = report("counted.pb.gz", "--by", "core")["rows"]
     assert {row["name"]: row["samples"] + 1 for row in rows} == {
         f"hart{hart}": sim.truth(hart)["halts"] for hart in (0, 1)}
     assert [core["state"] for core in sim.truth()["cores"]] == ["running"] * 2
@@ -181,7 +176,7 @@ def test_no_fault_leaves_the_hart_halted_or_a_register_changed(start_sim, board,
             gather(server, 8)
             server.rpc("profile stop")
             assert debug_state(sim) == found, kind
-        assert set(shares(sim, server)) == {"main"}
+        assert set(counted_shares(server, sim)) == {"main"}
         assert "halted due to" not in server.log
     assert "corrupted" not in sim.shares()
     assert set(sim.truth()["breaches"]) <= {riscv.BREACH_AFTER_A_LOST_WRITE}
@@ -205,7 +200,7 @@ def test_a_slow_hart_loses_no_samples(start_sim, fault, microseconds):
     sim.fault(fault, microseconds)
     with serve(sim, "rv32") as server:
         status = sample(server, 300, FAST)
-        assert worst_error(shares(sim, server), sim.shares(), 300) <= 5
+        assert worst_error(counted_shares(server, sim), sim.shares(), 300) <= 5
     assert (status["lost"], sim.truth()["state"]) == (0, "running")
 
 
@@ -226,7 +221,7 @@ def test_a_hart_that_resets_locks_or_refuses_to_halt_is_named(start_sim, board, 
             wait_until(lambda: server.log.count("forbids debugging") > reports)
             sim.fault("locked", 0)
             gather(server, 8)
-        assert set(shares(sim, server)) <= set(sim.shares())
+        assert set(counted_shares(server, sim)) <= set(sim.shares())
         sim.fault("slow-halt", 10**9)
         server.wait_for_log("hart 0 does not halt")
         sim.fault("slow-halt", 0)

@@ -7,7 +7,7 @@ from harness.paths import PAGES, TOP
 
 HARDWARE = ["base", "arch", "trace", "link", "adapter", "port", "target"]
 FILES = ["base", "arch", "trace", "profile", "symbol", "unwind", "report", "format"]
-ABOVE_BOTH = ["board", "rtos", "sampler", "command", "server", "cli"]
+ABOVE_BOTH = ["board", "rtos", "capture", "command", "server", "cli"]
 
 
 def may_include(folder):

@@ -38,7 +38,8 @@ class Run:
 
 @pytest.fixture(scope="module")
 def deep(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch, Simulator("deep", packet_size=512) as sim:
+    with (pytest.MonkeyPatch.context() as patch,
+          Simulator("deep", packet_size=512, host_clock=True) as sim):
         patch.chdir(tmp_path_factory.mktemp("deep"))
         sim.run(0.01)
         with serve(sim) as server:
@@ -48,6 +49,11 @@ def deep(tmp_path_factory):
         for stack, count in verdict.right.items():
             stacks[tuple(reversed(names(sim.elf, stack)))] += count
         return Run(Path("stacks.pb.gz").resolve(), sim.elf, stacks)
+
+
+def by_weight(deep, name):
+    """Some formats count time in units of the mean sample, and samples differ a little."""
+    return pytest.approx(deep.total(name), rel=0.02)
 
 
 def output(*command):
@@ -79,7 +85,7 @@ def test_folded(deep):
     text = Path(deep.convert("a.folded")).read_text()
     lines = [line.rsplit(" ", 1) for line in text.splitlines()]
     assert sum(int(count) for stack, count in lines
-               if stack.startswith(";".join([*CHAIN, "heavy"]))) == deep.total("heavy")
+               if stack.startswith(";".join([*CHAIN, "heavy"]))) == by_weight(deep, "heavy")
 
 
 def test_pprof(deep):
@@ -99,7 +105,8 @@ def test_callgrind(deep):
 
 def test_gprof_has_arcs_that_count_samples(deep):
     graph = ARM.gprof("-q", deep.elf, deep.convert("gmon.out"))
-    assert re.search(rf" {deep.total('heavy')}/{deep.total('heavy')} +fifth .*\n\[.* heavy ", graph)
+    count = re.search(r" (\d+)/\1 +fifth .*\n\[.* heavy ", graph)[1]
+    assert int(count) == by_weight(deep, "heavy")
 
 
 def test_flame_graph(deep):

@@ -7,6 +7,7 @@ from harness import probe_runs
 from harness.firmware import symbols
 from harness.gprof import flat_profile
 from harness.ocdprof import Server
+from harness.reports import report
 from harness.sampling import debug_state, errors, gather, sample, serve, wait_until
 from harness.tasks import (HANDLER_HOMES, by_exception, capture, misplaced_percent, shares_by,
                            true_shares, with_kernel)
@@ -113,12 +114,13 @@ def test_exceptions_get_their_true_shares(start_sim):
     assert misplaced_percent(HANDLER_HOMES) < 1
 
 
-def test_a_clock_that_stops_in_sleep_takes_its_time_along(start_sim):
-    with serve(start_sim("sleeper"), CLOCK) as server:
-        server.rpc("mww 0xE0042004 0")
-        status = sample(server, 800, SWO)
-        server.wait_for_log("clock stops in sleep")
-    assert status["seconds"] < 0.4 * status["elapsed"]
+def test_sleep_that_stops_the_clock_is_counted_all_the_same(start_sim):
+    sim = start_sim("sleeper", host_clock=True, packet_size=512)
+    with serve(sim, CLOCK) as server:
+        server.rpc(f"mww 0xE0042004 0; profile 2 run.pb.gz {SWO}")
+    truth = sim.truth()
+    assert report("run.pb.gz")["load"]["percent"] == pytest.approx(
+        100 - 100 * truth["sleep_cycles"] / truth["cycles"], abs=1)
 
 
 def test_the_trace_clock_is_measured(start_sim):

@@ -125,14 +125,7 @@ struct Adapter {
     unsigned openings; /* tells those who cache the probe's state that it has started afresh */
     bool srst, trst;   /* asserted */
     unsigned clock_hz;
-    union {
-        LinkTraits traits;
-        struct {
-            Nanoseconds frame;
-            unsigned largest_burst;
-            bool unbatched;
-        };
-    };
+    LinkTraits traits;
     /* Of several ports on the wire, the one that is selected; NULL if unknown. Only compared. */
     const void *addressed_port;
 };

@@ -25,7 +25,6 @@ typedef enum {
     ACCESS_SPIN,   /* a read, `count` times, values dropped: it takes wire time and nothing else */
     ACCESS_WRITE,
     ACCESS_DELAY, /* `value` nanoseconds, timed by the probe */
-    ACCESS_PAUSE = ACCESS_DELAY,
 } AccessKind;
 
 typedef struct {
@@ -59,7 +58,6 @@ size_t batch_read(Batch *batch, uint64_t address);
 size_t batch_repeat(Batch *batch, AccessKind kind, uint64_t address, uint32_t count);
 void batch_write(Batch *batch, uint64_t address, uint32_t value);
 void batch_delay(Batch *batch, Nanoseconds duration);
-#define batch_pause batch_delay
 
 static inline bool access_yields_words(const Access *access)
 {

@@ -32,6 +32,14 @@ void wakeup_signal(Wakeup *wakeup)
     g_cond_signal(&wakeup->changed);
 }
 
+void wakeup_wait(Wakeup *wakeup)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&wakeup->mutex);
+    while (!wakeup->signalled)
+        g_cond_wait(&wakeup->changed, &wakeup->mutex);
+    wakeup->signalled = false;
+}
+
 void wakeup_sleep_until(Wakeup *wakeup, Nanoseconds deadline)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&wakeup->mutex);

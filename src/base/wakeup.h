@@ -11,5 +11,7 @@ void wakeup_free(Wakeup *wakeup);
 
 void wakeup_signal(Wakeup *wakeup);
 
+void wakeup_wait(Wakeup *wakeup);
+
 /* `deadline` is a reading of clock_now(). */
 void wakeup_sleep_until(Wakeup *wakeup, Nanoseconds deadline);

@@ -206,7 +206,7 @@ BoardTarget *board_target_new(Board *board, const char *name, const char *type_n
     if (target->target) {
         target_add_listener(target->target, on_target_event, target);
         target->target->may_be_flash = may_be_flash;
-        target->target->owner = target;
+        target->target->flash_context = target;
     }
     return target;
 }
@@ -240,11 +240,14 @@ void board_add_target(Board *board, BoardTarget *target)
     board->scripting->target_added(target);
 }
 
-void board_group_targets(Board *board, const GPtrArray *targets)
+void board_group_targets(const GPtrArray *targets)
 {
-    board->smp_groups++;
-    for (unsigned i = 0; i < targets->len; i++)
-        ((BoardTarget *)targets->pdata[i])->smp_group = board->smp_groups;
+    g_autoptr(GPtrArray) group = g_ptr_array_new();
+    for (unsigned i = 0; i < targets->len; i++) {
+        Target *core = ((BoardTarget *)targets->pdata[i])->target;
+        if (core)
+            target_join_group(core, group);
+    }
 }
 
 BoardTarget *board_find_target(const Board *board, const char *name, GError **error)

@@ -32,7 +32,6 @@ typedef struct {
     JtagTap *tap;           /* its own, or that of its DAP */
     Endian endian;          /* as configured: the core may know better */
     bool deferred;          /* examined only when a script asks */
-    unsigned smp_group;     /* targets with the same number form a group; 0 for none */
     GPtrArray *flash_banks; /* FlashBank */
     GArray *ram_regions;    /* MemoryRange: RAM where flash would be suspected */
     MemoryRange work_area;  /* RAM too */
@@ -109,9 +108,9 @@ struct Board {
     GPtrArray *routed_taps; /* those declared -disable, which a TAP reset takes out again */
     TapState tap_state;     /* where a raw scan has left the chain */
 
-    GPtrArray *daps;                  /* Dap */
-    GPtrArray *targets;               /* BoardTarget, in order of creation */
-    unsigned smp_groups, flash_banks; /* how many */
+    GPtrArray *daps;      /* Dap */
+    GPtrArray *targets;   /* BoardTarget, in order of creation */
+    unsigned flash_banks; /* how many */
     RiscvSettings riscv;
     Chip chip; /* as discovered, where the config names no target */
 
@@ -184,7 +183,7 @@ void board_place_target(BoardTarget *target, Dap *dap, JtagTap *tap);
 void board_add_target(Board *board, BoardTarget *target);
 
 /* Makes these BoardTargets an SMP group. */
-void board_group_targets(Board *board, const GPtrArray *targets);
+void board_group_targets(const GPtrArray *targets);
 
 /* By name, or by number as `targets` lists them. */
 BoardTarget *board_find_target(const Board *board, const char *name, GError **error);

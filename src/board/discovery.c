@@ -199,7 +199,7 @@ static void apply_family(Board *board, const ChipFamily *family, Dap *first)
     g_array_append_vals(main_core->ram_regions,
                         &(MemoryRange){family->code_ram, family->code_ram_size}, 1);
     if (family->smp && board->targets->len > 1)
-        board_group_targets(board, board->targets);
+        board_group_targets(board->targets);
 }
 
 bool board_discover_chip(Board *board, GError **error)

@@ -66,7 +66,7 @@ static void retry(BoardTarget *target)
 static void poll_target(BoardTarget *target, bool may_retry)
 {
     const Target *core = target->target;
-    if (!core->watched && (target->failure || !core->examined)) {
+    if (core->owner != OWNER_CAPTURE && (target->failure || !core->examined)) {
         if (may_retry && (core->examined || !target->deferred))
             retry(target);
         return;

@@ -182,7 +182,9 @@ static bool rejoin_absent_cores(Board *board, bool halt, GError **error)
             continue;
         if (!board_examine(target, NULL))
             g_warning("[%s] is left out of the reset: %s", target->name, target->failure);
-        else if (halt && has_core(target) && !target_halt_and_wait(target->target, error))
+        else if (halt && has_core(target) &&
+                 !(target_halt_quietly(target->target, error) &&
+                   target_poll(target->target, error)))
             return false;
     }
     return true;

@@ -5,7 +5,7 @@ static bool capture_is_running(const Board *board)
 {
     for (unsigned i = 0; i < board->targets->len; i++) {
         const BoardTarget *target = board->targets->pdata[i];
-        if (target->target && target->target->watched)
+        if (target->target && target->target->owner == OWNER_CAPTURE)
             return true;
     }
     return false;

@@ -96,7 +96,7 @@ static void describe_link(Doctor *doctor, const Board *board)
         return;
     say(doctor, VERDICT_GOOD, "probe", "%s is open: %s at %u kHz", adapter->driver->name,
         adapter->transport == TRANSPORT_JTAG ? "JTAG" : "SWD", adapter->clock_hz / 1000);
-    if (adapter->unbatched)
+    if (adapter->traits.unbatched)
         say(doctor, VERDICT_NOTE, "probe", "it cannot batch accesses; newer firmware may");
 }
 
@@ -164,7 +164,7 @@ static bool try_method(Doctor *doctor, Target *target, const char *method)
 static void check_core(Doctor *doctor, BoardTarget *core)
 {
     g_autoptr(GError) error = NULL;
-    if (core->target && core->target->spared) {
+    if (core->target && core->target->examine_skipped) {
         say(doctor, VERDICT_NOTE, "core",
             "%s (%s) is running; to tell more it must be halted, so add --may-halt", core->name,
             core->type_name);

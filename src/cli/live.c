@@ -64,6 +64,9 @@ static void turn_on_what_ranking_needs(CaptureOptions *capture, const RankingOpt
     capture->tasks |= asks_by(ranking, "task", FILTER_TASK);
     capture->exceptions |= asks_by(ranking, "exception", FILTER_EXCEPTION);
     capture->stacks |= g_strcmp0(ranking->view, "graph") == 0;
+    const char *per = ranking->query.per;
+    if (per && !g_str_equal(per, PER_PASS))
+        capture_options_add_watch(capture, per, NULL);
 }
 
 bool live_parse(Live *live, int argc, char **argv, const Synopsis *synopsis, const FlagSet *own,

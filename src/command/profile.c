@@ -59,24 +59,37 @@ static bool start_tracing(Profiling *profiling, Profiler *profiler, const Captur
     return started;
 }
 
-static bool start_capture(Profiling *profiling, Profiler *profiler, const ProfileSettings *settings,
-                          GError **error)
+static bool make_way(Profiling *profiling, GError **error)
 {
     if (!check_not_recording(profiling, error))
         return false;
     /* One that is through with its passes only waits to be stopped. */
     if (profiler_ended(profiling->profiler) && !stop_capture(profiling, error))
         return false;
-    if (profiler_active(profiling->profiler))
-        return fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
+    return !profiler_active(profiling->profiler) ||
+           fail(error, ERROR_STATE, "a capture is already running; end it with 'profile stop'");
+}
+
+/* Polls them too, so that their events have run before the capture starts. */
+static GPtrArray *choose_targets(const Profiling *profiling, const ProfileSettings *settings,
+                                 GError **error)
+{
+    GPtrArray *targets =
+        profile_choose_targets(session_board(profiling->session), settings->targets, error);
+    for (unsigned i = 0; targets && i < targets->len; i++)
+        target_poll(targets->pdata[i], NULL);
+    return targets;
+}
+
+static bool start_capture(Profiling *profiling, Profiler *profiler, GPtrArray *targets,
+                          const ProfileSettings *settings, GError **error)
+{
     if (settings->capture.passes && !(settings->capture.from && settings->capture.until))
         g_warning("-passes has no effect without both -from and -until");
-    g_autoptr(GPtrArray) targets =
-        profile_choose_targets(session_board(profiling->session), settings->targets, error);
     CaptureSubject subject = {targets, settings->elves.files, profiling->kernels};
-    if (targets && sampling_method_traces(settings->capture.method))
+    if (sampling_method_traces(settings->capture.method))
         return start_tracing(profiling, profiler, &subject, &settings->capture, error);
-    return targets && profiler_start(profiler, &subject, &settings->capture, error);
+    return profiler_start(profiler, &subject, &settings->capture, error);
 }
 
 typedef struct {
@@ -114,29 +127,54 @@ static bool check_recording(void *context, bool *done, G_GNUC_UNUSED GError **er
     return true;
 }
 
-bool profiling_record(Profiling *profiling, const ProfileSettings *settings, GError **cut_short,
-                      GError **error)
+/* Starts the capture, and then resumes its halted cores, which it adds to `resumed`. */
+static bool start_recording(Profiling *profiling, const ProfileSettings *settings,
+                            GPtrArray *resumed, GError **error)
 {
-    Session *session = profiling->session;
-    if (!session_can_wait(session, WAIT_FOREVER, error))
-        return false;
+    g_autoptr(GPtrArray) targets = choose_targets(profiling, settings, error);
     Profiler *fresh = profiler_new();
-    if (!start_capture(profiling, fresh, settings, error)) {
+    if (!targets || !start_capture(profiling, fresh, targets, settings, error)) {
         profiler_free(fresh);
         return false;
     }
     profiler_free(profiling->profiler);
     profiling->profiler = fresh;
 
-    Recording recording = {fresh, session_client(session), settings->capture.duration,
-                           clock_now() + PROGRESS_INTERVAL};
-    profiling->recording = true;
-    /* This fails only when interrupted, which is a proper way to end a capture. */
-    session_wait(session, WAIT_FOREVER, check_recording, &recording, NULL);
-    profiling->recording = false;
-    show_progress(&recording, "");
-    stop_capture(profiling, cut_short);
+    /* All are noted first, since a core takes the others of its group along. */
+    for (unsigned i = 0; settings->capture.run_halted_core && i < targets->len; i++) {
+        if (((Target *)targets->pdata[i])->state == TARGET_HALTED)
+            g_ptr_array_add(resumed, targets->pdata[i]);
+    }
+    for (unsigned i = 0; i < resumed->len; i++) {
+        Target *target = resumed->pdata[i];
+        if (target->announced == TARGET_HALTED && !target_resume(target, error))
+            return false;
+    }
+    profile_warn_of_halted_others(session_board(profiling->session), targets);
     return true;
+}
+
+bool profiling_record(Profiling *profiling, const ProfileSettings *settings, GError **cut_short,
+                      GError **error)
+{
+    Session *session = profiling->session;
+    if (!session_can_wait(session, WAIT_FOREVER, error) || !make_way(profiling, error))
+        return false;
+    g_autoptr(GPtrArray) resumed = g_ptr_array_new();
+    profiling->recording = true;
+    bool started = start_recording(profiling, settings, resumed, error);
+    if (started) {
+        Recording recording = {profiling->profiler, session_client(session),
+                               settings->capture.duration, clock_now() + PROGRESS_INTERVAL};
+        /* This fails only when interrupted, which is a proper way to end a capture. */
+        session_wait(session, WAIT_FOREVER, check_recording, &recording, NULL);
+        show_progress(&recording, "");
+    }
+    bool clean = stop_capture(profiling, started ? cut_short : NULL) && started;
+    for (unsigned i = 0; i < resumed->len; i++)
+        clean &= target_halt_quietly(resumed->pdata[i], clean ? cut_short : NULL);
+    profiling->recording = false;
+    return started;
 }
 
 static bool check_some_target_can_run(const GPtrArray *targets, const Image *image, GError **error)
@@ -234,7 +272,7 @@ static bool take_destination(const Call *call, unsigned index, const OptionSet *
                          {save_options, &(settings).save},                                         \
                          {0}})
 
-static bool handle_profile(Call *call, GError **error)
+static bool record_and_save(Call *call, GError **error)
 {
     Profiling *profiling = call->data;
     ProfileSettings settings = profiling->settings;
@@ -257,6 +295,19 @@ static bool handle_profile(Call *call, GError **error)
                     cut_short->message, saved);
     call_print(call, "Wrote %s", saved);
     return true;
+}
+
+/* The event of a core that was halted again comes last, since its script may profile too. */
+static bool handle_profile(Call *call, GError **error)
+{
+    bool done = record_and_save(call, error);
+    const Board *board = session_board(call->session);
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        Target *target = ((BoardTarget *)board->targets->pdata[i])->target;
+        if (target && target->examined)
+            target_announce(target);
+    }
+    return done;
 }
 
 static bool handle_save(Call *call, GError **error)
@@ -318,8 +369,11 @@ static bool handle_start(Call *call, GError **error)
     /* Only so that a wrong file shows now. Each report reads them afresh. */
     g_autoptr(Symbols) symbols = profiling_open_symbols(profiling, &settings, error);
     uint64_t earlier = profiler_status(profiling->profiler).samples;
-    if (!symbols || !start_capture(profiling, profiling->profiler, &settings, error))
+    g_autoptr(GPtrArray) targets = symbols ? choose_targets(profiling, &settings, error) : NULL;
+    if (!targets || !make_way(profiling, error) ||
+        !start_capture(profiling, profiling->profiler, targets, &settings, error))
         return false;
+    profile_warn_of_halted_others(session_board(profiling->session), targets);
     if (earlier > 0)
         g_message("This adds to %" PRIu64 " earlier samples; 'profile reset' forgets them.",
                   earlier);
@@ -382,7 +436,7 @@ static bool handle_configure(Call *call, GError **error)
         return false;
     if (settings.elves.given)
         remember_elves(&profiling->elves, &settings.elves);
-    settings.elves.given = false;
+    settings.elves.given = settings.capture.watches_given = false;
     profiling->settings = settings;
     if (call->argc == 0)
         call_describe_options(call, ALL_OPTIONS(settings));

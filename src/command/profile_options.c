@@ -139,6 +139,32 @@ static char *get_stack_memory(const void *object, G_GNUC_UNUSED const Option *op
                      : g_strdup("");
 }
 
+bool capture_options_add_watch(CaptureOptions *options, const char *expression, GError **error)
+{
+    unsigned count = g_strv_length((char **)options->watches);
+    if (g_strv_contains(options->watches, expression))
+        return true;
+    if (count == MAX_WATCHES)
+        return fail(error, ERROR_UNSUPPORTED, "more than the limit of %d variables", MAX_WATCHES);
+    options->watches[count] = g_intern_string(expression);
+    return true;
+}
+
+/* The first -watch of a command replaces the list that the command started with. */
+static bool add_watch(void *object, const OptionValue *value, GError **error)
+{
+    CaptureOptions *options = object;
+    if (!options->watches_given)
+        memset(options->watches, 0, sizeof options->watches);
+    options->watches_given = true;
+    return !*value->text || capture_options_add_watch(options, value->text, error);
+}
+
+static char *get_watches(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    return g_strjoinv(" ", (char **)((const CaptureOptions *)object)->watches);
+}
+
 const Option capture_options[] = {
     {"-method", "METHOD", set_method, get_method,
      "how to sample; auto prefers a way that does not halt the core", 0},
@@ -162,11 +188,13 @@ const Option capture_options[] = {
      "read the cycles of each call from firmware built with -finstrument-functions and the "
      "runtime; needs -elf",
      offsetof(CaptureOptions, timing)},
+    {"-watch", "EXPRESSION", add_watch, get_watches,
+     "also read this variable, such as frames or motor.current[1]; may be repeated; needs -elf", 0},
     {"-from", "WHERE", option_set_text, get_text,
-     "count only after this address or function; uses a breakpoint",
+     "count only after this address, function or FILE:LINE; uses a breakpoint",
      offsetof(CaptureOptions, from)},
     {"-until", "WHERE", option_set_text, get_text,
-     "count only up to this address or function; uses a breakpoint",
+     "count only up to this address, function or FILE:LINE; uses a breakpoint",
      offsetof(CaptureOptions, until)},
     {"-passes", "COUNT|all", set_passes, get_passes,
      "end after so many passes from -from to -until", 0},

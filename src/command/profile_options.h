@@ -2,10 +2,10 @@
 /* The options of `profile`, which are the command line's too. */
 #pragma once
 
+#include "capture/profiler.h"
 #include "command/arguments.h"
 #include "format/format.h"
 #include "report/render.h"
-#include "sampler/profiler.h"
 
 #define MAX_ELVES 32
 
@@ -48,6 +48,9 @@ bool option_set_top(void *ranking, const OptionValue *value, GError **error);
 
 /* Of the `const char *` at the offset in the option's `variant`: interned, or NULL if empty. */
 bool option_set_text(void *object, const OptionValue *value, GError **error);
+
+/* Does nothing if it is watched already. */
+bool capture_options_add_watch(CaptureOptions *options, const char *expression, GError **error);
 
 /* The length of a capture, in seconds that may have a fraction. */
 bool parse_duration(const char *text, Nanoseconds *duration, GError **error);

@@ -5,15 +5,14 @@
 
 static bool has_code(const BoardTarget *target)
 {
-    return target->target &&
-           (target->target->type->open_halting || target->target->type->open_pc_register);
+    return target->target && target->target->type->batches;
 }
 
-static void add_cores(const Board *board, unsigned smp_group, GPtrArray *chosen)
+static void add_cores(const Board *board, const GPtrArray *group, GPtrArray *chosen)
 {
     for (unsigned i = 0; i < board->targets->len; i++) {
         BoardTarget *target = board->targets->pdata[i];
-        if (has_code(target) && (!smp_group || target->smp_group == smp_group))
+        if (has_code(target) && (!group || target->target->group == group))
             g_ptr_array_add(chosen, target);
     }
 }
@@ -37,11 +36,11 @@ GPtrArray *profile_choose_targets(Board *board, const char *list, GError **error
 {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     if (g_strcmp0(list, "all") == 0)
-        add_cores(board, 0, chosen);
+        add_cores(board, NULL, chosen);
     else if (list && !add_named(board, list, chosen, error))
         return NULL;
-    else if (!list && board->current && board->current->smp_group)
-        add_cores(board, board->current->smp_group, chosen);
+    else if (!list && board->current && has_code(board->current) && board->current->target->group)
+        add_cores(board, board->current->target->group, chosen);
 
     if (chosen->len > 1) {
         for (unsigned i = 0; i < chosen->len; i++)
@@ -55,4 +54,22 @@ GPtrArray *profile_choose_targets(Board *board, const char *list, GError **error
     g_ptr_array_set_size(chosen, 0);
     g_ptr_array_add(chosen, only);
     return g_steal_pointer(&chosen);
+}
+
+void profile_warn_of_halted_others(const Board *board, const GPtrArray *chosen)
+{
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        const BoardTarget *other = board->targets->pdata[i];
+        if (!has_code(other) || other->target->state != TARGET_HALTED ||
+            g_ptr_array_find((GPtrArray *)chosen, other->target, NULL))
+            continue;
+        const Target *first = chosen->pdata[0];
+        bool resumes_with_it =
+            first->group && first->group == other->target->group && first->state == TARGET_HALTED;
+        if (!resumes_with_it)
+            g_warning("%s stays halted during the capture. The sampled firmware may wait for it, "
+                      "or for a timer that stops while any core is halted; resume it, or add it "
+                      "with -targets",
+                      other->name);
+    }
 }

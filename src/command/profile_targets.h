@@ -9,3 +9,6 @@
  * one is examined; of several, some may not be.
  */
 GPtrArray *profile_choose_targets(Board *board, const char *list, GError **error);
+
+/* Warns of each core that is halted, and not among the chosen (Target). */
+void profile_warn_of_halted_others(const Board *board, const GPtrArray *chosen);

@@ -117,7 +117,7 @@ static void count_sample(void *context, const TraceSample *sample)
         key.kind = SAMPLE_ASLEEP;
     if (profile_core(reader->profile, reader->core)->samples % SAMPLES_IN_REPLICATE == 0)
         reader->group = g_rand_int_range(reader->random, 0, PROFILE_GROUPS);
-    profile_count(reader->profile, &key, reader->group);
+    profile_add_sample(reader->profile, &key, MILLISECOND, reader->group);
 }
 
 bool swo_decode(GBytes *content, const char *path, double rate, Profile *profile, GError **error)
@@ -142,8 +142,8 @@ bool swo_decode(GBytes *content, const char *path, double rate, Profile *profile
     core->sleep_measured = true;
     core->lost = trace_totals_lost(totals);
     double time = (double)(core->samples + core->lost) / rate * SECOND;
-    profile->elapsed = core->time = llround(fmin(time, (double)(INT64_MAX / 2)));
+    profile->elapsed = llround(fmin(time, (double)(INT64_MAX / 2)));
     profile->method = g_strdup("swo");
-    profile_share_time(profile);
+    profile_scale_time(profile, reader.core, profile->elapsed);
     return true;
 }

@@ -42,8 +42,9 @@ struct Dmi {
     const JtagTap *tap;
     DmiInstructions instructions;
     unsigned address_bits, idle_hint, idle;
-    bool error_sticks, out_of_step, link_failed;
-    GQueue in_flight; /* Job */
+    bool error_sticks, out_of_step;
+    unsigned failed_opening; /* the adapter's `openings` when its link failed; 0 if it has not */
+    GQueue in_flight;        /* Job */
 };
 
 typedef struct {
@@ -168,9 +169,8 @@ static bool finish(Dmi *dmi, Job *job, GError **error)
     Adapter *adapter = dmi_adapter(dmi);
     bool arrived = adapter->driver->clocks->collect(adapter, job->clocks, error);
     bool done = arrived && decode(dmi, job, error);
-    dmi->link_failed |= !arrived;
-    if (dmi->link_failed && g_queue_is_empty(&dmi->in_flight))
-        adapter_close(adapter);
+    if (!arrived)
+        dmi->failed_opening = adapter->openings;
     g_clear_pointer(&job->clocks, clocks_free);
     g_clear_pointer(&job->scans, g_array_unref);
     return done;
@@ -197,9 +197,11 @@ bool dmi_collect(Dmi *dmi, GError **error)
 static bool reach_chain(Dmi *dmi, GError **error)
 {
     JtagChain *chain = dmi->tap->chain;
+    /* A failed link is closed only here, where no hart has a batch in flight. */
+    if (dmi->failed_opening == chain->adapter->openings)
+        adapter_close(chain->adapter);
     if (!adapter_open(chain->adapter, error))
         return false;
-    dmi->link_failed = false;
     if (!dmi->out_of_step && chain->opening == chain->adapter->openings)
         return true;
     dmi->error_sticks = true;

@@ -63,8 +63,7 @@ void profile_add_entry(Profile *profile, const SampleKey *key, const ProfileEntr
         entry->groups[group] += amounts->groups[group];
 }
 
-static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes,
-                          KindJudge judge, const void *context)
+static void merge_entries(Profile *profile, const Profile *other, const unsigned *core_indexes)
 {
     bool ours = profile_has_stacks(profile), theirs = profile_has_stacks(other);
     bool only_ours = ours && !theirs;
@@ -78,8 +77,6 @@ static void merge_entries(Profile *profile, const Profile *other, const unsigned
     for (unsigned i = 0; i < other->entries->len; i++) {
         const ProfileEntry *from = profile_entry_at(other, i);
         SampleKey key = from->key;
-        if (judge)
-            key.kind = judge(context, &from->key);
         key.core = core_indexes[key.core];
         key.stackless |= only_ours && !key.cut;
         profile_add_entry(profile, &key, from);
@@ -158,11 +155,6 @@ static void merge_selection(Profile *profile, const char *selection)
 
 void profile_merge(Profile *profile, const Profile *other)
 {
-    profile_merge_as(profile, other, NULL, NULL);
-}
-
-void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, const void *context)
-{
     mark_partial(profile, other);
     g_autofree unsigned *core_indexes = g_new(unsigned, other->cores->len);
     for (unsigned i = 0; i < other->cores->len; i++)
@@ -170,7 +162,7 @@ void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, c
 
     merge_method(profile, other->method);
     profile->elapsed += other->elapsed;
-    merge_entries(profile, other, core_indexes, judge, context);
+    merge_entries(profile, other, core_indexes);
     profile_merge_calls(profile, other);
     merge_work(profile, other);
     merge_selection(profile, other->selection);

@@ -187,35 +187,21 @@ Watch *profile_watch(Profile *profile, const char *name, WatchKind kind, unsigne
     return g_ptr_array_index(profile->watches, profile->watches->len - 1);
 }
 
-void profile_count(Profile *profile, const SampleKey *key, unsigned group)
+void profile_scale_time(Profile *profile, unsigned core, Nanoseconds time)
 {
-    ProfileEntry *entry = profile_entry(profile, key);
-    entry->samples++;
-    entry->groups[group % PROFILE_GROUPS] +=
-        profile_core(profile, key->core)->counted_weight ?: MILLISECOND;
-    profile_core(profile, key->core)->samples++;
-}
-
-void profile_share_time(Profile *profile)
-{
-    /* Rounding the running total, not each share, makes the shares add up to the nanosecond. */
-    g_autofree struct {
-        uint64_t samples;
-        Nanoseconds time;
-    } *given = g_malloc0_n(profile->cores->len, sizeof *given);
-
+    double weights = (double)MAX(profile_core(profile, core)->time, 1), sum = 0;
+    Nanoseconds given = 0;
     for (unsigned i = 0; i < profile->entries->len; i++) {
         ProfileEntry *entry = profile_entry_at(profile, i);
-        unsigned index = entry->key.core;
-        ProfileCore *core = profile_core(profile, index);
-
-        given[index].samples += entry->samples;
-        double part = (double)given[index].samples / MAX(core->samples, 1);
-        entry->time = llround(part * core->time) - given[index].time;
-        given[index].time += entry->time;
+        if (entry->key.core != core)
+            continue;
+        /* Rounding the running sum, and not each part, leaves no remainder. */
+        sum += (double)entry->time;
+        entry->time = (sum < weights ? (Nanoseconds)(sum / weights * (double)time) : time) - given;
+        given += entry->time;
         entry_scale_groups(entry);
-        core->counted_weight = core->time / (Nanoseconds)MAX(core->samples, 1);
     }
+    profile_core(profile, core)->time = time;
 }
 
 bool profile_has_groups(const Profile *profile)

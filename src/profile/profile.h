@@ -82,8 +82,7 @@ typedef struct {
     uint64_t lost;  /* attempts that brought no sample */
     int64_t cycles; /* of the core's clock during `time`, or NOT_MEASURED */
     bool sleep_measured;
-    bool sleep_inferred;        /* from the code, when the profile was saved */
-    Nanoseconds counted_weight; /* what profile_count() gives a sample for now */
+    bool sleep_inferred; /* from the code, when the profile was saved */
 } ProfileCore;
 
 typedef struct {
@@ -168,18 +167,11 @@ Watch *profile_watch(Profile *profile, const char *name, WatchKind kind, unsigne
 /* NULL if no variable of that name was watched. */
 const Watch *profile_find_watch(const Profile *profile, const char *name);
 
-/* Counts one sample in its entry and its core. Its time follows with profile_share_time(). */
-void profile_count(Profile *profile, const SampleKey *key, unsigned group);
-
-/* Shares each core's `time` among its entries by their counts: right for a single run. */
-void profile_share_time(Profile *profile);
+/* Scales the weights of a core's entries so that they sum to `time`, which becomes the core's. */
+void profile_scale_time(Profile *profile, unsigned core, Nanoseconds time);
 
 /* Adds all of `other`, matching cores by name. */
 void profile_merge(Profile *profile, const Profile *other);
-
-/* The same, but each entry of `other` gets the kind that `judge` gives it. */
-typedef SampleKind (*KindJudge)(const void *context, const SampleKey *key);
-void profile_merge_as(Profile *profile, const Profile *other, KindJudge judge, const void *context);
 
 /* Adds the totals of `core` to the core of its name, and returns that one's index. */
 unsigned profile_add_core(Profile *profile, const ProfileCore *core);

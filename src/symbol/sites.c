@@ -174,16 +174,3 @@ GArray *symbols_find_sites(Symbols *symbols, const char *where, GError **error)
             site[kept++] = site[i];
     return g_array_set_size(g_steal_pointer(&sites), kept);
 }
-
-bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address, GError **error)
-{
-    g_autoptr(GArray) sites = symbols_find_sites(symbols, where, error);
-    if (!sites)
-        return false;
-    const Site *site = &g_array_index(sites, Site, 0);
-    *address = site->address;
-    return sites->len == 1 ||
-           fail(error, ERROR_INVALID,
-                "there is a '%s' at both 0x%" PRIx64 " and 0x%" PRIx64 "; give the address", where,
-                site[0].address, site[1].address);
-}

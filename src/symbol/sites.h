@@ -19,9 +19,6 @@ typedef struct {
  */
 GArray *symbols_find_sites(Symbols *symbols, const char *where, GError **error);
 
-/* The same, for a `where` that names a single address. */
-bool symbols_find_address(Symbols *symbols, const char *where, uint64_t *address, GError **error);
-
 /* Whether `wanted` is a Frame's `function`, or that without its scopes or its signature. */
 bool function_name_matches(const char *name, const char *wanted);
 

@@ -1,5 +1,6 @@
 libocdprof_a_SOURCES += \
 	src/target/bare_bus.c src/target/bare_bus.h \
+	src/target/cortex_m/batches.c \
 	src/target/breakpoints.c \
 	src/target/cortex_a/armv7.c \
 	src/target/cortex_a/armv8.c \
@@ -16,6 +17,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_a/reset.c \
 	src/target/cortex_a/rom_table.c \
 	src/target/cortex_a/run.c \
+	src/target/cortex_a/sampling.c \
 	src/target/cortex_a/script.c \
 	src/target/cortex_a/script.h \
 	src/target/cortex_a/traps.c \
@@ -26,8 +28,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/dwt.c \
 	src/target/cortex_m/errata.c \
 	src/target/cortex_m/memory.c \
-	src/target/cortex_m/halting.c src/target/cortex_m/halting.h \
-	src/target/cortex_m/inspecting.c \
+	src/target/cortex_m/halting.c \
 	src/target/cortex_m/pcsr.c \
 	src/target/cortex_m/registers.c \
 	src/target/cortex_m/reset.c \
@@ -36,7 +37,6 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_m/swo.c \
 	src/target/cortex_m/swo_path.c src/target/cortex_m/swo_path.h \
 	src/target/cortex_m/swo_plan.c src/target/cortex_m/swo_plan.h \
-	src/target/cortex_m/trailer.c \
 	src/target/cortex_m/trustzone.c src/target/cortex_m/trustzone.h \
 	src/target/cortex_m/vector_catch.c src/target/cortex_m/vector_catch.h \
 	src/target/gdb_remote/architectures.c \
@@ -45,14 +45,14 @@ libocdprof_a_SOURCES += \
 	src/target/gdb_remote/exchange.c \
 	src/target/gdb_remote/memory.c \
 	src/target/gdb_remote/registers.c \
+	src/target/gdb_remote/sampling.c \
 	src/target/gdb_remote/remote.h \
 	src/target/gdb_remote/run.c \
-	src/target/pausing.c \
 	src/target/run_control.c \
+	src/target/sampling.h \
 	src/target/semihosting/files.c src/target/semihosting/files.h \
 	src/target/semihosting/operations.c src/target/semihosting/operations.h \
 	src/target/semihosting/semihosting.c src/target/semihosting/semihosting.h \
-	src/target/source.c src/target/source.h \
 	src/target/target.c src/target/target.h \
 	src/target/trace.h \
 	src/target/type.h

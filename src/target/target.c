@@ -36,6 +36,11 @@ Target *target_new(const TargetType *type, const char *name)
 
 void target_free(Target *target)
 {
+    while (g_idle_remove_by_data(target))
+        continue;
+    if (target->group)
+        g_ptr_array_remove(target->group, target);
+    g_clear_pointer(&target->group, g_ptr_array_unref);
     if (target->type->finalize)
         target->type->finalize(target);
     g_array_unref(target->listeners);
@@ -45,18 +50,27 @@ void target_free(Target *target)
     g_free(target);
 }
 
+void target_join_group(Target *target, GPtrArray *group)
+{
+    g_autoptr(GPtrArray) old = target->group;
+    if (old)
+        g_ptr_array_remove(old, target);
+    target->group = g_ptr_array_ref(group);
+    g_ptr_array_add(group, target);
+}
+
 bool target_can(const Target *target, bool hook, const char *operation, GError **error)
 {
-    const char *absence = target->absence;
-    if (!target->examined && absence)
-        return fail(error, ERROR_STATE, "target %s is not examined: %s", target->name, absence);
+    const char *reason = target->examine_error;
+    if (!target->examined && reason)
+        return fail(error, ERROR_STATE, "target %s is not examined: %s", target->name, reason);
     if (!target->examined)
         return fail(error, ERROR_STATE, "target %s is not examined yet", target->name);
     return hook || fail(error, ERROR_UNSUPPORTED, "a target of type %s cannot %s",
                         target->type->name, operation);
 }
 
-bool target_insist(bool (*step)(void *context, GError **error), void *context, GError **error)
+bool target_retry(bool (*step)(void *context, GError **error), void *context, GError **error)
 {
     for (unsigned tries = 1;; tries++) {
         g_autoptr(GError) cause = NULL;
@@ -69,16 +83,25 @@ bool target_insist(bool (*step)(void *context, GError **error), void *context, G
     }
 }
 
+LinkTraits target_dap_traits(Target *target)
+{
+    return dap_adapter(target->dap)->traits;
+}
+
+Nanoseconds target_dap_access_time(Target *target)
+{
+    return SWD_TRANSFER_CLOCKS * SECOND / dap_adapter(target->dap)->clock_hz;
+}
+
 bool target_examine(Target *target, GError **error)
 {
     GError *failure = NULL;
     if (!target->type->examine(target, &failure)) {
         if (!target->examined)
-            target->absence = g_intern_string(failure->message);
+            target->examine_error = g_intern_string(failure->message);
         g_propagate_error(error, failure);
         return false;
     }
-    target->architecture = target->arch ? target->arch->name : NULL;
     target->examined = true;
     return target_refresh(target, error);
 }
@@ -97,14 +120,23 @@ void target_detach(Target *target)
     if (!target->examined)
         return;
     LINK_LOCKED(target->lock);
-    for (unsigned i = target->breakpoints->len; i-- > 0;)
-        target_remove_breakpoint(target, g_ptr_array_index(target->breakpoints, i), NULL);
+    g_autoptr(GArray) breakpoints =
+        target_list_breakpoints(target, BREAK_BY_DEBUGGER | BREAK_BY_CAPTURE);
+    for (unsigned i = breakpoints->len; i-- > 0;) {
+        const Breakpoint *point = &g_array_index(breakpoints, Breakpoint, i);
+        target_remove_breakpoint(target, point->owners, break_kind_watches(point->kind),
+                                 point->address, NULL);
+    }
     if (target->type->detach)
         target->type->detach(target);
 }
 
 const Register *target_find_register(const Target *target, const char *name)
 {
+    for (const RegisterAlias *entry = target->register_aliases; entry && entry->alias; entry++) {
+        if (g_ascii_strcasecmp(entry->alias, name) == 0)
+            name = entry->name;
+    }
     for (unsigned i = 0; i < target->registers->len; i++) {
         const Register *reg = &g_array_index(target->registers, Register, i);
         if (g_ascii_strcasecmp(reg->name, name) == 0)
@@ -144,6 +176,14 @@ bool target_read_pc(Target *target, uint64_t *pc, GError **error)
            target_read_register(target, reg, pc, error);
 }
 
+bool target_read_halt_address(Target *target, uint64_t *address, GError **error)
+{
+    if (target->halt_reason != HALT_BREAKPOINT || !target->late_hit)
+        return target_read_pc(target, address, error);
+    *address = target->late_address;
+    return true;
+}
+
 bool target_read_memory(Target *target, uint64_t address, unsigned width, void *bytes, size_t size,
                         GError **error)
 {
@@ -159,7 +199,7 @@ bool target_write_memory(Target *target, uint64_t address, unsigned width, const
     if (!target_can(target, target->type->write_memory, "write memory", error))
         return false;
     LINK_LOCKED(target->lock);
-    target->changes++;
+    target_note_change(target);
     return target->type->write_memory(target, address, width, bytes, size, error);
 }
 

@@ -6,14 +6,12 @@
  */
 #pragma once
 
-#include "target/source.h"
-#include "target/target.h"
+#include "target/sampling.h"
 
 /* Words in memory that tell of exceptions, also while the core runs. */
 typedef struct {
     uint64_t active_register; /* the number of the one that it is handling, or 0 */
     uint32_t active_mask;
-    uint64_t table_register; /* the address of the vector table */
 } ExceptionModel;
 
 struct TargetType {
@@ -60,31 +58,25 @@ struct TargetType {
     bool (*set_breakpoint)(Target *target, Breakpoint *breakpoint, GError **error);
     bool (*clear_breakpoint)(Target *target, const Breakpoint *breakpoint, GError **error);
 
-    /*
-     * A halt of the profiler's own, which Target.state never shows; meanwhile read_register and
-     * read_memory work. The probe waits for `delay` first, if it can. The halt is not `ours` if
-     * something else had stopped the core. `unpause` also follows a pause or an unpause that
-     * failed: it withdraws the request, restores what was changed, and ends a halt that is ours.
-     */
-    bool (*pause)(Target *target, Nanoseconds delay, bool *ours, GError **error);
-    bool (*unpause)(Target *target, GError **error);
-    /* Undoes what was set up for pausing, after the last pause. May be NULL. */
-    bool (*end_pauses)(Target *target, GError **error);
-
-    /* ERROR_UNSUPPORTED, with the reason, where this very core cannot be sampled that way. */
-    SourceOpener open_pc_register, open_halting;
-    Source *(*open_trace)(Target *target, const TraceRequest *request, GError **error);
-    /* Fails as open_trace would for want of means in the core or the probe. Touches no pin. */
-    bool (*check_trace)(Target *target, GError **error);
+    /* For the capture engine. A type that can be sampled in any way has `batches`. */
+    const BatchOps *batches;
+    const PcRegisterOps *pc_register;
+    const char *no_pc_register; /* why that is NULL, if there is more to say */
+    const HaltOps *halting;
+    const StreamOps *stream;
 };
 
-/* A SourceOpener for any type that can pause: one sample at a time, each watched by the host. */
-Source *pausing_source_open(Target *target, GError **error);
+/* For the BatchOps of a core behind a debug port. */
+LinkTraits target_dap_traits(Target *target);
+Nanoseconds target_dap_access_time(Target *target);
+
+/* Tells a capture that the core's memory or debug settings may have changed. */
+void target_note_change(Target *target);
 
 void target_note_state(Target *target, TargetState state);
 
 /* Tries a repeatable step a few times: one glitch on the wire must not leave the core changed. */
-bool target_insist(bool (*step)(void *context, GError **error), void *context, GError **error);
+bool target_retry(bool (*step)(void *context, GError **error), void *context, GError **error);
 
 /* Puts `length` bytes of `code` at a software breakpoint's address, and checks that they stay. */
 bool breakpoint_patch_code(Target *target, Breakpoint *breakpoint, const uint8_t *code,

@@ -44,7 +44,7 @@ def target_commands(board: str, *, cores: int = 1, name_cti: bool = True) -> lis
 def serve(sim: Simulator, board: str, *commands: str, driver: str = "cmsis-dap",
           transport: str = "swd", **options: Any) -> Server:
     return Server(*sim.adapter_commands(driver, transport), "adapter speed 10000",
-                  *target_commands(board, **options), *commands)
+                  *target_commands(board, **options), *commands, program=sim.host)
 
 
 def untouched(sim: Simulator, core: int = 0) -> dict[str, Any]:

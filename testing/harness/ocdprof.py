@@ -43,11 +43,11 @@ def as_flags(*commands: str) -> list[str]:
 
 
 def run(*arguments: Word, status: Optional[int] = 0, env: Optional[Mapping[str, str]] = None,
-        **options: Any) -> subprocess.CompletedProcess[str]:
+        program: Word = OCDPROF, **options: Any) -> subprocess.CompletedProcess[str]:
     """Expects that exit status; with None, any but a crash. Options are subprocess.run()'s."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    result = subprocess.run([OCDPROF, *arguments], capture_output=True, text=True,
+    result = subprocess.run([program, *arguments], capture_output=True, text=True,
                             errors="replace", env=environment(env), timeout=PATIENCE, **options)
     assert not DEFECT.search(result.stderr), result.stderr
     as_expected = result.returncode >= 0 if status is None else result.returncode == status

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from harness.firmware import PROGRAMS
-from harness.ocdprof import Word, as_flags, run
+from harness.ocdprof import Server, Word, as_flags, run
 from harness.profile_files import SECOND, Capture, Sample
 from harness.sim import Simulator
 
@@ -77,6 +77,18 @@ def report(*arguments: Word, **options: Any) -> dict[str, Any]:
     result = run("report", "--json", *arguments, **options)
     assert result.stderr == ""
     return json.loads(result.stdout)
+
+
+def sample_percents(ranking: Mapping[str, Any]) -> dict[str, float]:
+    """Shares by count. Weights follow the host's clock, of which a simulated core knows nothing
+    unless it runs in lockstep, so without that the counts are what can be compared with it."""
+    return {row["name"]: 100 * row["samples"] / ranking["samples"] for row in ranking["rows"]}
+
+
+def counted_shares(server: Server, sim: Simulator) -> dict[str, float]:
+    """Of the server's profile, by function."""
+    server.rpc("profile save counted.pb.gz")
+    return sample_percents(report("counted.pb.gz", "--elf", sim.elf, "--by", "symbol"))
 
 
 def percents(ranking: Mapping[str, Any]) -> dict[str, float]:

@@ -36,7 +36,8 @@ def attach_commands(sim: Simulator, board: str, *, harts: int = 1, driver: str =
 def serve(sim: Simulator, board: str, *commands: str, harts: int = 1, driver: str = "cmsis-dap",
           **options: Any) -> Server:
     """The commands come before `init`. Options are Server's."""
-    return Server(*attach_commands(sim, board, harts=harts, driver=driver), *commands, **options)
+    return Server(*attach_commands(sim, board, harts=harts, driver=driver), *commands,
+                  program=sim.host, **options)
 
 
 def debug_state(sim: Simulator, hart: int = 0) -> dict[str, Any]:

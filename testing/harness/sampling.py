@@ -14,7 +14,8 @@ def serve(sim: Simulator, *commands: str, driver: str = "cmsis-dap", transport: 
           khz: int = 4000) -> Server:
     """ocdprof on an STM32F4 board, by OpenOCD's own target file."""
     return Server(*sim.adapter_commands(driver, transport), "source [find target/stm32f4x.cfg]",
-                  f"adapter speed {khz}", *commands)
+                  f"adapter speed {khz}", *commands,
+                  program=sim.host)
 
 
 def debug_state(sim: Simulator) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Callable, Iterator, Sequence, Union
 import pytest
 
 from harness.firmware import firmware
-from harness.paths import SIMULATOR
+from harness.paths import LOCKSTEP, OCDPROF, SIMULATOR
 
 Truth = dict[str, Any]
 FOREVER = 2**32 - 1
@@ -26,6 +26,7 @@ class Simulator:
 
     def __init__(self, elf: Union[str, Path] = "mix", *, board: str = "stm32f4",
                  lockstep: bool = True, arguments: Sequence[str] = (), **options: Any) -> None:
+        self.host = LOCKSTEP if options.get("host_clock") else OCDPROF  # the one that suits it
         self.elf = elf if isinstance(elf, Path) else firmware(elf, board=board)
         options = {"board": board, "lockstep": lockstep, "cmsis_dap_port": 0, "bitbang_port": 0,
                    **options}

@@ -5,8 +5,9 @@
 
 static void list_points(Call *call, const Target *core, bool watchpoints)
 {
-    for (unsigned i = 0; i < core->breakpoints->len; i++) {
-        const Breakpoint *point = core->breakpoints->pdata[i];
+    g_autoptr(GArray) points = target_list_breakpoints(core, BREAK_BY_DEBUGGER);
+    for (unsigned i = 0; i < points->len; i++) {
+        const Breakpoint *point = &g_array_index(points, Breakpoint, i);
         if (break_kind_watches(point->kind) != watchpoints)
             continue;
         if (watchpoints) {
@@ -63,7 +64,7 @@ static bool handle_add(Call *call, GError **error)
         !arg_unsigned(call, 1, "the length", 1, UINT_MAX, &length, error) ||
         !parse_kind(call, watchpoint, &kind, error) ||
         !check_address_range(core, address, length, error) ||
-        !target_add_breakpoint(core, kind, address, length, error))
+        !target_add_breakpoint(core, BREAK_BY_DEBUGGER, kind, address, length, error))
         return false;
     if (!watchpoint)
         call_print(call, "breakpoint set at 0x%08" PRIx64, address);
@@ -72,10 +73,11 @@ static bool handle_add(Call *call, GError **error)
 
 static bool remove_all(Target *core, bool watchpoints, GError **error)
 {
-    for (unsigned i = core->breakpoints->len; i-- > 0;) {
-        Breakpoint *point = core->breakpoints->pdata[i];
+    g_autoptr(GArray) points = target_list_breakpoints(core, BREAK_BY_DEBUGGER);
+    for (unsigned i = points->len; i-- > 0;) {
+        const Breakpoint *point = &g_array_index(points, Breakpoint, i);
         if (break_kind_watches(point->kind) == watchpoints &&
-            !target_remove_breakpoint(core, point, error))
+            !target_remove_breakpoint(core, BREAK_BY_DEBUGGER, watchpoints, point->address, error))
             return false;
     }
     return true;
@@ -92,11 +94,10 @@ static bool handle_remove(Call *call, GError **error)
     uint64_t address = 0;
     if (!arg_u64(call, 0, "the address", &address, error))
         return false;
-    Breakpoint *point = target_find_breakpoint(core, watchpoint, address);
-    if (!point)
+    if (!(target_breakpoint_owners(core, watchpoint, address) & BREAK_BY_DEBUGGER))
         return fail(error, ERROR_INVALID, "no %s at 0x%08" PRIx64,
                     watchpoint ? "watchpoint" : "breakpoint", address);
-    return target_remove_breakpoint(core, point, error);
+    return target_remove_breakpoint(core, BREAK_BY_DEBUGGER, watchpoint, address, error);
 }
 
 static const Command commands[] = {

@@ -13,12 +13,10 @@ static const Register *find_register(const Target *core, const char *name, GErro
     uint64_t number;
     if (parse_unsigned(name, "", 0, UINT_MAX, &number, NULL) && number < core->registers->len)
         return register_at(core, number);
-    for (unsigned i = 0; i < core->registers->len; i++) {
-        if (g_ascii_strcasecmp(register_at(core, i)->name, name) == 0)
-            return register_at(core, i);
-    }
-    error_set(error, ERROR_INVALID, "target %s has no register '%s'", core->name, name);
-    return NULL;
+    const Register *reg = target_find_register(core, name);
+    if (!reg)
+        error_set(error, ERROR_INVALID, "target %s has no register '%s'", core->name, name);
+    return reg;
 }
 
 static char *format_value(const Register *reg, uint64_t value)
@@ -50,10 +48,14 @@ static bool list_registers(Call *call, Target *core, GError **error)
             call_print(call, "(%u) %s (/%u)", i, reg->name, reg->bits);
             continue;
         }
-        g_autofree char *value = read_value(core, reg, error);
-        if (!value)
+        g_autoptr(GError) cause = NULL;
+        g_autofree char *value = read_value(core, reg, &cause);
+        if (cause && !error_is(cause, ERROR_FAULT) && !error_is(cause, ERROR_UNSUPPORTED) &&
+            !error_is(cause, ERROR_STATE)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
             return false;
-        call_print(call, "(%u) %s (/%u): %s", i, reg->name, reg->bits, value);
+        }
+        call_print(call, "(%u) %s (/%u): %s", i, reg->name, reg->bits, value ?: "unavailable");
     }
     return true;
 }

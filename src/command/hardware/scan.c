@@ -77,7 +77,7 @@ static bool handle_irscan(Call *call, GError **error)
         const JtagTap *tap = board->chain->taps->pdata[i];
         const char *instruction = g_hash_table_lookup(instructions, tap);
         if (!instruction && tap->enabled) /* BYPASS */
-            clocks_repeat(bits, CLOCK_OUT | CLOCK_CAPTURE, tap->ir_length);
+            clocks_send(bits, CLOCK_CAPTURE, tap->ir_bypass ?: UINT64_MAX, tap->ir_length);
         if (instruction && !append_field(bits, instruction, tap->ir_length, error))
             return false;
     }

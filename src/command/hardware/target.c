@@ -316,7 +316,7 @@ static bool handle_smp(Call *call, GError **error)
             return false;
         g_ptr_array_add(group, target);
     }
-    board_group_targets(board, group);
+    board_group_targets(group);
     return true;
 }
 
@@ -351,7 +351,7 @@ static const Command commands[] = {
     {"target current", "", "Return the name of the current target.", 0, 0, STAGE_ANY,
      handle_current, 0},
     {"target names", "", "Return the names of the targets.", 0, 0, STAGE_ANY, handle_names, 0},
-    {"target smp", "TARGET...", "Declare that these cores run one program.", 0, ANY_COUNT,
+    {"target smp", "TARGET...", "Make these cores halt and resume together.", 0, ANY_COUNT,
      STAGE_ANY, handle_smp, 0},
     {"target types", "", "Return the types that config files may name.", 0, 0, STAGE_ANY,
      handle_types, 0},

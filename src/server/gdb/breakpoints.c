@@ -31,8 +31,8 @@ static bool remove_at(GdbPeer *peer, unsigned index, GError **error)
 {
     Place place = g_array_index(peer->breakpoints, Place, index);
     g_array_remove_index_fast(peer->breakpoints, index);
-    Breakpoint *breakpoint = target_find_breakpoint(peer->target, place.watches, place.address);
-    return !breakpoint || target_remove_breakpoint(peer->target, breakpoint, error);
+    return target_remove_breakpoint(peer->target, BREAK_BY_DEBUGGER, place.watches, place.address,
+                                    error);
 }
 
 void gdb_remove_breakpoints(GdbPeer *peer)
@@ -54,12 +54,14 @@ static bool add_breakpoint(const GdbPeer *peer, BreakKind kind, uint64_t address
     if (override != OVERRIDE_NONE)
         kind = override == OVERRIDE_HARDWARE ? BREAK_HARDWARE : BREAK_SOFTWARE;
     if (override != OVERRIDE_NONE || kind == BREAK_HARDWARE)
-        return target_add_breakpoint(target, kind, address, length, error);
+        return target_add_breakpoint(target, BREAK_BY_DEBUGGER, kind, address, length, error);
 
     /* Few configs say where flash is, and trying a write there can upset its controller. */
     g_autoptr(GError) hardware = NULL;
-    return target_add_breakpoint(target, BREAK_HARDWARE, address, length, &hardware) ||
-           target_add_breakpoint(target, BREAK_SOFTWARE, address, length, error) ||
+    return target_add_breakpoint(target, BREAK_BY_DEBUGGER, BREAK_HARDWARE, address, length,
+                                 &hardware) ||
+           target_add_breakpoint(target, BREAK_BY_DEBUGGER, BREAK_SOFTWARE, address, length,
+                                 error) ||
            fail_within(error, "%s, and ", hardware->message);
 }
 
@@ -81,13 +83,16 @@ static bool handle_insert(GdbRequest *request, GError **error)
         return false;
 
     /* The protocol allows repeats. One that a command has set stays the command's. */
-    const Breakpoint *present = target_find_breakpoint(peer->target, place.watches, place.address);
+    const Breakpoint *present = NULL;
+    if (target_breakpoint_owners(peer->target, place.watches, place.address) & BREAK_BY_DEBUGGER)
+        present = target_find_breakpoint(peer->target, place.watches, place.address);
     if (present && (!place.watches || (present->kind == kind && present->length == length)))
         return gdb_reply_ok(request);
     if (present)
         return fail(error, ERROR_STATE, "0x%" PRIx64 " has another watchpoint", place.address);
 
-    if (place.watches ? !target_add_breakpoint(peer->target, kind, place.address, length, error)
+    if (place.watches ? !target_add_breakpoint(peer->target, BREAK_BY_DEBUGGER, kind, place.address,
+                                               length, error)
                       : !add_breakpoint(peer, kind, place.address, length, error))
         return false;
     g_array_append_val(peer->breakpoints, place);

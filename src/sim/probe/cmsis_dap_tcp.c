@@ -9,6 +9,7 @@ enum {
     HEADER_SIZE = 8,
     LENGTH_OFFSET = 4,
     TYPE_OFFSET = 6,
+    STAMP_SIZE = 8, /* nanoseconds, ahead of each packet with --host-clock */
     TYPE_REQUEST = 1,
     TYPE_RESPONSE = 2,
     DEFAULT_PACKET_COUNT = 4,
@@ -16,6 +17,9 @@ enum {
 
 typedef struct {
     int port;
+    gboolean host_clock;
+    bool has_host_origin;
+    int64_t host_origin; /* the host's time, in nanoseconds, at simulated time 0 */
     const Bench *bench;
     CmsisDapModel model;
     TcpServer *server;
@@ -26,12 +30,15 @@ typedef struct {
 static void deliver(void *context, const uint8_t *reply, size_t size)
 {
     DapTcp *tcp = context;
-    uint8_t packet[HEADER_SIZE + CMSIS_DAP_MAX_PACKET];
+    uint8_t packet[HEADER_SIZE + STAMP_SIZE + CMSIS_DAP_MAX_PACKET];
+    size_t stamp_size = tcp->host_clock ? STAMP_SIZE : 0;
     store_le(packet, 4, SIGNATURE);
-    store_le(packet + LENGTH_OFFSET, 2, size);
+    store_le(packet + LENGTH_OFFSET, 2, stamp_size + size);
     store_le(packet + TYPE_OFFSET, 2, TYPE_RESPONSE);
-    memcpy(packet + HEADER_SIZE, reply, size);
-    tcp_server_send(tcp->server, packet, HEADER_SIZE + size);
+    store_le(packet + HEADER_SIZE, stamp_size,
+             tcp->host_origin + host_link_due_time(tcp->link) / NANOSECOND);
+    memcpy(packet + HEADER_SIZE + stamp_size, reply, size);
+    tcp_server_send(tcp->server, packet, HEADER_SIZE + stamp_size + size);
 }
 
 static void connected(void *context)
@@ -41,8 +48,22 @@ static void connected(void *context)
         .latency = tcp->bench->settings.latency,
         .depth = tcp->model.packet_count,
     };
+    tcp->has_host_origin = false;
     tcp->dap = cmsis_dap_new(tcp->bench, &tcp->model);
     tcp->link = host_link_new(tcp->bench, timing, deliver, tcp);
+}
+
+/* Returns how many bytes the time stamp takes. */
+static size_t take_stamp(DapTcp *tcp, const uint8_t *request, size_t length)
+{
+    if (!tcp->host_clock || length < STAMP_SIZE)
+        return 0;
+    int64_t sent = (int64_t)load_le(request, STAMP_SIZE);
+    if (!tcp->has_host_origin)
+        tcp->host_origin = sent - tcp->bench->timeline->now / NANOSECOND;
+    tcp->has_host_origin = true;
+    host_link_set_send_time(tcp->link, (sent - tcp->host_origin) * NANOSECOND);
+    return STAMP_SIZE;
 }
 
 static gssize received(void *context, const uint8_t *bytes, size_t size)
@@ -58,7 +79,9 @@ static gssize received(void *context, const uint8_t *bytes, size_t size)
         }
         if (size - used < HEADER_SIZE + length)
             break;
-        cmsis_dap_submit(tcp->dap, tcp->link, header + HEADER_SIZE, length);
+        size_t stamp_size = take_stamp(tcp, header + HEADER_SIZE, length);
+        cmsis_dap_submit(tcp->dap, tcp->link, header + HEADER_SIZE + stamp_size,
+                         length - stamp_size);
         used += HEADER_SIZE + length;
     }
     return used;
@@ -78,6 +101,8 @@ static void *create(GOptionGroup *options)
     const GOptionEntry entries[] = {
         {"cmsis-dap-port", 0, 0, G_OPTION_ARG_INT, &tcp->port,
          "Serve CMSIS-DAP over TCP; 0 takes any free port", "PORT"},
+        {"host-clock", 0, 0, G_OPTION_ARG_NONE, &tcp->host_clock,
+         "In lockstep, share the clock with the host of that port", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_group_add_entries(options, entries);

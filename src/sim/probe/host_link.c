@@ -22,6 +22,7 @@ struct HostLink {
     GQueue replies;
     SimTime *answered; /* when each of the last `depth` requests was over, for the host */
     unsigned slot;     /* the current request's place in `answered` */
+    SimTime sent, delivering;
     SimTime free_out_frame, free_in_frame;
 };
 
@@ -58,6 +59,7 @@ static gboolean dispatch(GSource *source, G_GNUC_UNUSED GSourceFunc callback,
     HostLink *link = (HostLink *)source;
     while (is_due(link, g_queue_peek_head(&link->replies))) {
         g_autofree Reply *reply = g_queue_pop_head(&link->replies);
+        link->delivering = reply->due;
         link->deliver(link->context, reply->bytes, reply->size);
     }
     set_timer(link);
@@ -104,13 +106,23 @@ static SimTime take_frame(const HostLink *link, SimTime instant, SimTime *first_
     return start;
 }
 
+void host_link_set_send_time(HostLink *link, SimTime sent)
+{
+    link->sent = sent;
+}
+
+SimTime host_link_due_time(const HostLink *link)
+{
+    return link->delivering;
+}
+
 void host_link_begin(HostLink *link)
 {
     Timeline *timeline = link->bench->timeline;
     if (!link->model.throttles && link->replies.length >= link->model.depth)
         breach(link->bench->breaches, "more than %u requests are in flight", link->model.depth);
 
-    SimTime sent = link->answered[link->slot];
+    SimTime sent = MAX(link->answered[link->slot], link->sent);
     if (!timeline->lockstep)
         sent = MAX(sent, timeline_wall(timeline));
     SimTime arrival = take_frame(link, sent + link->model.latency / 2, &link->free_out_frame);

@@ -7,7 +7,8 @@
  * requests in flight overlap; their time on the wire does not.
  *
  * In lockstep the host counts as infinitely fast: it sent each request at the moment when the
- * reply `depth` requests earlier reached it. */
+ * reply `depth` requests earlier reached it. A host that shares the simulated clock can tell when
+ * it really did. */
 #pragma once
 
 #include "sim/probe/front_end.h"
@@ -29,6 +30,12 @@ HostLink *host_link_new(const Bench *bench, HostLinkModel model, HostLinkDeliver
 
 /* Drops the replies that are not yet due. Accepts NULL. */
 void host_link_free(HostLink *link);
+
+/* The host sent the next request at this time. */
+void host_link_set_send_time(HostLink *link, SimTime sent);
+
+/* While a reply is being delivered: when it was due. */
+SimTime host_link_due_time(const HostLink *link);
 
 void host_link_begin(HostLink *link);
 

@@ -143,13 +143,15 @@ struct CortexA {
     uint32_t power;  /* PRSR as last read, with its "was" bits kept until they are dealt with */
     uint32_t status; /* DSCR as last read or written */
     Stop stop;
+    const Batch *restart_batch; /* in flight, with a resume at its start */
+    SampleRegister sample_register;
 
     bool debugging; /* the user has halted the core or set a breakpoint */
     bool requested; /* a halt of our own is asked for or has happened, and is ours to end */
     bool paused;    /* that halt is in use */
     bool capturing; /* every halt must be one that the capture counts */
     bool catching_reset, catching_traps;
-    bool told_of_power, told_of_refusal, told_of_pauses;
+    bool told_of_power, told_of_pauses;
 };
 
 static inline CortexA *cortex_a(Target *target)
@@ -272,18 +274,25 @@ bool cortex_a_halt(Target *target, GError **error);
 bool cortex_a_resume(Target *target, GError **error);
 bool cortex_a_step(Target *target, GError **error);
 
-/* Adds a halted core's restart to a batch. The caller clears `stop` once that has run. */
-bool cortex_a_add_resume(CortexA *core, Batch *batch, GError **error);
+bool cortex_a_add_resume(Target *target, Batch *batch, GError **error);
 
-bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **error);
-bool cortex_a_unpause(Target *target, GError **error);
+/* Follows a batch that may have begun with that resume. */
+void cortex_a_note_batch(CortexA *core, const Batch *batch, bool complete);
+
+/*
+ * A halt of the driver's own, at the end of `batch`. It is not *ours if something else had stopped
+ * the core. Ending also follows a failure: it withdraws the request, and restores what was changed.
+ */
+bool cortex_a_prepare_to_halt(CortexA *core, GError **error);
+bool cortex_a_begin_own_halt(CortexA *core, Batch *batch, bool *ours, GError **error);
+bool cortex_a_end_own_halt(CortexA *core, GError **error);
+
 void cortex_a_begin_capture(CortexA *core);
 bool cortex_a_end_capture(Target *target, GError **error);
 
 /* Gives back the power request and the CTI, unless the user or a capture needs them. */
 bool cortex_a_release(CortexA *core, GError **error);
 
-Source *cortex_a_open_halting(Target *target, GError **error);
 bool cortex_a_withdraw_request(CortexA *core, GError **error);
 
 /* traps.c */
@@ -313,5 +322,7 @@ bool cortex_a_program_comparators(CortexA *core, bool watching, GError **error);
 bool cortex_a_find_watch_address(CortexA *core, GError **error);
 uint32_t cortex_a_breakpoint_control(const CortexA *core, uint64_t address, unsigned length);
 
-/* pcsr.c */
-Source *cortex_a_open_pcsr(Target *target, GError **error);
+/* sampling.c, pcsr.c */
+extern const BatchOps cortex_a_batches;
+extern const HaltOps cortex_a_halting;
+extern const PcRegisterOps cortex_a_pc_register;

@@ -103,9 +103,8 @@ static char *describe_halt(Target *target, GError **error)
         .finish_reset = cortex_a_finish_reset, .read_register = cortex_a_read_register,            \
         .write_register = cortex_a_write_register, .read_memory = cortex_a_read_memory,            \
         .write_memory = cortex_a_write_memory, .set_breakpoint = cortex_a_set_breakpoint,          \
-        .clear_breakpoint = cortex_a_clear_breakpoint, .pause = cortex_a_pause,                    \
-        .unpause = cortex_a_unpause, .end_pauses = cortex_a_end_capture,                           \
-        .open_pc_register = cortex_a_open_pcsr, .open_halting = cortex_a_open_halting,             \
+        .clear_breakpoint = cortex_a_clear_breakpoint, .batches = &cortex_a_batches,               \
+        .pc_register = &cortex_a_pc_register, .halting = &cortex_a_halting,                        \
     }
 
 const TargetType cortex_a_type = TYPE_NAMED("cortex_a");

@@ -171,10 +171,11 @@ static bool transfer_in_pause(CortexA *core, const Transfer *transfer, GError **
     core->told_of_pauses = true;
 
     bool ours = false;
-    bool done = cortex_a_sense(core, error) && cortex_a_pause(target, 0, &ours, error) &&
+    g_autoptr(Batch) batch = batch_new();
+    bool done = cortex_a_sense(core, error) && cortex_a_begin_own_halt(core, batch, &ours, error) &&
                 transfer_halted(core, transfer, error);
     GError **first_error = done ? error : NULL;
-    return cortex_a_unpause(target, first_error) && cortex_a_release(core, first_error) && done;
+    return cortex_a_end_own_halt(core, first_error) && cortex_a_release(core, first_error) && done;
 }
 
 static bool carry_out(CortexA *core, const Transfer *transfer, GError **error)

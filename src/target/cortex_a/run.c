@@ -9,7 +9,7 @@ bool cortex_a_run(CortexA *core, void (*add)(CortexA *, Batch *), GError **error
     return mem_ap_run(core->ap, batch, error);
 }
 
-static bool prepare_to_halt(CortexA *core, GError **error)
+bool cortex_a_prepare_to_halt(CortexA *core, GError **error)
 {
     const Architecture *architecture = core->architecture;
     return cortex_a_hold_power(core, error) &&
@@ -18,7 +18,7 @@ static bool prepare_to_halt(CortexA *core, GError **error)
 
 static bool prepare_to_restart(CortexA *core, GError **error)
 {
-    if (!prepare_to_halt(core, error) || !cortex_a_restore(core, true, error))
+    if (!cortex_a_prepare_to_halt(core, error) || !cortex_a_restore(core, true, error))
         return false;
     if (core->requested) /* it does not halt for that cause again by itself */
         return true;
@@ -63,7 +63,7 @@ static bool is_halted_on_request(const CortexA *core)
 }
 
 /* Goes by the state as last seen. */
-static bool end_own_halt(CortexA *core, GError **error)
+static bool end_requested_halt(CortexA *core, GError **error)
 {
     bool withdraws = core->architecture->add_withdrawal;
     core->paused = false;
@@ -78,14 +78,19 @@ static bool end_own_halt(CortexA *core, GError **error)
     return true;
 }
 
-bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **error)
+void cortex_a_note_batch(CortexA *core, const Batch *batch, bool complete)
 {
-    CortexA *core = cortex_a(target);
-    if (!cortex_a_check_up(core, error) || !prepare_to_halt(core, error))
+    if (batch != core->restart_batch)
+        return;
+    core->restart_batch = NULL;
+    if (complete)
+        core->stop = (Stop){0};
+}
+
+bool cortex_a_begin_own_halt(CortexA *core, Batch *batch, bool *ours, GError **error)
+{
+    if (!cortex_a_check_up(core, error) || !cortex_a_prepare_to_halt(core, error))
         return false;
-    g_autoptr(Batch) batch = batch_new();
-    if (delay)
-        batch_pause(batch, delay);
     size_t power = batch_read(batch, core->base + DBG_PRSR);
     size_t before = batch_read(batch, core->base + DBG_DSCR);
     core->architecture->add_halt_request(core, batch);
@@ -95,6 +100,7 @@ bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **erro
     core->requested = true;
     g_autoptr(GError) failure = NULL;
     mem_ap_run(core->ap, batch, &failure);
+    cortex_a_note_batch(core, batch, batch->words->len > power);
     if (batch->words->len > power)
         cortex_a_note_power(core, batch_word(batch, power));
     bool was_halted =
@@ -107,13 +113,8 @@ bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **erro
         return false;
     }
     core->status = batch_word(batch, after);
-    if (!await_halt(core, &failure)) {
-        if (error_is(failure, ERROR_TIMEOUT) && !core->told_of_refusal)
-            g_warning("[%s] %s; such samples count as lost", target->name, failure->message);
-        core->told_of_refusal |= error_is(failure, ERROR_TIMEOUT);
-        g_propagate_error(error, g_steal_pointer(&failure));
+    if (!await_halt(core, error))
         return false;
-    }
     if (was_halted && !cortex_a_withdraw_request(core, error))
         return false;
     *ours = !was_halted && is_halted_on_request(core);
@@ -121,17 +122,17 @@ bool cortex_a_pause(Target *target, Nanoseconds delay, bool *ours, GError **erro
     return true;
 }
 
-static bool end_pause(void *target, GError **error)
+static bool try_to_end_halt(void *context, GError **error)
 {
-    CortexA *core = cortex_a(target);
+    CortexA *core = context;
     bool certain = core->paused && !core->stop.tangled;
     return !core->requested ||
-           ((certain || cortex_a_sense(core, error)) && end_own_halt(core, error));
+           ((certain || cortex_a_sense(core, error)) && end_requested_halt(core, error));
 }
 
-bool cortex_a_unpause(Target *target, GError **error)
+bool cortex_a_end_own_halt(CortexA *core, GError **error)
 {
-    return target_insist(end_pause, target, error);
+    return target_retry(try_to_end_halt, core, error);
 }
 
 bool cortex_a_release(CortexA *core, GError **error)
@@ -144,7 +145,7 @@ bool cortex_a_release(CortexA *core, GError **error)
 void cortex_a_begin_capture(CortexA *core)
 {
     core->capturing = true;
-    core->told_of_power = core->told_of_refusal = false;
+    core->told_of_power = false;
 }
 
 static bool release(void *core, GError **error)
@@ -155,20 +156,7 @@ static bool release(void *core, GError **error)
 bool cortex_a_end_capture(Target *target, GError **error)
 {
     cortex_a(target)->capturing = false;
-    return target_insist(release, cortex_a(target), error);
-}
-
-/* The set-up comes first, or it would pass for part of the first stop. */
-Source *cortex_a_open_halting(Target *target, GError **error)
-{
-    CortexA *core = cortex_a(target);
-    cortex_a_begin_capture(core);
-    Source *source = NULL;
-    if (cortex_a_sense(core, error) && (!cortex_a_is_up(core) || prepare_to_halt(core, error)))
-        source = pausing_source_open(target, error);
-    if (!source)
-        cortex_a_end_capture(target, NULL);
-    return source;
+    return target_retry(release, cortex_a(target), error);
 }
 
 /* The user's. */
@@ -192,7 +180,7 @@ static bool sort_out_svc(CortexA *core, TargetState *state, GError **error)
         target->halt_reason = HALT_BREAKPOINT;
         return true;
     }
-    if (target->held) {
+    if (target->owner == OWNER_DEBUGGER) {
         target->halt_reason = HALT_REQUEST;
         return true;
     }
@@ -208,7 +196,7 @@ bool cortex_a_refresh(Target *target, GError **error)
 {
     CortexA *core = cortex_a(target);
     if (!cortex_a_sense(core, error) ||
-        (core->requested && (!end_own_halt(core, error) || !cortex_a_release(core, error) ||
+        (core->requested && (!end_requested_halt(core, error) || !cortex_a_release(core, error) ||
                              !cortex_a_sense(core, error))))
         return false;
     TargetState state = TARGET_RUNNING;
@@ -237,7 +225,7 @@ bool cortex_a_start_debugging(Target *target, GError **error)
     if (!cortex_a_check_up(core, error))
         return false;
     core->debugging = true;
-    return prepare_to_halt(core, error) &&
+    return cortex_a_prepare_to_halt(core, error) &&
            cortex_a_borrow(core, LOAN_DEBUGGING, core->base + DBG_DSCR, DSCR_HALTING_DEBUG,
                            DSCR_HALTING_DEBUG, error);
 }
@@ -298,21 +286,30 @@ bool cortex_a_step(Target *target, GError **error)
     return true;
 }
 
+/* Moves the core past what has halted it, if that would do so again at once. */
+static bool pass_cause(CortexA *core, GError **error)
+{
+    Target *target = &core->target;
+    bool at_watchpoint = target->halt_reason == HALT_WATCHPOINT &&
+                         target_find_breakpoint(target, true, target->watch_address);
+    bool skipped;
+    return (at_watchpoint ? step_instruction(core, error)
+                          : cortex_a_skip_trap(core, &skipped, error)) &&
+           cortex_a_give_back(core, LOAN_STEP, error);
+}
+
 bool cortex_a_resume(Target *target, GError **error)
 {
     CortexA *core = cortex_a(target);
-    bool watched = target->halt_reason == HALT_WATCHPOINT &&
-                   target_find_breakpoint(target, true, target->watch_address);
-    bool skipped;
-    return (watched ? step_instruction(core, error) : cortex_a_skip_trap(core, &skipped, error)) &&
-           cortex_a_give_back(core, LOAN_STEP, error) && restart(core, error) &&
-           cortex_a_release(core, error);
+    return pass_cause(core, error) && restart(core, error) && cortex_a_release(core, error);
 }
 
-bool cortex_a_add_resume(CortexA *core, Batch *batch, GError **error)
+bool cortex_a_add_resume(Target *target, Batch *batch, GError **error)
 {
-    if (!cortex_a_give_back(core, LOAN_STEP, error) || !prepare_to_restart(core, error))
+    CortexA *core = cortex_a(target);
+    if (!pass_cause(core, error) || !prepare_to_restart(core, error))
         return false;
     core->architecture->add_restart(core, batch);
+    core->restart_batch = batch;
     return true;
 }

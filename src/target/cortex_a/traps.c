@@ -114,7 +114,7 @@ bool cortex_a_examine_svc(CortexA *core, bool *foreign, GError **error)
 bool cortex_a_is_before_svc_request(CortexA *core, bool *is_before, GError **error)
 {
     uint32_t opcode = 0;
-    if (catches_svc(core) && core->target.halt_filter && !read_next_opcode(core, &opcode, error))
+    if (catches_svc(core) && core->target.halt_handler && !read_next_opcode(core, &opcode, error))
         return false;
     *is_before = is_svc_request(opcode, cortex_a_is_in_thumb(core));
     return true;
@@ -123,7 +123,7 @@ bool cortex_a_is_before_svc_request(CortexA *core, bool *is_before, GError **err
 bool cortex_a_skip_trap(CortexA *core, bool *skipped, GError **error)
 {
     const Architecture *architecture = core->architecture;
-    bool serves = core->target.halt_filter;
+    bool serves = core->target.halt_handler;
     uint32_t opcode;
     *skipped = false;
     /* A request is also served where the user's breakpoint lies on it. */

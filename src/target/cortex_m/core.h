@@ -5,9 +5,6 @@
 #include "target/cortex_m/debug_registers.h"
 #include "target/type.h"
 
-/* A word from another address than the last: TAR, the read, and RDBUFF to fetch its result. */
-#define TRANSFERS_PER_WATCHED_WORD 3
-
 typedef struct {
     Target target;
     MemAp *ap;
@@ -40,11 +37,21 @@ typedef struct {
     bool resetting, halt_after_reset, reset_caught;
 
     bool reset_seen, lockup_seen;
+
+    bool sampling_by_halts;
+    bool traps_armed; /* a watchpoint or a vector catch, when that was last checked */
+    Nanoseconds transfer_time;
 } CortexM;
 
 static inline CortexM *cortex_m(Target *target)
 {
     return (CortexM *)target;
+}
+
+/* Whether DHCSR says so. S_HALT alone may linger just after a resume. */
+static inline bool cortex_m_is_halted(uint32_t status)
+{
+    return (status & S_HALT) && (status & C_HALT);
 }
 
 /* run.c */
@@ -65,6 +72,7 @@ bool cortex_m_release_debug(CortexM *core, GError **error);
 bool cortex_m_refresh(Target *target, GError **error);
 bool cortex_m_halt(Target *target, GError **error);
 bool cortex_m_resume(Target *target, GError **error);
+bool cortex_m_add_resume(Target *target, Batch *batch, GError **error);
 bool cortex_m_step(Target *target, GError **error);
 bool cortex_m_catch_breakpoints(Target *target, GError **error);
 
@@ -139,25 +147,9 @@ bool cortex_m_examine_fpb(CortexM *core, GError **error);
 bool cortex_m_set_breakpoint(Target *target, Breakpoint *breakpoint, GError **error);
 bool cortex_m_clear_breakpoint(Target *target, const Breakpoint *breakpoint, GError **error);
 
-/* trailer.c */
+/* batches.c, pcsr.c, halting.c, swo.c */
 
-/* What each burst reads after its samples. */
-typedef struct {
-    uint32_t status, demcr;
-} Trailer;
-
-/* Gives the burst its batch, which starts with the resume if one is asked for. */
-void cortex_m_begin_burst(Burst *burst);
-
-/* Appends it to the burst's batch. */
-void cortex_m_add_trailer(const CortexM *core, Burst *burst);
-
-/* Takes it from the end of the burst's batch, which has succeeded. Sets the burst's cycles. */
-Trailer cortex_m_take_trailer(CortexM *core, Burst *burst);
-
-/* pcsr.c, halting.c, swo.c */
-
-Source *cortex_m_open_pcsr(Target *target, GError **error);
-Source *cortex_m_open_halting(Target *target, GError **error);
-Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **error);
-bool cortex_m_check_swo(Target *target, GError **error);
+extern const BatchOps cortex_m_batches;
+extern const PcRegisterOps cortex_m_pc_register;
+extern const HaltOps cortex_m_halting;
+extern const StreamOps cortex_m_swo;

@@ -108,12 +108,6 @@ static void detach(Target *target)
         cortex_m_release_debug(core, NULL);
 }
 
-static Source *open_halting(Target *target, GError **error)
-{
-    return cortex_m_check_halting(cortex_m(target), error) ? cortex_m_open_halting(target, error)
-                                                           : NULL;
-}
-
 const TargetType cortex_m_type = {
     .name = "cortex_m",
     .size = sizeof(CortexM),
@@ -133,11 +127,11 @@ const TargetType cortex_m_type = {
     .read_memory = cortex_m_read_memory,
     .write_memory = cortex_m_write_memory,
     .is_memory = cortex_m_is_memory,
-    .exceptions = &(const ExceptionModel){ICSR, ICSR_VECTACTIVE, VTOR},
+    .exceptions = &(const ExceptionModel){ICSR, ICSR_VECTACTIVE},
     .set_breakpoint = cortex_m_set_breakpoint,
     .clear_breakpoint = cortex_m_clear_breakpoint,
-    .open_pc_register = cortex_m_open_pcsr,
-    .open_halting = open_halting,
-    .open_trace = cortex_m_open_swo,
-    .check_trace = cortex_m_check_swo,
+    .batches = &cortex_m_batches,
+    .pc_register = &cortex_m_pc_register,
+    .halting = &cortex_m_halting,
+    .stream = &cortex_m_swo,
 };

@@ -50,7 +50,7 @@ bool cortex_m_hold_trace(CortexM *core, GError **error)
         if (!cortex_m_enable_trace(core, error) ||
             !mem_ap_read_word(core->ap, DWT_CTRL, &core->found_dwt_control, error)) {
             if (!core->found_trace_enabled)
-                target_insist(disable_trace, core, NULL);
+                target_retry(disable_trace, core, NULL);
             return false;
         }
     }
@@ -75,7 +75,7 @@ static bool restore_trace(void *context, GError **error)
 bool cortex_m_release_trace(CortexM *core, GError **error)
 {
     return --core->trace_users > 0 || core->found_trace_enabled ||
-           target_insist(restore_trace, core, error);
+           target_retry(restore_trace, core, error);
 }
 
 bool cortex_m_examine_dwt(CortexM *core, GError **error)

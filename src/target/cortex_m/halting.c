@@ -1,392 +1,277 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Samples by halting. A core that answers at once gets blind batches: halt, read the PC and resume,
- * many times over, all checked afterwards. Otherwise, and whenever a blind resume could run over a
- * watchpoint or a vector catch, the host looks at the halted core before it resumes it.
- */
-#include "target/cortex_m/halting.h"
+/* The profiler's own halts of a Cortex-M. */
+#include "target/cortex_m/core.h"
 
 /* A core that halts late misses the write to DCRSR; DCRDR then still holds this, and not a PC. */
 #define NOT_A_PC 0xFFFFFFFFu
 
-/* A blind sample's own reads, which the watched words follow; its accesses between halt and resume,
- * and its transfers in all. */
+/* The words of a batched sample. */
 enum {
     STATUS_BEFORE,
     STATUS_HALTED,
     PC,
-    WATCHED
+    MEMORY,
 };
+
+/* A batched sample's accesses between halt and resume, and its transfers in all. */
 #define ACCESSES_WHILE_HALTED 3
 #define TRANSFERS_PER_SAMPLE 9
+
+/* A word at another address: TAR, the read, and RDBUFF to fetch its result. */
+#define TRANSFERS_PER_WORD 3
 
 /* Out of the banked registers, and back to DHCSR. */
 #define TRANSFERS_TO_LEAVE_WINDOW 2
 
-/* Polled samples in a row that needed no polling, before the core is trusted; doubled on relapse.
- */
-#define FIRST_PROBATION 3
-
-static CortexM *core_of(const Halting *halting)
+static LinkTraits link_of(const CortexM *core)
 {
-    return cortex_m(halting->source.target);
+    return mem_ap_adapter(core->ap)->traits;
 }
 
 /*
  * DCRDR keeps the PC after the resume, unless firmware sends a message through it just then. That
  * small risk is taken only where each access is slow, to cut a quarter off the stop.
  */
-static bool reads_pc_after_resume(const Halting *halting)
+static bool reads_pc_after_resume(const CortexM *core, bool reads_memory)
 {
-    return mem_ap_adapter(core_of(halting)->ap)->driver->memory && !halting->source.watched;
+    return link_of(core).slow_accesses && !reads_memory;
 }
 
-static size_t words_per_sample(const Halting *halting)
+static bool open_halting(Target *target, GError **error)
 {
-    return WATCHED + source_watched_words(&halting->source);
+    CortexM *core = cortex_m(target);
+    core->sampling_by_halts =
+        cortex_m_check_halting(core, error) &&
+        mem_ap_time_transfer(core->ap, CPUID, &core->transfer_time, error) &&
+        cortex_m_refresh(target, error) &&
+        (target->state == TARGET_HALTED || mem_ap_write_word(core->ap, DFSR, DFSR_ALL, error));
+    return core->sampling_by_halts;
 }
 
-static Nanoseconds watching_time(const Halting *halting)
+static bool prepare(Target *target, unsigned words, HaltTraits *traits, GError **error)
 {
-    unsigned words = source_watched_words(&halting->source);
-    return words ? halting->transfer_time *
-                       (TRANSFERS_PER_WATCHED_WORD * words + TRANSFERS_TO_LEAVE_WINDOW)
-                 : 0;
-}
-
-static Nanoseconds blind_stop_time(const Halting *halting)
-{
-    unsigned accesses = ACCESSES_WHILE_HALTED - reads_pc_after_resume(halting);
-    return (Nanoseconds)((double)halting->transfer_time *
-                         mem_ap_transfers_across(core_of(halting)->ap, accesses)) +
-           watching_time(halting);
-}
-
-static bool may_go_blind(const Halting *halting)
-{
-    return !halting->traps_armed && halting->prompt_samples >= halting->probation &&
-           !mem_ap_adapter(core_of(halting)->ap)->unbatched;
-}
-
-static bool is_halted(uint32_t status)
-{
-    return (status & S_HALT) && (status & C_HALT);
-}
-
-static void add_sample(Burst *burst, uint32_t status_before, uint32_t pc, unsigned reading)
-{
-    burst_add_sample(burst, (Sample){pc & ~1u, .has_pc = true, .asleep = status_before & S_SLEEP,
-                                     .before = reading, .after = reading});
-}
-
-/* Blind batches. */
-
-static void submit_blind(Halting *halting, Burst *burst)
-{
-    cortex_m_begin_burst(burst);
-    Batch *batch = burst->batch;
-    for (unsigned i = 0; i < burst->clusters->len; i++) {
-        const Cluster *cluster = burst_cluster(burst, i);
-        for (unsigned n = 0; n < cluster->count; n++) {
-            batch_pause(batch, n == 0 ? cluster->pause : 0);
-            batch_read(batch, DHCSR);
-            batch_write(batch, DCRDR, NOT_A_PC);
-            batch_write(batch, DHCSR, DHCSR_HALT);
-            batch_write(batch, DCRSR, SELECT_PC);
-            batch_read(batch, DHCSR);
-            if (reads_pc_after_resume(halting)) {
-                batch_write(batch, DHCSR, DHCSR_RUN);
-                batch_read(batch, DCRDR);
-            } else {
-                batch_read(batch, DCRDR);
-                source_read_watched(&halting->source, batch);
-                batch_write(batch, DHCSR, DHCSR_RUN);
-            }
-        }
-    }
-    batch_pause(batch, 0); /* so that the rest does not push the last sample into two packets */
-    batch_read(batch, DFSR);
-    cortex_m_add_trailer(core_of(halting), burst);
-    mem_ap_submit(core_of(halting)->ap, batch);
-}
-
-/* Returns how many attempts came before one found the core halted by something else. */
-static unsigned take_blind_samples(Halting *halting, Burst *burst, unsigned attempts)
-{
-    for (unsigned i = 0; i < attempts; i++) {
-        size_t first = i * words_per_sample(halting);
-        const uint32_t *words = &g_array_index(burst->batch->words, uint32_t, first);
-        cortex_m_note_status(core_of(halting), words[STATUS_BEFORE] | words[STATUS_HALTED]);
-        if (is_halted(words[STATUS_BEFORE]))
-            return i;
-        bool halted = words[STATUS_HALTED] & S_HALT;
-        burst->halts += halted;
-        if (halted && (words[STATUS_HALTED] & S_REGRDY) && words[PC] != NOT_A_PC)
-            add_sample(burst, words[STATUS_BEFORE], words[PC],
-                       source_keep_reading(&halting->source, burst, burst->batch, first + WATCHED));
-        else
-            burst->lost++;
-    }
-    return attempts;
-}
-
-/* A breakpoint can halt the core just ahead of the request. That halt was not a sample. */
-static void drop_sample_at_breakpoint(const Halting *halting, Burst *burst, unsigned taken)
-{
-    if (burst->samples->len == 0)
-        return;
-    uint64_t pc = g_array_index(burst->samples, Sample, burst->samples->len - 1).pc;
-    bool stood_still = taken < burst->count &&
-                       batch_word(burst->batch, taken * words_per_sample(halting) + PC) == pc;
-    if (stood_still || target_find_breakpoint(halting->source.target, false, pc))
-        g_array_set_size(burst->samples, burst->samples->len - 1);
-}
-
-static bool collect_blind(Halting *halting, Burst *burst, GError **error)
-{
-    CortexM *core = core_of(halting);
-    bool complete = mem_ap_collect(core->ap, burst->batch, error);
-    unsigned attempts = MIN(burst->batch->words->len / words_per_sample(halting), burst->count);
-    unsigned taken = take_blind_samples(halting, burst, attempts);
-    halting->source.stop_time = blind_stop_time(halting);
-    burst->stopped = burst->halts * halting->source.stop_time;
-    if (taken < attempts)
-        burst_cut_short(burst, taken);
-    if (!complete) {
-        burst->lost += burst->count - attempts;
-        halting->may_have_left_halted = true;
+    CortexM *core = cortex_m(target);
+    if (!cortex_m_enable_debug(core, error) || !cortex_m_save_dcrdr(core, error) ||
+        !cortex_m_traps_armed(core, &core->traps_armed, error))
         return false;
-    }
-
-    uint32_t events = batch_word(burst->batch, burst->count * words_per_sample(halting));
-    if (events & DFSR_BKPT)
-        drop_sample_at_breakpoint(halting, burst, taken);
-    Trailer trailer = cortex_m_take_trailer(core, burst);
-    burst->unsettled |= (events & DFSR_NOT_REQUESTED) || is_halted(trailer.status) ||
-                        (trailer.demcr & DEMCR_VECTOR_CATCHES) || !(trailer.status & C_DEBUGEN);
-    /* What is slow to halt depends on the code, so losing those samples would skew the result. */
-    if (burst->lost > 0 && !core->reset_seen && halting->prompt_samples > 0) {
-        halting->prompt_samples = 0;
-        halting->probation = MIN(2 * halting->probation, G_MAXINT);
-        burst->unsettled = true;
-    }
+    unsigned accesses = ACCESSES_WHILE_HALTED - reads_pc_after_resume(core, words > 0);
+    unsigned for_words = words ? TRANSFERS_PER_WORD * words + TRANSFERS_TO_LEAVE_WINDOW : 0;
+    double while_halted = mem_ap_transfers_across(core->ap, accesses);
+    *traits = (HaltTraits){
+        .access_time = core->transfer_time,
+        .may_batch = !core->traps_armed && !link_of(core).unbatched,
+        .stop_time = (Nanoseconds)((while_halted + for_words) * (double)core->transfer_time)};
+    traits->sample_time = MAX((TRANSFERS_PER_SAMPLE + for_words) * core->transfer_time,
+                              traits->stop_time + core->transfer_time);
     return true;
 }
 
-/* Polled samples. */
-
-/*
- * Reads the PC of the halted core, and the burst's one reading, and resumes it. Sets *prompt if
- * that took no polling.
- */
-static bool read_pc_and_resume(Halting *halting, Burst *burst, uint32_t *pc, bool *prompt,
-                               GError **error)
+static bool restore(void *context, GError **error)
 {
-    CortexM *core = core_of(halting);
-    bool resume_at_once = halting->prompt_samples > 0;
-    g_autoptr(Batch) batch = batch_new();
-    batch_write(batch, DCRSR, SELECT_PC);
-    batch_read(batch, DHCSR);
-    size_t watched = batch_read(batch, DCRDR) + 1;
-    source_read_watched(&halting->source, batch);
-    if (resume_at_once)
-        batch_write(batch, DHCSR, DHCSR_RUN);
-    if (!mem_ap_run(core->ap, batch, error))
-        return false;
-    source_keep_reading(&halting->source, burst, batch, watched);
-    uint32_t status = batch_word(batch, 0);
-    cortex_m_note_status(core, status);
-    *prompt = (status & S_HALT) && (status & S_REGRDY);
-    *pc = *prompt ? batch_word(batch, 1) : NOT_A_PC;
-    if (resume_at_once)
-        return true;
-    if (!*prompt && !(cortex_m_await(core, S_REGRDY, "transfer a register", error) &&
-                      mem_ap_read_word(core->ap, DCRDR, pc, error)))
-        return false;
-    return mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error);
-}
-
-/* Sets *ours unless something else has halted the core, and *prompt if it took no polling. */
-static bool halt_core(Halting *halting, uint32_t *status_before, bool *ours, bool *prompt,
-                      GError **error)
-{
-    CortexM *core = core_of(halting);
-    g_autoptr(Batch) batch = batch_new();
-    batch_read(batch, DHCSR);
-    batch_write(batch, DHCSR, DHCSR_HALT);
-    /* A read acts early in its transfer and a write late, so it is the second of these that comes
-     * when a blind batch would write DCRSR. */
-    batch_repeat(batch, ACCESS_READ, DHCSR, mem_ap_adapter(core->ap)->unbatched ? 1 : 2);
-    size_t last = batch_read(batch, DFSR);
-    if (!mem_ap_run(core->ap, batch, error))
-        return false;
-    *status_before = batch_word(batch, 0);
-    cortex_m_note_status(core, *status_before | batch_word(batch, 1) | batch_word(batch, last - 1));
-    *prompt = batch_word(batch, last - 1) & S_HALT;
-    uint32_t events = batch_word(batch, last);
-    if (!*prompt && !(cortex_m_await(core, S_HALT, "halt", error) &&
-                      mem_ap_read_word(core->ap, DFSR, &events, error)))
-        return false;
-    *ours = !is_halted(*status_before) && !(events & DFSR_NOT_REQUESTED);
-    return true;
-}
-
-static bool take_polled_sample(Halting *halting, Burst *burst, GError **error)
-{
-    uint32_t status_before, pc;
-    bool ours, halts_promptly, reads_promptly;
-    halting->may_have_left_halted = true;
-    Nanoseconds start = clock_now();
-    if (!halt_core(halting, &status_before, &ours, &halts_promptly, error))
-        return false;
-    Nanoseconds round_trip = clock_now() - start;
-    if (ours && !read_pc_and_resume(halting, burst, &pc, &reads_promptly, error))
-        return false;
-    halting->may_have_left_halted = false;
-    if (!ours) {
-        burst_cut_short(burst, 0);
-        return true;
-    }
-
-    /* The halt's way to the probe and the resume's way back add up to one exchange of the link. */
-    bool in_one_exchange = halts_promptly && !mem_ap_adapter(core_of(halting)->ap)->unbatched;
-    burst->stopped = clock_now() - start - (in_one_exchange ? round_trip / 2 : 0);
-    burst->halts = 1;
-    halting->source.stop_time = burst->stopped;
-    halting->prompt_samples = halts_promptly && reads_promptly ? halting->prompt_samples + 1 : 0;
-    if (pc == NOT_A_PC)
-        burst->lost = 1;
-    else
-        add_sample(burst, status_before, pc, 0);
-    burst->unsettled = may_go_blind(halting);
-    return true;
-}
-
-static bool collect_polled(Halting *halting, Burst *burst, GError **error)
-{
-    CortexM *core = core_of(halting);
-    burst->batch = batch_new();
-    cortex_m_add_trailer(core, burst);
-    if (burst->count)
-        batch_pause(burst->batch, burst_cluster(burst, 0)->pause);
-    if (!mem_ap_run(core->ap, burst->batch, error))
-        return false;
-    Trailer trailer = cortex_m_take_trailer(core, burst);
-    if (is_halted(trailer.status) || !(trailer.status & C_DEBUGEN) || burst->unsettled) {
-        burst_cut_short(burst, 0);
-        return true;
-    }
-    if (burst->count == 0 || take_polled_sample(halting, burst, error))
-        return true;
-    burst->lost = 1;
-    return false;
-}
-
-/* The source. */
-
-static void submit(Source *source, Burst *burst)
-{
-    if (!source->one_by_one && !source->inspector)
-        submit_blind((Halting *)source, burst);
-}
-
-static bool collect(Source *source, Burst *burst, GError **error)
-{
-    if (source->inspector)
-        return cortex_m_collect_inspected((Halting *)source, burst, error);
-    return (burst->batch ? collect_blind : collect_polled)((Halting *)source, burst, error);
-}
-
-/* The core runs, though DFSR tells of a stop that was not ours: a blind resume has ended it. */
-static bool make_amends(CortexM *core, uint32_t events, GError **error)
-{
-    if (!mem_ap_write_word(core->ap, DHCSR, DHCSR_HALT, error) ||
-        !cortex_m_await(core, S_HALT, "halt", error))
-        return false;
-    if (events & ~(DFSR_HALTED | DFSR_BKPT)) {
-        g_warning("[%s] something else halted the core between two samples; it has run on a "
-                  "little, and is now halted again",
-                  core->target.name);
-        return true;
-    }
-    /* An interrupt came first, and the core will reach the breakpoint again after it. */
-    return mem_ap_write_word(core->ap, DFSR, DFSR_ALL, error) &&
-           mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error);
-}
-
-static bool restore_run_state(Halting *halting, GError **error)
-{
-    CortexM *core = core_of(halting);
-    uint32_t status, events;
-    if (core->target.held || core->target.state == TARGET_HALTED) {
-        halting->may_have_left_halted = false;
-        return true;
-    }
-    if (!cortex_m_read_status(core, &status, error) ||
-        !mem_ap_read_word(core->ap, DFSR, &events, error))
-        return false;
-    bool restored = true;
-    if (events & DFSR_NOT_REQUESTED)
-        restored = (status & S_HALT) || make_amends(core, events, error);
-    else if (halting->may_have_left_halted && (status & C_HALT))
-        restored = mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error);
-    halting->may_have_left_halted &= !restored;
-    return restored;
-}
-
-static bool settle(Source *source, GError **error)
-{
-    Halting *halting = (Halting *)source;
-    CortexM *core = core_of(halting);
-    if (!cortex_m_enable_debug(core, error) || !restore_run_state(halting, error) ||
-        !cortex_m_save_dcrdr(core, error) ||
-        !cortex_m_traps_armed(core, &halting->traps_armed, error))
-        return false;
-    if (source->inspector)
-        return cortex_m_settle_for_inspector(halting, error);
-    source->one_by_one = !may_go_blind(halting);
-    if (!source->one_by_one)
-        source->stop_time = blind_stop_time(halting);
-    return true;
-}
-
-static bool restore_core(void *context, GError **error)
-{
-    Halting *halting = context;
-    CortexM *core = core_of(halting);
+    CortexM *core = context;
     uint32_t status;
-    if (!restore_run_state(halting, error) || !cortex_m_restore_dcrdr(core, error) ||
-        !cortex_m_read_status(core, &status, error))
+    if (!cortex_m_restore_dcrdr(core, error) || !cortex_m_read_status(core, &status, error))
         return false;
     return (status & S_HALT) || (mem_ap_write_word(core->ap, DFSR, DFSR_HALTED, error) &&
                                  cortex_m_release_debug(core, error));
 }
 
-static bool close_source(Source *source, GError **error)
+static bool close_halting(Target *target, GError **error)
 {
-    g_autofree Halting *halting = (Halting *)source;
-    return target_insist(restore_core, halting, error);
+    cortex_m(target)->sampling_by_halts = false;
+    return target_retry(restore, cortex_m(target), error);
 }
 
-static const SourceOperations operations = {settle, submit, collect, close_source};
+/* Batched samples. */
 
-Source *cortex_m_open_halting(Target *target, GError **error)
+static void add_sample(Target *target, Batch *batch, const GArray *addresses)
+{
+    batch_read(batch, DHCSR);
+    batch_write(batch, DCRDR, NOT_A_PC);
+    batch_write(batch, DHCSR, DHCSR_HALT);
+    batch_write(batch, DCRSR, SELECT_PC);
+    batch_read(batch, DHCSR);
+    if (reads_pc_after_resume(cortex_m(target), addresses)) {
+        batch_write(batch, DHCSR, DHCSR_RUN);
+        batch_read(batch, DCRDR);
+    } else {
+        batch_read(batch, DCRDR);
+        batch_read_each(batch, addresses);
+        batch_write(batch, DHCSR, DHCSR_RUN);
+    }
+}
+
+static bool has_register(uint32_t status)
+{
+    return (status & S_HALT) && (status & S_REGRDY);
+}
+
+static HaltResult decode_sample(Target *target, const uint32_t *words)
+{
+    cortex_m_note_status(cortex_m(target), words[STATUS_BEFORE] | words[STATUS_HALTED]);
+    HaltResult result = {.asleep = words[STATUS_BEFORE] & S_SLEEP,
+                         .has_pc = has_register(words[STATUS_HALTED]) && words[PC] != NOT_A_PC,
+                         .pc = words[PC] & ~1u,
+                         .memory = words + MEMORY};
+    if (cortex_m_is_halted(words[STATUS_BEFORE]) || (words[STATUS_BEFORE] & S_LOCKUP))
+        result.outcome = HALT_FOREIGN;
+    else if (!result.has_pc)
+        result.outcome = words[STATUS_HALTED] & S_HALT ? HALT_MISSED : HALT_IGNORED;
+    return result;
+}
+
+/* Halts that wait for the host. */
+
+/* Returns the index of its words: DHCSR and DCRDR. */
+static size_t add_register_read(Batch *batch, unsigned selector)
+{
+    batch_write(batch, DCRSR, selector);
+    size_t index = batch_read(batch, DHCSR);
+    batch_read(batch, DCRDR);
+    return index;
+}
+
+/* False if the core was not ready for that. */
+static bool decode_register(CortexM *core, const Batch *batch, size_t index, uint64_t *value)
+{
+    cortex_m_note_status(core, batch_word(batch, index));
+    *value = batch_word(batch, index + 1);
+    return has_register(batch_word(batch, index));
+}
+
+/* What made the core halt, and then the words at the addresses. */
+static size_t add_events(Batch *batch, const GArray *addresses)
+{
+    size_t index = batch_read(batch, DFSR);
+    batch_read_each(batch, addresses);
+    return index;
+}
+
+/* Reads them again once a slow core has halted, and puts them in place of the early ones. */
+static bool await_events(CortexM *core, uint32_t ready, const GArray *addresses, uint32_t *events,
+                         GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    add_events(batch, addresses);
+    if (!cortex_m_await(core, ready, "halt", error) || !mem_ap_run(core->ap, batch, error))
+        return false;
+    memcpy(events, batch->words->data, batch->reads * sizeof *events);
+    return true;
+}
+
+static void add_release(G_GNUC_UNUSED Target *target, Batch *batch)
+{
+    batch_write(batch, DHCSR, DHCSR_RUN);
+}
+
+static bool halt(Target *target, Batch *batch, const Prefetch *prefetch, const GArray *addresses,
+                 HaltResult *result, GError **error)
 {
     CortexM *core = cortex_m(target);
-    g_autofree Halting *halting = g_new0(Halting, 1);
-    if (!mem_ap_time_transfer(core->ap, CPUID, &halting->transfer_time, error) ||
-        !cortex_m_refresh(target, error) ||
-        (target->state != TARGET_HALTED && !mem_ap_write_word(core->ap, DFSR, DFSR_ALL, error)))
-        return NULL;
-    halting->probation = FIRST_PROBATION;
-    halting->source = (Source){.operations = &operations,
-                               .target = target,
-                               .sees_sleep = true,
-                               .can_watch = true,
-                               .can_resume = true,
-                               .one_by_one = true,
-                               .sample_time = TRANSFERS_PER_SAMPLE * halting->transfer_time,
-                               .frame = mem_ap_adapter(core->ap)->frame};
-    halting->source.stop_time = blind_stop_time(halting);
-    return (Source *)g_steal_pointer(&halting);
+    size_t before = batch_read(batch, DHCSR);
+    batch_write(batch, DHCSR, DHCSR_HALT);
+    /* A read acts early in its transfer and a write late, so it is the second of these that comes
+     * when a batched sample would write DCRSR. */
+    batch_repeat(batch, ACCESS_READ, DHCSR, link_of(core).unbatched ? 1 : 2);
+    size_t after = batch->reads - 1, registers = batch->reads;
+    unsigned count = prefetch ? 1 + prefetch->count : 0;
+    for (unsigned i = 0; i < count; i++)
+        add_register_read(batch, i == 0 ? SELECT_PC : prefetch->registers[i - 1]->id);
+    size_t events_index = add_events(batch, addresses);
+    if (!mem_ap_run(core->ap, batch, error))
+        return false;
+
+    uint32_t status_before = batch_word(batch, before);
+    cortex_m_note_status(core,
+                         status_before | batch_word(batch, before + 1) | batch_word(batch, after));
+    *result = (HaltResult){.immediate = batch_word(batch, after) & S_HALT,
+                           .asleep = status_before & S_SLEEP};
+    for (size_t i = 0; i < count; i++)
+        result->immediate &= decode_register(core, batch, registers + 2 * i,
+                                             i == 0 ? &result->pc : &result->prefetched[i - 1]);
+    result->has_pc = result->has_prefetched = result->immediate && prefetch;
+    result->pc &= ~UINT64_C(1);
+
+    /* A reset withdraws the request, and then no halt is coming. */
+    result->outcome = HALT_FOREIGN;
+    if (core->reset_seen && !(batch_word(batch, count ? events_index - 2 : after) & C_HALT))
+        return true;
+    uint32_t *events = &g_array_index(batch->words, uint32_t, events_index);
+    /* A transfer that was asked of a core before it halted may never end. */
+    uint32_t ready = batch_word(batch, after) & S_HALT ? S_HALT | S_REGRDY : S_HALT;
+    if (!result->immediate && !await_events(core, ready, addresses, events, error))
+        return false;
+    result->memory = events + 1;
+    result->overran = (*events & DFSR_VCATCH) && core->reset_seen && !(status_before & S_HALT);
+    if (cortex_m_is_halted(status_before) || (*events & DFSR_NOT_REQUESTED))
+        return true;
+    if (status_before & S_LOCKUP)
+        return mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error);
+    result->outcome = HALT_SAMPLED;
+    return true;
 }
+
+/* Also tells whether the core is quick enough for its registers to be read in a row. */
+static bool read_pc(CortexM *core, HaltResult *result, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    size_t index = add_register_read(batch, SELECT_PC);
+    if (!mem_ap_run(core->ap, batch, error))
+        return false;
+    uint32_t late;
+    if (!decode_register(core, batch, index, &result->pc)) {
+        if (!cortex_m_await(core, S_HALT | S_REGRDY, "transfer a register", error) ||
+            !mem_ap_read_word(core->ap, DCRDR, &late, error))
+            return false;
+        result->pc = late;
+        result->immediate = false;
+    }
+    result->pc &= ~UINT64_C(1);
+    result->has_pc = true;
+    return true;
+}
+
+static bool resume(Target *target, HaltResult *result, GError **error)
+{
+    CortexM *core = cortex_m(target);
+    return (result->has_pc || read_pc(core, result, error)) &&
+           mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error);
+}
+
+/* The core runs, though DFSR tells of a stop that was not ours: a batched resume has ended it. */
+static bool halt_again(CortexM *core, uint32_t events, bool *overran, GError **error)
+{
+    if (!mem_ap_write_word(core->ap, DHCSR, DHCSR_HALT, error) ||
+        !cortex_m_await(core, S_HALT, "halt", error))
+        return false;
+    *overran = events & ~(DFSR_HALTED | DFSR_BKPT);
+    /* At a breakpoint an interrupt came first, and the core will reach it again after that. */
+    return *overran || (mem_ap_write_word(core->ap, DFSR, DFSR_ALL, error) &&
+                        mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error));
+}
+
+static bool recover(Target *target, bool ours, bool *overran, GError **error)
+{
+    CortexM *core = cortex_m(target);
+    uint32_t status, events;
+    if (target->owner == OWNER_DEBUGGER || target->state == TARGET_HALTED)
+        return true;
+    if (!cortex_m_read_status(core, &status, error) ||
+        !mem_ap_read_word(core->ap, DFSR, &events, error))
+        return false;
+    if (events & DFSR_NOT_REQUESTED)
+        return (status & S_HALT) || halt_again(core, events, overran, error);
+    return !ours || !(status & C_HALT) || mem_ap_write_word(core->ap, DHCSR, DHCSR_RUN, error);
+}
+
+const HaltOps cortex_m_halting = {
+    .open = open_halting,
+    .prepare = prepare,
+    .close = close_halting,
+    .halt = halt,
+    .resume = resume,
+    .add_release = add_release,
+    .recover = recover,
+    .add_sample = add_sample,
+    .decode_sample = decode_sample,
+};

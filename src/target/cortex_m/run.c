@@ -81,17 +81,22 @@ static bool find_halt_reason(CortexM *core, HaltReason if_requested, GError **er
 }
 
 /* Writes DHCSR twice: C_MASKINTS may only change while C_HALT stays set. */
-static bool leave_halt(CortexM *core, uint32_t control, GError **error)
+static bool add_leave_halt(CortexM *core, Batch *batch, uint32_t control, GError **error)
 {
     core->debugging = true;
     core->reset_caught = false;
-    if (!cortex_m_restore_dcrdr(core, error))
+    if (!core->sampling_by_halts && !cortex_m_restore_dcrdr(core, error))
         return false;
-    g_autoptr(Batch) batch = batch_new();
     batch_write(batch, DFSR, DFSR_ALL);
     batch_write(batch, DHCSR, DHCSR_HALT | (control & C_MASKINTS));
     batch_write(batch, DHCSR, DHCSR_RUN | control);
-    return mem_ap_run(core->ap, batch, error);
+    return true;
+}
+
+static bool leave_halt(CortexM *core, uint32_t control, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    return add_leave_halt(core, batch, control, error) && mem_ap_run(core->ap, batch, error);
 }
 
 /* Erratum 3092511: the core will come back to the breakpoint when the handler returns. */
@@ -106,12 +111,12 @@ static bool skip_false_breakpoint(CortexM *core, bool *resumed, GError **error)
         return true;
     if (!mem_ap_read_word(core->ap, DFSR, &events, error))
         return false;
-    if (target->held || (events & DFSR_NOT_REQUESTED) != DFSR_BKPT) {
+    if (target->owner == OWNER_DEBUGGER || (events & DFSR_NOT_REQUESTED) != DFSR_BKPT) {
         target->halt_reason = HALT_REQUEST;
         return true;
     }
     core->at_bkpt = false;
-    target->changes++; /* DCRDR is restored, so a sampler has to save it again */
+    target_note_change(target);
     *resumed = leave_halt(core, 0, error);
     return *resumed;
 }
@@ -174,12 +179,19 @@ static bool skip_bkpt(CortexM *core, bool *skipped, GError **error)
     return !*skipped || cortex_m_write_selected(core, SELECT_PC, pc + sizeof code, error);
 }
 
-bool cortex_m_resume(Target *target, GError **error)
+bool cortex_m_add_resume(Target *target, Batch *batch, GError **error)
 {
     bool skipped;
     CortexM *core = cortex_m(target);
     return cortex_m_unmask_after_step(core, error) && skip_bkpt(core, &skipped, error) &&
-           leave_halt(core, 0, error);
+           add_leave_halt(core, batch, 0, error);
+}
+
+bool cortex_m_resume(Target *target, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    return cortex_m_add_resume(target, batch, error) &&
+           mem_ap_run(cortex_m(target)->ap, batch, error);
 }
 
 static bool await_step(CortexM *core, GError **error)
@@ -213,6 +225,6 @@ bool cortex_m_step(Target *target, GError **error)
     }
     bool stepped = cortex_m_mask_for_step(core, error) &&
                    leave_halt(core, C_STEP | C_MASKINTS, error) && await_step(core, error);
-    return target_insist(end_step, core, stepped ? error : NULL) && stepped &&
+    return target_retry(end_step, core, stepped ? error : NULL) && stepped &&
            find_halt_reason(core, HALT_STEP, error);
 }

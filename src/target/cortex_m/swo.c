@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Samples that the DWT takes by itself and sends over SWO. A burst fetches what has come.
+ * Samples that the DWT takes by itself and sends over SWO. The engine fetches what has come.
  *
  * The DWT samples at multiples of 64 or 1024 of CYCCNT, and firmware is apt to keep step with
- * that. So each burst picks one of two periods, and holds the counter for a random moment, which
+ * that. So each fetch picks one of two periods, and holds the counter for a random moment, which
  * shifts the grid against the program. A counter that firmware uses must not be held, so such
  * firmware is sampled through DWT_PCSR instead.
  */
@@ -13,7 +13,7 @@
 
 #include <inttypes.h>
 
-/* So that neither the hold nor the look at the core keeps step with USB frames. */
+/* So that neither the hold nor the status read keeps step with USB frames. */
 #define LONGEST_LEAD MILLISECOND
 #define LONGEST_HOLD (20 * MICROSECOND)
 
@@ -29,8 +29,8 @@
 #define LEFT_RUNNING (DWT_CTRL_CYCCNTENA | 0xA5u << DWT_CTRL_POSTPRESET_SHIFT)
 #define LEFT_RUNNING_MASK (DWT_CTRL_CYCCNTENA | DWT_CTRL_POSTPRESET | DWT_CTRL_POSTINIT)
 
-/* So many bursts in a row without a sample show that something is amiss. */
-#define BURSTS_OF_SILENCE 400
+/* So many fetches in a row without a sample show that something is amiss. */
+#define FETCHES_OF_SILENCE 400
 
 /* What it takes to tell missing sleep packets from chance. */
 #define LEAST_SIGNS_OF_SLEEP 12
@@ -41,13 +41,7 @@
     (DWT_CTRL_COUNTING | DWT_CTRL_CYCCNTENA | DWT_CTRL_POSTPRESET | DWT_CTRL_POSTINIT |            \
      DWT_CTRL_CYCTAP | DWT_CTRL_SYNCTAP | DWT_CTRL_EXCTRCENA)
 
-/* The words of a burst's batch, before its trailer. */
-enum {
-    WORD_ICSR
-};
-
 typedef struct {
-    Source source;
     CortexM *core;
     Adapter *adapter;
     TraceRequest request;
@@ -61,22 +55,18 @@ typedef struct {
 
     bool receiving;
     TraceDecoder *decoder;
-    Burst *burst; /* that is being filled */
-    uint64_t overruns, looks, looks_asleep;
-    unsigned barren_bursts;
+    GArray *samples; /* TraceSample: of the fetch under way */
+    uint64_t overruns, fetches, fetches_asleep;
+    unsigned empty_fetches;
 } Swo;
 
 static void add_sample(void *context, const TraceSample *sample)
 {
     Swo *swo = context;
-    if (g_rand_double(swo->random) >= swo->plan.kept)
-        return;
-    bool has_exception = swo->request.exceptions && sample->exception != TRACE_EXCEPTION_UNKNOWN;
-    burst_add_sample(swo->burst, (Sample){.pc = sample->pc,
-                                          .has_pc = sample->has_pc,
-                                          .asleep = sample->asleep,
-                                          .has_exception = has_exception,
-                                          .exception = has_exception ? sample->exception : 0});
+    TraceSample kept = *sample;
+    kept.exception = swo->request.exceptions ? sample->exception : TRACE_EXCEPTION_UNKNOWN;
+    if (g_rand_double(swo->random) < swo->plan.kept)
+        g_array_append_val(swo->samples, kept);
 }
 
 static uint32_t control_for(const Swo *swo, uint32_t period)
@@ -101,79 +91,59 @@ static bool set_control(Swo *swo, uint32_t control, GError **error)
 
 static bool start_receiving(Swo *swo, GError **error)
 {
-    const SwoLevel *level = swo->adapter->driver->swo;
     SwoLimits limits;
     unsigned baud;
-    swo->receiving = level->open(swo->adapter, &limits, error) &&
-                     level->set_baud(swo->adapter, swo->plan.baud, &baud, error) &&
-                     level->start(swo->adapter, error);
+    swo->receiving = adapter_swo_open(swo->adapter, &limits, error) &&
+                     adapter_swo_set_baud(swo->adapter, swo->plan.baud, &baud, error) &&
+                     adapter_swo_start(swo->adapter, error);
     return swo->receiving;
 }
 
-static bool settle(Source *source, GError **error)
+static bool prepare(void *stream, GError **error)
 {
-    Swo *swo = (Swo *)source;
+    Swo *swo = stream;
     return cortex_m_enable_trace(swo->core, error) && swo_path_apply(&swo->path, error) &&
            (swo->receiving || start_receiving(swo, error)) &&
            set_control(swo, control_for(swo, swo->plan.period), error);
 }
 
-static void pause_at_random(Swo *swo, Batch *batch, Nanoseconds longest)
+static void delay_at_random(Swo *swo, Batch *batch, Nanoseconds longest)
 {
-    batch_pause(batch, g_rand_int_range(swo->random, 0, (int32_t)longest));
+    batch_delay(batch, g_rand_int_range(swo->random, 0, (int32_t)longest));
 }
 
-static void submit(Source *source, Burst *burst)
+static void add_upkeep(void *stream, Batch *batch)
 {
-    Swo *swo = (Swo *)source;
+    Swo *swo = stream;
     bool varies = g_rand_double(swo->random) < SWO_VARIANT_SHARE;
     uint32_t control = control_for(swo, varies ? swo->plan.variant : swo->plan.period);
 
-    cortex_m_begin_burst(burst);
-    pause_at_random(swo, burst->batch, LONGEST_LEAD);
+    delay_at_random(swo, batch, LONGEST_LEAD);
     if (swo->borrows_counter) {
-        batch_write(burst->batch, DWT_CTRL, control & ~DWT_CTRL_CYCCNTENA);
-        pause_at_random(swo, burst->batch, LONGEST_HOLD);
+        batch_write(batch, DWT_CTRL, control & ~DWT_CTRL_CYCCNTENA);
+        delay_at_random(swo, batch, LONGEST_HOLD);
     }
-    batch_write(burst->batch, DWT_CTRL, control);
-    batch_read(burst->batch, ICSR);
-    cortex_m_add_trailer(swo->core, burst);
-    mem_ap_submit(swo->core->ap, burst->batch);
+    batch_write(batch, DWT_CTRL, control);
+    batch_read(batch, ICSR);
 }
 
-static void watch_counter(Swo *swo, Burst *burst)
+static void check_counter(Swo *swo, CoreStatus *status)
 {
-    if (!burst->has_cycles || !swo->borrows_counter)
+    if (!status->has_cycles || !swo->borrows_counter)
         return;
-    swo->borrows_counter = burst->cycles - swo->counter <= LONGEST_STEP;
-    swo->counter = burst->cycles;
-    burst->has_cycles = false; /* the holds make it run slow */
+    swo->borrows_counter = status->cycles - swo->counter <= LONGEST_STEP;
+    swo->counter = status->cycles;
+    status->has_cycles = false; /* the holds make it run slow */
 }
 
 /* A few sleep packets come even then, from the cycles before the clock stops. */
 static bool clock_stops_in_sleep(const Swo *swo)
 {
-    if (swo->looks_asleep < LEAST_SIGNS_OF_SLEEP)
+    if (swo->fetches_asleep < LEAST_SIGNS_OF_SLEEP)
         return false;
     const TraceTotals *totals = trace_decoder_totals(swo->decoder);
-    double expected = (double)totals->samples * swo->looks_asleep / swo->looks;
+    double expected = (double)totals->samples * swo->fetches_asleep / swo->fetches;
     return expected >= LEAST_SIGNS_OF_SLEEP && totals->asleep < expected * STRAY_SLEEP_SHARE;
-}
-
-static void watch_core(Swo *swo, Burst *burst, Trailer trailer)
-{
-    watch_counter(swo, burst);
-    swo->looks++;
-    burst->unsettled |= !(trailer.demcr & DEMCR_TRCENA);
-    if (trailer.status & S_HALT) {
-        burst->running_share = 0.5; /* on average */
-        burst->unsettled = true;
-    } else if (trailer.status & S_SLEEP) {
-        swo->looks_asleep++;
-        /* Each look stands for its burst, so the time that is left is that of the samples. */
-        if (clock_stops_in_sleep(swo))
-            burst->running_share = 0;
-    }
 }
 
 static const char *diagnose(const TraceTotals *totals)
@@ -187,54 +157,51 @@ static const char *diagnose(const TraceTotals *totals)
     return NULL;
 }
 
-static void watch_stream(Swo *swo, const TraceTotals *before)
+static void warn_of_silence(Swo *swo, const TraceTotals *before)
 {
     const TraceTotals *totals = trace_decoder_totals(swo->decoder);
-    swo->barren_bursts = totals->samples > before->samples ? 0 : swo->barren_bursts + 1;
-    swo->source.trouble = diagnose(totals);
-    if (swo->barren_bursts == BURSTS_OF_SILENCE)
-        g_warning("[%s] %s", swo->source.target->name,
-                  swo->source.trouble
+    swo->empty_fetches = totals->samples > before->samples ? 0 : swo->empty_fetches + 1;
+    if (swo->empty_fetches == FETCHES_OF_SILENCE)
+        g_warning("[%s] %s", swo->core->target.name,
+                  diagnose(totals)
                       ?: "no samples arrive over SWO any more; the firmware may have "
                          "changed its clock, the pin or the trace registers");
 }
 
-static bool fetch(Swo *swo, Burst *burst, GError **error)
+static bool fetch_samples(void *stream, const uint32_t *icsr, CoreStatus *status,
+                          StreamFetch *fetch, GError **error)
 {
+    Swo *swo = stream;
+    check_counter(swo, status);
+    swo->fetches++;
+    swo->fetches_asleep += status->asleep;
+
     const TraceTotals *totals = trace_decoder_totals(swo->decoder);
     TraceTotals before = *totals;
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     bool overrun = false;
-    swo->receiving = swo->adapter->driver->swo->read(swo->adapter, bytes, &overrun, error);
+    swo->receiving = adapter_swo_read(swo->adapter, bytes, &overrun, error);
 
-    swo->burst = burst;
+    swo->samples = fetch->samples;
     trace_decoder_feed(swo->decoder, bytes->data, bytes->len);
     if (overrun || !swo->receiving)
         trace_decoder_break(swo->decoder);
     swo->overruns += overrun;
-    burst->lost = trace_totals_lost(totals) - trace_totals_lost(&before) + overrun;
+    fetch->lost = trace_totals_lost(totals) - trace_totals_lost(&before) + overrun;
 
     /* Firmware may stay where it is for good, and no packet would then tell where that is. */
-    if (swo->receiving && !burst->lost && totals->exception_packets == before.exception_packets &&
+    if (swo->receiving && !fetch->lost && totals->exception_packets == before.exception_packets &&
         totals->samples > before.samples)
-        trace_decoder_suggest_exception(swo->decoder,
-                                        batch_word(burst->batch, WORD_ICSR) & ICSR_VECTACTIVE);
-    watch_stream(swo, &before);
+        trace_decoder_suggest_exception(swo->decoder, *icsr & ICSR_VECTACTIVE);
+    warn_of_silence(swo, &before);
+    fetch->trouble = diagnose(totals);
+    fetch->clock_stops_in_sleep = clock_stops_in_sleep(swo);
     return swo->receiving;
-}
-
-static bool collect(Source *source, Burst *burst, GError **error)
-{
-    Swo *swo = (Swo *)source;
-    if (!mem_ap_collect(swo->core->ap, burst->batch, error))
-        return false;
-    watch_core(swo, burst, cortex_m_take_trailer(swo->core, burst));
-    return fetch(swo, burst, error);
 }
 
 static void report(const Swo *swo)
 {
-    g_autofree char *origin = g_strdup_printf("[%s]", swo->source.target->name);
+    g_autofree char *origin = g_strdup_printf("[%s]", swo->core->target.name);
     trace_totals_warn(trace_decoder_totals(swo->decoder), origin);
     if (swo->overruns > 0)
         g_warning("%s the probe's SWO buffer ran full %" PRIu64 " times, and lost a stretch of "
@@ -245,11 +212,6 @@ static void report(const Swo *swo)
         g_warning("%s the firmware took over the cycle counter, and from then on the samples may "
                   "have kept step with its loops. Take -method pcsr",
                   origin);
-    if (clock_stops_in_sleep(swo))
-        g_warning("%s the core's clock stops in sleep, and with it the samples: the profile covers "
-                  "only the time awake. Keep the clock on (on STM32, DBG_SLEEP in DBGMCU_CR), or "
-                  "take -method pcsr",
-                  origin);
 }
 
 static bool restore(void *context, GError **error)
@@ -257,7 +219,7 @@ static bool restore(void *context, GError **error)
     Swo *swo = context;
     CortexM *core = swo->core;
     uint32_t control = swo->found_control;
-    if (swo->looks > 0)
+    if (swo->fetches > 0)
         control = (control & ~LEFT_RUNNING_MASK) |
                   (swo->borrows_counter ? LEFT_RUNNING : DWT_CTRL_CYCCNTENA);
     return cortex_m_enable_trace(core, error) && set_control(swo, control, error) &&
@@ -266,34 +228,29 @@ static bool restore(void *context, GError **error)
            swo_path_restore(&swo->path, error);
 }
 
-static bool close_source(Source *source, GError **error)
+static bool close_stream(void *stream, GError **error)
 {
-    Swo *swo = (Swo *)source;
+    Swo *swo = stream;
     report(swo);
-    bool closed = target_insist(restore, swo, error);
+    bool closed = target_retry(restore, swo, error);
     closed &= cortex_m_release_trace(swo->core, closed ? error : NULL);
     if (swo->receiving && swo->adapter->is_open)
-        swo->adapter->driver->swo->close(swo->adapter, NULL);
+        adapter_swo_close(swo->adapter, NULL);
     trace_decoder_free(swo->decoder);
     g_rand_free(swo->random);
     g_free(swo);
     return closed;
 }
 
-static const SourceOperations operations = {settle, submit, collect, close_source};
-
-bool cortex_m_check_swo(Target *target, GError **error)
+static bool check(Target *target, GError **error)
 {
     const CortexM *core = cortex_m(target);
     Adapter *adapter = mem_ap_adapter(core->ap);
     if (!core->has_cycle_counter || core->found_dwt_control & DWT_CTRL_NOTRCPKT)
         return fail(error, ERROR_UNSUPPORTED, "this core sends no PC samples over SWO");
-    if (!adapter->driver->swo)
-        return fail(error, ERROR_UNSUPPORTED, "it takes a CMSIS-DAP or an ST-Link probe, not %s",
-                    adapter->driver->name);
     if (adapter->transport != TRANSPORT_SWD)
         return fail(error, ERROR_UNSUPPORTED, "SWO shares its pin with JTAG's TDO; select SWD");
-    return adapter->driver->swo->check(adapter, error);
+    return adapter_swo_check(adapter, error);
 }
 
 static bool start_counter(Swo *swo, GError **error)
@@ -304,11 +261,12 @@ static bool start_counter(Swo *swo, GError **error)
             mem_ap_write_word(ap, DWT_CTRL, swo->found_control | DWT_CTRL_CYCCNTENA, error));
 }
 
-/* Once cortex_m_check_swo() has passed, ERROR_UNSUPPORTED means that DWT_PCSR should be used. */
-Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **error)
+/* Once check() has passed, ERROR_UNSUPPORTED means that DWT_PCSR should be used. */
+static void *open_stream(Target *target, const TraceRequest *request, Nanoseconds *period,
+                         GError **error)
 {
     CortexM *core = cortex_m(target);
-    if (!cortex_m_check_swo(target, error) || !cortex_m_hold_trace(core, error))
+    if (!check(target, error) || !cortex_m_hold_trace(core, error))
         return NULL;
     uint32_t control, counter;
     if (!mem_ap_read_word(core->ap, DWT_CTRL, &control, error) ||
@@ -326,14 +284,10 @@ Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **
     }
     Swo *swo = g_new(Swo, 1);
     *swo = (Swo){
-        .source = {.operations = &operations,
-                   .target = target,
-                   .sees_sleep = true,
-                   .streams = true},
         .core = core,
         .adapter = mem_ap_adapter(core->ap),
         .request = *request,
-        .random = g_rand_new(),
+        .random = g_rand_new_with_seed(g_random_int()),
         .found_control = control,
         .found_counter = counter,
         .borrows_counter = true,
@@ -341,13 +295,22 @@ Source *cortex_m_open_swo(Target *target, const TraceRequest *request, GError **
         .decoder = trace_decoder_new(add_sample, swo),
     };
     if (start_counter(swo, error) && swo_plan_make(core, request, &swo->plan, error)) {
-        swo->source.sample_time = (Nanoseconds)(SECOND / swo->plan.rate);
+        *period = (Nanoseconds)(SECOND / swo->plan.rate);
         swo->path = swo_path_new(core, swo->plan.divisor);
         /* A halted core sends nothing, and so is ready before its first instruction. */
         if (target->state == TARGET_RUNNING ? swo_path_apply(&swo->path, error)
-                                            : settle(&swo->source, error))
-            return &swo->source;
+                                            : prepare(swo, error))
+            return swo;
     }
-    close_source(&swo->source, NULL);
+    close_stream(swo, NULL);
     return NULL;
 }
+
+const StreamOps cortex_m_swo = {
+    .check = check,
+    .open = open_stream,
+    .prepare = prepare,
+    .close = close_stream,
+    .add_upkeep = add_upkeep,
+    .fetch = fetch_samples,
+};

@@ -92,7 +92,7 @@ static bool check_clock_in_sleep(CortexM *core, GError **error)
     g_autoptr(GArray) awake = g_array_new(false, false, sizeof(uint32_t));
     for (unsigned i = 0; i < SLEEP_CHECKS; i++) {
         g_autoptr(Batch) batch = batch_new();
-        batch_pause(batch, g_random_int_range(0, MILLISECOND));
+        batch_delay(batch, g_random_int_range(0, MILLISECOND));
         size_t before = batch_read(batch, DHCSR);
         size_t counter = batch_repeat(batch, ACCESS_READ, DWT_CYCCNT, 2);
         size_t after = batch_read(batch, DHCSR);

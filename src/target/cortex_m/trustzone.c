@@ -99,7 +99,7 @@ static bool find_banked_tables(CortexM *core, unsigned exception, VectorTables *
     size_t attribution = batch_read(batch, SAU_CTRL), control = batch_read(batch, AIRCR);
     size_t targets = read_irq_word(batch, NVIC_ITNS, exception);
     bool read = mem_ap_run(core->ap, batch, error);
-    if (!target_insist(restore_selection, &found, read ? error : NULL) || !read)
+    if (!target_retry(restore_selection, &found, read ? error : NULL) || !read)
         return false;
 
     bool to_secure = true, to_non_secure;

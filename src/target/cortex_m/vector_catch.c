@@ -25,7 +25,7 @@ bool cortex_m_set_vector_catches(Target *target, unsigned catches, GError **erro
     if (!core->catches_changed && !cortex_m_get_vector_catches(target, &core->found_catches, error))
         return false;
     core->catches_changed = true;
-    target->changes++;
+    target_note_change(target);
     return cortex_m_catch_breakpoints(target, error) && write_catches(core, catches, error);
 }
 

@@ -50,7 +50,7 @@ static bool greet(Remote *remote, bool *has_description, GError **error)
     if (!adapter_open(&remote->server->adapter, error))
         return false;
     g_clear_error(&remote->loss);
-    remote->target.gone = false;
+    remote->target.lost = false;
     remote->lacks_p = false;
     return ask_features(remote, has_description, error) && remote_send(remote, "?", error) &&
            remote_take_stop(remote, true, error);
@@ -93,14 +93,14 @@ static bool examine(Target *target, GError **error)
     if ((has_description && !read_description(remote, &failure)) ||
         !remote_place_all(remote, false, true, &failure) ||
         !remote_place_all(remote, true, true, &failure)) {
-        remote_unpause(target, NULL);
+        remote_end_own_stop(remote_of(target), NULL);
         return remote_lose(remote, failure, error);
     }
     if (target->registers->len > 0)
         g_message("[%s] the GDB server has a %u-bit %s core, taken to be %s-endian", target->name,
                   8 * target->address_size, arch_name(target->arch),
                   target->endian == ENDIAN_BIG ? "big" : "little");
-    return remote_unpause(target, error);
+    return remote_end_own_stop(remote_of(target), error);
 }
 
 /*
@@ -142,22 +142,6 @@ static char *describe_halt(Target *target, GError **error)
                            remote_of(target)->stop.number, 2 * (int)target->address_size, pc);
 }
 
-static Source *open_pc_register(G_GNUC_UNUSED Target *target, GError **error)
-{
-    error_set(error, ERROR_UNSUPPORTED, "a GDB server gives the PC only of a halted core");
-    return NULL;
-}
-
-static Source *open_halting(Target *target, GError **error)
-{
-    if (target_find_register(target, "pc"))
-        return pausing_source_open(target, error);
-    error_set(error, ERROR_UNSUPPORTED, "the GDB server does not describe its registers, %s",
-              target->arch ? "and their order on this architecture is not known"
-                           : "so name the program's ELF file with -elf");
-    return NULL;
-}
-
 const TargetType gdb_remote_type = {
     .name = "gdb_remote",
     .size = sizeof(Remote),
@@ -180,8 +164,7 @@ const TargetType gdb_remote_type = {
     .write_memory = remote_write_memory,
     .set_breakpoint = remote_set_breakpoint,
     .clear_breakpoint = remote_clear_breakpoint,
-    .pause = remote_pause,
-    .unpause = remote_unpause,
-    .open_pc_register = open_pc_register,
-    .open_halting = open_halting,
+    .batches = &remote_batches,
+    .halting = &remote_halting,
+    .no_pc_register = "a GDB server gives the PC only of a halted core",
 };

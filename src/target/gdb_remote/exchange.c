@@ -10,7 +10,7 @@ bool remote_lose(Remote *remote, GError *failure, GError **error)
     adapter_close(&remote->server->adapter);
     g_clear_error(&remote->loss);
     remote->loss = g_error_copy(failure);
-    remote->target.gone = true;
+    remote->target.lost = true;
     g_propagate_error(error, failure);
     return false;
 }

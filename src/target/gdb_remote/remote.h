@@ -63,6 +63,10 @@ bool remote_expect_ok(Remote *remote, const GString *reply, GError **error);
 bool remote_take_stop(Remote *remote, bool wait, GError **error);
 bool remote_continue(Remote *remote, GError **error);
 
+/* Afterwards the core is stopped, and `should_run` says whether that is the driver's doing. */
+bool remote_stop_core(Remote *remote, GError **error);
+bool remote_end_own_stop(Remote *remote, GError **error);
+
 /* A server listens only while the core is stopped. What needs it goes between these two. */
 bool remote_begin_visit(Remote *remote, bool *visiting, GError **error);
 bool remote_end_visit(Remote *remote, bool visiting, bool done, GError **error);
@@ -71,11 +75,14 @@ bool remote_refresh(Target *target, GError **error);
 bool remote_halt(Target *target, GError **error);
 bool remote_resume(Target *target, GError **error);
 bool remote_step(Target *target, GError **error);
-bool remote_pause(Target *target, Nanoseconds delay, bool *ours, GError **error);
-bool remote_unpause(Target *target, GError **error);
 bool remote_prepare_reset(Target *target, bool halt, GError **error);
 bool remote_soft_reset(Target *target, GError **error);
 bool remote_finish_reset(Target *target, GError **error);
+
+/* sampling.c */
+
+extern const BatchOps remote_batches;
+extern const HaltOps remote_halting;
 
 /* architectures.c */
 

@@ -118,8 +118,7 @@ static bool came_of_interrupt(Remote *remote, bool *ours, GError **error)
     return true;
 }
 
-/* Afterwards the core is stopped, and `should_run` says whether that is the driver's doing. */
-static bool stop_core(Remote *remote, GError **error)
+bool remote_stop_core(Remote *remote, GError **error)
 {
     if (!remote_refresh(&remote->target, error))
         return false;
@@ -136,22 +135,11 @@ static bool stop_core(Remote *remote, GError **error)
     return true;
 }
 
-bool remote_pause(Target *target, Nanoseconds delay, bool *ours, GError **error)
+bool remote_end_own_stop(Remote *remote, GError **error)
 {
-    Remote *remote = remote_of(target);
-    clock_sleep(delay);
-    if (!stop_core(remote, error))
-        return false;
-    *ours = remote->should_run;
-    return true;
-}
-
-bool remote_unpause(Target *target, GError **error)
-{
-    Remote *remote = remote_of(target);
     if (remote->stopped && remote->should_run)
         return remote_continue(remote, error);
-    return !remote->loss || remote_refresh(target, error);
+    return !remote->loss || remote_refresh(&remote->target, error);
 }
 
 bool remote_begin_visit(Remote *remote, bool *visiting, GError **error)
@@ -164,18 +152,18 @@ bool remote_begin_visit(Remote *remote, bool *visiting, GError **error)
                   "server needs that",
                   remote->target.name);
     remote->told_of_visits = true;
-    return stop_core(remote, error);
+    return remote_stop_core(remote, error);
 }
 
 bool remote_end_visit(Remote *remote, bool visiting, bool done, GError **error)
 {
-    return (!visiting || remote_unpause(&remote->target, done ? error : NULL)) && done;
+    return (!visiting || remote_end_own_stop(remote, done ? error : NULL)) && done;
 }
 
 bool remote_halt(Target *target, GError **error)
 {
     Remote *remote = remote_of(target);
-    if (!stop_core(remote, error))
+    if (!remote_stop_core(remote, error))
         return false;
     if (remote->should_run)
         note_halt(remote, HALT_REQUEST);
@@ -210,7 +198,7 @@ bool remote_prepare_reset(Target *target, bool halt, GError **error)
                     "GDB's protocol has no reset; name the server's own command with 'gdb_remote "
                     "reset_command'");
     remote->halt_after_reset = halt;
-    return stop_core(remote, error);
+    return remote_stop_core(remote, error);
 }
 
 bool remote_soft_reset(Target *target, GError **error)
@@ -229,5 +217,5 @@ bool remote_finish_reset(Target *target, GError **error)
 {
     Remote *remote = remote_of(target);
     remote->should_run = !remote->halt_after_reset;
-    return remote_unpause(target, error);
+    return remote_end_own_stop(remote, error);
 }

@@ -24,8 +24,10 @@ enum {
     ACTION_HALT = 1 << 12,
     ACTION = 0xF << 12,
 
+    MCONTROL_TIMING_AFTER = 1 << 18,
+    MCONTROL6_HIT_AFTER = 1 << 25,
     MCONTROL_HIT = 1 << 20,
-    MCONTROL6_HITS = 1 << 22 | 1 << 25,
+    MCONTROL6_HITS = 1 << 22 | MCONTROL6_HIT_AFTER,
 };
 
 static const unsigned events[] = {
@@ -43,6 +45,18 @@ static unsigned type_of(const Hart *hart, uint64_t tdata1)
 static uint64_t debugger_owned(const Hart *hart)
 {
     return UINT64_C(1) << (hart->xlen - 5);
+}
+
+static uint64_t hit_bits(const Hart *hart, uint64_t tdata1)
+{
+    return tdata1 & (type_of(hart, tdata1) == TYPE_MCONTROL ? MCONTROL_HIT : MCONTROL6_HITS);
+}
+
+/* Whether the hart halts after the instruction that matched. mcontrol6 tells only after a hit. */
+static bool fires_late(const Hart *hart, uint64_t tdata1)
+{
+    return tdata1 &
+           (type_of(hart, tdata1) == TYPE_MCONTROL ? MCONTROL_TIMING_AFTER : MCONTROL6_HIT_AFTER);
 }
 
 /* Selects a trigger and reads it. *tdata1 is 0 if there is no such trigger. */
@@ -157,10 +171,48 @@ static bool patch_code(Hart *hart, Breakpoint *breakpoint, GError **error)
            breakpoint_patch_code(&hart->target, breakpoint, code, error);
 }
 
+/* Without a program buffer there is no way to run fence.i, so the hart may not see a patch. */
+static bool set_without_fence(Hart *hart, Breakpoint *breakpoint, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    breakpoint->kind = BREAK_HARDWARE;
+    if (arm_trigger(hart, breakpoint, &failure))
+        return true;
+    breakpoint->kind = BREAK_SOFTWARE;
+    if (!error_is(failure, ERROR_STATE)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (!hart->told_of_cache)
+        g_warning("[%s] no trigger is free, and without a program buffer an instruction cache "
+                  "cannot be flushed: if the hart has one, it may miss software breakpoints",
+                  hart->target.name);
+    hart->told_of_cache = true;
+    return patch_code(hart, breakpoint, error);
+}
+
 static bool set_breakpoint(Hart *hart, void *context, GError **error)
 {
     Breakpoint *breakpoint = context;
-    return (breakpoint->kind == BREAK_SOFTWARE ? patch_code : arm_trigger)(hart, breakpoint, error);
+    if (breakpoint->kind != BREAK_SOFTWARE)
+        return arm_trigger(hart, breakpoint, error);
+    return (hart->program_room > 0 ? patch_code : set_without_fence)(hart, breakpoint, error);
+}
+
+/* The trigger may have halted the hart unseen. If it fires late, the PC will not tell that later.
+ */
+static bool keep_late_hit(Hart *hart, const Breakpoint *breakpoint, GError **error)
+{
+    uint64_t tdata1;
+    if (hart->target.state == TARGET_HALTED || hart->owes_resume)
+        return true;
+    if (!select_trigger(hart, breakpoint->slot, &tdata1, error))
+        return false;
+    if (hit_bits(hart, tdata1) && fires_late(hart, tdata1)) {
+        hart->removed_late_hit = true;
+        hart->removed_breakpoint = *breakpoint;
+    }
+    return true;
 }
 
 static bool clear_breakpoint(Hart *hart, void *context, GError **error)
@@ -168,7 +220,7 @@ static bool clear_breakpoint(Hart *hart, void *context, GError **error)
     const Breakpoint *breakpoint = context;
     if (breakpoint->kind == BREAK_SOFTWARE)
         return breakpoint_restore_code(&hart->target, breakpoint, error);
-    return disarm_trigger(hart, breakpoint->slot, error);
+    return keep_late_hit(hart, breakpoint, error) && disarm_trigger(hart, breakpoint->slot, error);
 }
 
 bool riscv_set_breakpoint(Target *target, Breakpoint *breakpoint, GError **error)
@@ -222,28 +274,55 @@ bool hart_clear_stray_triggers(Hart *hart, GError **error)
     return true;
 }
 
-/* The hit bit is optional. Without it, the first watchpoint has to stand for all. */
-bool hart_explain_trigger(Hart *hart, GError **error)
+/* A trigger that may have halted the hart. */
+typedef struct {
+    const Breakpoint *breakpoint;
+    bool hit, late;
+} TriggerHit;
+
+/* The hit bits are optional. Without them, the first trigger that could have halted it stands for
+ * all. */
+static bool find_hit(Hart *hart, const Breakpoint *at_pc, TriggerHit *found, GError **error)
 {
-    Target *target = &hart->target;
-    uint64_t pc, tdata1;
-    if (!hart_read_csr(hart, CSR_DPC, &pc, error))
-        return false;
-    const Breakpoint *at_pc = target_find_breakpoint(target, false, pc), *culprit = NULL;
-    for (unsigned i = 0; i < target->breakpoints->len; i++) {
-        const Breakpoint *watchpoint = target->breakpoints->pdata[i];
-        if (!break_kind_watches(watchpoint->kind))
+    const GPtrArray *breakpoints = hart->target.breakpoints;
+    for (unsigned i = 0; i < breakpoints->len; i++) {
+        const Breakpoint *breakpoint = breakpoints->pdata[i];
+        bool watches = break_kind_watches(breakpoint->kind);
+        uint64_t tdata1;
+        if (breakpoint->kind == BREAK_SOFTWARE || (breakpoint == at_pc && hart->triggers_early))
             continue;
-        if (!select_trigger(hart, watchpoint->slot, &tdata1, error))
+        if (!select_trigger(hart, breakpoint->slot, &tdata1, error))
             return false;
-        uint64_t hit =
-            tdata1 & (type_of(hart, tdata1) == TYPE_MCONTROL ? MCONTROL_HIT : MCONTROL6_HITS);
-        if (hit || (!culprit && !at_pc))
-            culprit = watchpoint;
+        uint64_t hit = hit_bits(hart, tdata1);
+        bool late = fires_late(hart, tdata1);
+        if (hit && !watches)
+            hart->triggers_early = !late;
+        if (hit ? watches || !found->hit : !found->breakpoint && !at_pc && (watches || late))
+            *found = (TriggerHit){breakpoint, hit, late};
         if (hit && !hart_write_csr(hart, CSR_TDATA1, tdata1 & ~hit, error))
             return false;
     }
-    target->halt_reason = culprit ? HALT_WATCHPOINT : at_pc ? HALT_BREAKPOINT : HALT_UNKNOWN;
-    target->watch_address = culprit ? culprit->address : 0;
+    return true;
+}
+
+bool hart_explain_trigger(Hart *hart, GError **error)
+{
+    Target *target = &hart->target;
+    uint64_t pc;
+    TriggerHit found = {0};
+    if (!hart_read_csr(hart, CSR_DPC, &pc, error))
+        return false;
+    const Breakpoint *at_pc = target_find_breakpoint(target, false, pc);
+    if (hart->removed_late_hit)
+        found = (TriggerHit){&hart->removed_breakpoint, true, true};
+    if (!find_hit(hart, at_pc, &found, error))
+        return false;
+    hart->removed_late_hit = false;
+    const Breakpoint *cause = found.breakpoint ?: at_pc;
+    bool watches = cause && break_kind_watches(cause->kind);
+    target->halt_reason = watches ? HALT_WATCHPOINT : cause ? HALT_BREAKPOINT : HALT_UNKNOWN;
+    target->watch_address = watches ? cause->address : 0;
+    target->late_hit = found.late;
+    target->late_address = cause ? cause->address : 0;
     return true;
 }

@@ -35,7 +35,7 @@ bool riscv_access_module(Target *target, unsigned address, bool write, uint32_t 
 {
     Hart *hart = hart_of(target);
     LINK_LOCKED(target->tap->chain->adapter->lock);
-    target->changes++;
+    target_note_change(target);
     return open_transport(hart, error) && (write ? dmi_write(hart->dmi, address, *value, error)
                                                  : dmi_read(hart->dmi, address, value, error));
 }
@@ -58,8 +58,8 @@ static bool identify(Hart *hart, GError **error)
     uint32_t status;
     if (!hart_read_status(hart, &status, error))
         return false;
-    target->spared = hart->settings->spares_running_harts && status & STATUS_RUNNING;
-    if (target->spared)
+    target->examine_skipped = hart->settings->spares_running_harts && status & STATUS_RUNNING;
+    if (target->examine_skipped)
         return fail(error, ERROR_STATE, "it would have to be halted for a moment");
     if (!hart_while_halted(hart, read_misa, &misa, error))
         return false;
@@ -85,12 +85,6 @@ static bool examine(Target *target, GError **error)
                     "transport of its own, named with -chain-position");
     return open_transport(hart, error) && hart_examine_module(hart, error) &&
            (target->examined || identify(hart, error));
-}
-
-static Source *lack_pc_register(G_GNUC_UNUSED Target *target, GError **error)
-{
-    error_set(error, ERROR_UNSUPPORTED, "a RISC-V hart has no PC sample register");
-    return NULL;
 }
 
 static void finalize(Target *target)
@@ -120,9 +114,7 @@ const TargetType riscv_type = {
     .write_memory = riscv_write_memory,
     .set_breakpoint = riscv_set_breakpoint,
     .clear_breakpoint = riscv_clear_breakpoint,
-    .pause = riscv_pause,
-    .unpause = riscv_unpause,
-    .end_pauses = riscv_end_pauses,
-    .open_pc_register = lack_pc_register,
-    .open_halting = riscv_open_halting,
+    .batches = &riscv_batches,
+    .halting = &riscv_halting,
+    .no_pc_register = "a RISC-V hart has no PC sample register",
 };

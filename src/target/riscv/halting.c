@@ -1,232 +1,243 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Samples by halting. A hart that obeys at once, and whose PC an abstract command can read, gets
- * blind batches: halt, read and resume many times over, all checked afterwards. Any other hart, and
- * any while a breakpoint or watchpoint is set, is paused: the host sees why it stopped before it
- * resumes it.
- */
+/* Halts of the driver's own. Each ends in a resume only if dcsr says that the request caused it. */
 #include "target/riscv/hart.h"
-#include "target/riscv/pace.h"
 
-/* Prompt pauses in a row before the hart is trusted; doubled after each relapse. */
-#define FIRST_PROBATION 3
+/* What the specification allows a hart for either. */
+#define HALT_TIMEOUT SECOND
+#define RESUME_TIMEOUT SECOND
 
-/* The words of a blind sample. The PC comes last, and takes two on RV64. */
-enum {
-    STATUS_BEFORE,
-    DCSR,
-    PC,
-};
+/* For a hart that has refused before. The wait keeps other cores and commands off the link. */
+#define SHORT_HALT_TIMEOUT (5 * MILLISECOND)
 
-typedef struct {
-    Source source;
-    Source *pausing;
-    Pace pace;
-    unsigned prompt_samples, probation;
-    bool overran; /* a blind resume may have ended a halt that will not come back by itself */
-} Halting;
+#define FENCE_I 0x0000100Fu
 
-static Hart *hart_in(const Halting *halting)
+/* What an unwinder starts from, and the scratch registers. They come along with the halt. */
+#define LIKELY_SLOTS (SLOT_BIT(X_RA) | SLOT_BIT(X_SP) | SLOT_BIT(X_S0) | SLOT_BIT(X_S1))
+
+/* A hart without that instruction has no cache for it to flush, so an exception is no failure. */
+static bool flush_code(Hart *hart, GError **error)
 {
-    return hart_of(halting->source.target);
-}
-
-static bool may_go_blind(const Halting *halting)
-{
-    const Hart *hart = hart_in(halting);
-    return hart->abstract_csrs && !halting->source.inspector &&
-           hart->target.breakpoints->len == 0 && halting->prompt_samples >= halting->probation;
-}
-
-static unsigned words_per_sample(const Hart *hart)
-{
-    return PC + hart->xlen / 32 + 1; /* abstractcs follows */
-}
-
-static void add_sample_accesses(const Hart *hart, Batch *batch)
-{
-    batch_read(batch, DM_STATUS);
-    hart_add_control(hart, batch, CONTROL_HALTREQ);
-    hart_add_control(hart, batch, 0); /* no command may start while haltreq is set */
-    commands_add_read(hart, batch, CSR_DCSR, 32, 0);
-    commands_add_read(hart, batch, CSR_DPC, hart->xlen, 0);
-    hart_add_control(hart, batch, CONTROL_RESUMEREQ);
-    batch_read(batch, DM_ABSTRACTCS);
-}
-
-static unsigned cycles_while_halted(const Hart *hart)
-{
-    return (5 + hart->xlen / 32) * dmi_access_cycles(hart->dmi) + 2 * hart->command_cycles;
-}
-
-static unsigned cycles_around_halt(const Hart *hart)
-{
-    return 3 * dmi_access_cycles(hart->dmi);
-}
-
-static void estimate_blind_times(Halting *halting)
-{
-    const Hart *hart = hart_in(halting);
-    halting->source.stop_time = (Nanoseconds)(cycles_while_halted(hart) * halting->pace.recent);
-    halting->source.sample_time =
-        halting->source.stop_time + (Nanoseconds)(cycles_around_halt(hart) * halting->pace.recent);
-}
-
-static void submit_blind(Halting *halting, Burst *burst)
-{
-    const Hart *hart = hart_in(halting);
-    Batch *batch = burst->batch = batch_new();
-    hart_add_control(hart, batch, 0);
-    for (unsigned i = 0; i < burst->clusters->len; i++) {
-        const Cluster *cluster = burst_cluster(burst, i);
-        for (unsigned n = 0; n < cluster->count; n++) {
-            batch_pause(batch, n == 0 ? cluster->pause : 0);
-            add_sample_accesses(hart, batch);
-        }
-    }
-    batch_read(batch, DM_STATUS);
-    pace_note_submit(&halting->pace);
-    dmi_submit(hart->dmi, batch);
-}
-
-static bool is_undisturbed(uint32_t status)
-{
-    return (status & (STATUS_RUNNING | STATUS_HAVERESET)) == STATUS_RUNNING;
-}
-
-/* Stops at the first attempt that tells of a stop, since nothing after it counts. */
-static void take_blind_samples(Halting *halting, Burst *burst, unsigned attempts)
-{
-    const Hart *hart = hart_in(halting);
-    for (unsigned i = 0; i < attempts; i++) {
-        size_t first = (size_t)i * words_per_sample(hart);
-        const uint32_t *words = &g_array_index(burst->batch->words, uint32_t, first);
-        uint32_t abstractcs = words[words_per_sample(hart) - 1];
-        bool answered = abstractcs & ABSTRACTCS_DATACOUNT &&
-                        !(abstractcs & (ABSTRACTCS_ERROR | ABSTRACTCS_BUSY));
-        StopCause cause = dcsr_cause(words[DCSR]);
-        bool foreign = answered && cause != STOPPED_BY_REQUEST;
-        halting->overran |= foreign && cause != STOPPED_BY_EBREAK && cause != STOPPED_BY_TRIGGER;
-        if (foreign || !(words[STATUS_BEFORE] & (STATUS_RUNNING | STATUS_HALTED))) {
-            burst_cut_short(burst, i);
-            return;
-        }
-        burst->halts++;
-        /* A hart that is slow to resume is still where the last sample found it. */
-        if (answered && words[STATUS_BEFORE] & STATUS_RUNNING)
-            burst_add_sample(burst,
-                             (Sample){.pc = commands_value(burst->batch, first + PC, hart->xlen),
-                                      .has_pc = true});
-        else
-            burst->lost++;
-    }
-}
-
-static bool collect_blind(Halting *halting, Burst *burst, GError **error)
-{
-    Hart *hart = hart_in(halting);
-    const GArray *words = burst->batch->words;
-    bool complete = dmi_collect(hart->dmi, error);
-    double cycle_time = pace_note_collect(&halting->pace, burst, cycles_while_halted(hart),
-                                          cycles_around_halt(hart));
-    unsigned attempts = MIN(words->len / words_per_sample(hart), burst->count);
-    take_blind_samples(halting, burst, attempts);
-    burst->stopped = (Nanoseconds)(cycle_time * cycles_while_halted(hart) * burst->halts);
-    estimate_blind_times(halting);
-    burst->lost += burst->count - attempts;
-
-    /* What is slow to halt depends on the code, so losing those samples would skew the result. */
-    if ((burst->lost > 0 || !complete) && halting->prompt_samples > 0) {
-        halting->prompt_samples = 0;
-        halting->probation = MIN(2 * halting->probation, G_MAXINT);
-    }
-    uint32_t status = complete ? batch_word(burst->batch, words->len - 1) : 0;
-    if (burst->lost > 0 || !is_undisturbed(status)) {
-        hart->owes_resume |= burst->count > 0;
-        burst->unsettled = true;
-    }
-    return complete;
-}
-
-static bool collect_paused(Halting *halting, Burst *burst, GError **error)
-{
-    Source *pausing = halting->pausing;
-    bool collected = pausing->operations->collect(pausing, burst, error);
-    if (burst->count > 0) {
-        halting->prompt_samples =
-            collected && hart_in(halting)->prompt ? halting->prompt_samples + 1 : 0;
-        halting->source.stop_time = pausing->stop_time;
-        burst->unsettled |= may_go_blind(halting);
-    }
-    return collected;
-}
-
-static void submit(Source *source, Burst *burst)
-{
-    if (!source->one_by_one)
-        submit_blind((Halting *)source, burst);
-}
-
-static bool collect(Source *source, Burst *burst, GError **error)
-{
-    return (burst->batch ? collect_blind : collect_paused)((Halting *)source, burst, error);
-}
-
-static bool restore_run_state(Halting *halting, GError **error)
-{
-    Target *target = halting->source.target;
-    if (!halting->overran || target->held) {
-        halting->overran = false;
-        return riscv_unpause(target, error);
-    }
-    if (!commands_await(hart_of(target), error) || !riscv_halt(target, error))
+    if (!hart->code_changed || hart->program_room == 0)
+        return true;
+    if (!scratch_borrow(hart, 0, error))
         return false;
-    g_warning("[%s] something else halted the hart between two samples; it has run on a little, "
-              "and is now halted again",
-              target->name);
-    halting->overran = false;
+    g_autoptr(Batch) batch = commands_begin(hart);
+    g_autoptr(GError) failure = NULL;
+    commands_add_program(hart, batch, (uint32_t[]){FENCE_I}, 1);
+    commands_add_read(hart, batch, REGNO_X0 + X_S0, hart->xlen, COMMAND_POSTEXEC);
+    hart->code_changed = !commands_run(hart, batch, &failure) && !error_is(failure, ERROR_FAULT);
+    if (hart->code_changed)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return !hart->code_changed;
+}
+
+bool hart_add_go(Hart *hart, Batch *batch, GError **error)
+{
+    if (!flush_code(hart, error) || !scratch_give_back(hart, error))
+        return false;
+    scratch_forget(hart);
+    hart->halt_requested = false;
+    hart_add_control(hart, batch, CONTROL_RESUMEREQ);
     return true;
 }
 
-static bool settle(Source *source, GError **error)
+bool hart_go(Hart *hart, GError **error)
 {
-    Halting *halting = (Halting *)source;
-    Source *pausing = halting->pausing;
-    pausing->inspector = source->inspector;
-    if (!restore_run_state(halting, error) || !pausing->operations->settle(pausing, error))
+    g_autoptr(Batch) batch = batch_new();
+    if (!hart_add_go(hart, batch, error))
         return false;
-    source->one_by_one = !may_go_blind(halting);
-    if (source->one_by_one)
-        return true;
-    estimate_blind_times(halting);
-    /* An error that some other command has left would block all of ours. */
-    return dmi_write(hart_in(halting)->dmi, DM_ABSTRACTCS, ABSTRACTCS_ERROR, error);
+    batch_read(batch, DM_STATUS);
+    if (!dmi_run(hart->dmi, batch, error))
+        return false;
+    uint32_t status = batch_word(batch, 0);
+    return status & STATUS_RESUMEACK ||
+           hart_await(hart, STATUS_RESUMEACK | STATUS_HAVERESET | STATUS_UNAVAILABLE,
+                      RESUME_TIMEOUT, "resume", &status, error);
 }
 
-static bool close_source(Source *source, GError **error)
+/* Adds commands to a batch that leaves the hart halted, runs it, and tells why the hart stopped. */
+static bool learn_stop(Hart *hart, Batch *batch, StopCause *cause, GError **error)
 {
-    g_autofree Halting *halting = (Halting *)source;
-    bool restored = restore_run_state(halting, error);
-    return halting->pausing->operations->close(halting->pausing, restored ? error : NULL) &&
-           restored;
+    uint64_t dcsr, slots = LIKELY_SLOTS | (hart->abstract_csrs ? SLOT_BIT(SLOT_PC) : 0);
+    size_t index = scratch_add_learning(hart, batch, slots), dcsr_index = batch->reads;
+    if (hart->abstract_csrs)
+        commands_add_read(hart, batch, CSR_DCSR, 32, 0);
+    if (!commands_run(hart, batch, error))
+        return false;
+    scratch_take_values(hart, batch, index, slots);
+    if (hart->abstract_csrs)
+        dcsr = batch_word(batch, dcsr_index);
+    else if (!hart_read_csr(hart, CSR_DCSR, &dcsr, error))
+        return false;
+    *cause = dcsr_cause(dcsr);
+    return true;
 }
 
-static const SourceOperations operations = {settle, submit, collect, close_source};
+static bool ask_halted_hart(Hart *hart, StopCause *cause, GError **error)
+{
+    g_autoptr(Batch) batch = commands_begin(hart);
+    return hart_measure(hart, error) && learn_stop(hart, batch, cause, error);
+}
 
-Source *riscv_open_halting(Target *target, GError **error)
+/* The readings of dmstatus around a halt request. */
+enum {
+    BEFORE,
+    AFTER
+};
+
+typedef struct {
+    Batch *batch;
+    size_t first_word;
+} Request;
+
+/* The batch has selected the hart. */
+static Request add_request(const Hart *hart, Batch *batch)
+{
+    batch_write(batch, DM_ABSTRACTCS, ABSTRACTCS_ERROR);
+    size_t first_word = batch_read(batch, DM_STATUS);
+    hart_add_control(hart, batch, CONTROL_HALTREQ);
+    batch_read(batch, DM_STATUS);
+    return (Request){batch, first_word};
+}
+
+static uint32_t *request_status(Request request, unsigned when)
+{
+    return &g_array_index(request.batch->words, uint32_t, request.first_word + when);
+}
+
+/* Leaves *cause alone if the hart is unavailable. */
+static bool stop_patiently(Hart *hart, Request request, StopCause *cause, GError **error)
+{
+    if (!dmi_run(hart->dmi, request.batch, error))
+        return false;
+    /* A reset may have ended an earlier halt, and with it the debt for what was borrowed. */
+    if (*request_status(request, BEFORE) & STATUS_RUNNING)
+        scratch_forget(hart);
+    uint32_t status = *request_status(request, AFTER);
+    hart->prompt = status & STATUS_HALTED;
+    Nanoseconds timeout = hart->has_refused ? SHORT_HALT_TIMEOUT : HALT_TIMEOUT;
+    if (!hart->prompt &&
+        !hart_await(hart, STATUS_HALTED | STATUS_UNAVAILABLE, timeout, "halt", &status, error))
+        return false;
+    return !(status & STATUS_HALTED) || ask_halted_hart(hart, cause, error);
+}
+
+/* All in one round trip. If the hart was late after all, it gets a second, patient request. */
+static bool stop_at_once(Hart *hart, Request request, StopCause *cause, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    unsigned command_cycles = hart->command_cycles;
+    hart_add_control(hart, request.batch, 0); /* no command may start while haltreq is set */
+    bool stopped = learn_stop(hart, request.batch, cause, &failure);
+    hart->prompt = stopped && *request_status(request, AFTER) & STATUS_HALTED;
+    /* A batch that had to be repeated has found the halt of its own first run. */
+    if (stopped && hart->command_cycles != command_cycles)
+        *request_status(request, BEFORE) = STATUS_RUNNING;
+    if (stopped)
+        return true;
+    if (!error_is(failure, ERROR_STATE)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    g_autoptr(Batch) again = commands_begin(hart);
+    return stop_patiently(hart, add_request(hart, again), cause, error);
+}
+
+static bool stop(Hart *hart, Request request, GError **error)
+{
+    StopCause cause = 0;
+    bool for_user = hart->halt_requested || hart->target.state == TARGET_HALTED;
+    hart->owes_resume = !for_user;
+    hart->known = hart->borrowed;
+    bool stopped = (hart->prompt ? stop_at_once : stop_patiently)(hart, request, &cause, error);
+    if (stopped && *request_status(request, BEFORE) & STATUS_HALTED)
+        hart->owes_resume = false;
+    if (!stopped)
+        return false;
+    hart->in_pause = cause != 0;
+    if (hart->in_pause && cause != STOPPED_BY_REQUEST)
+        hart->owes_resume = false;
+    return true;
+}
+
+bool riscv_halt_for_sample(Target *target, Batch *batch, G_GNUC_UNUSED const Prefetch *prefetch,
+                           G_GNUC_UNUSED const GArray *addresses, HaltResult *result,
+                           GError **error)
 {
     Hart *hart = hart_of(target);
-    g_autofree Halting *halting = g_new0(Halting, 1);
-    dmi_forget_delays(hart->dmi);
-    hart->command_cycles = 0;
-    if (!pace_measure(&halting->pace, hart->dmi, error) ||
-        !(halting->pausing = pausing_source_open(target, error)))
-        return NULL;
-    halting->probation = FIRST_PROBATION;
-    halting->source = (Source){.operations = &operations,
-                               .target = target,
-                               .one_by_one = true,
-                               .frame = dmi_adapter(hart->dmi)->frame};
-    estimate_blind_times(halting);
-    return (Source *)g_steal_pointer(&halting);
+    GError *failure = NULL;
+    Request request = add_request(hart, batch);
+    if (!stop(hart, request, &failure)) {
+        hart->has_refused |= error_is(failure, ERROR_TIMEOUT);
+        g_propagate_error(error, failure);
+        return false;
+    }
+    hart->has_refused = false;
+    /* Without a sample the engine refreshes the hart's state, which a reset calls for. */
+    bool was_reset = *request_status(request, AFTER) & STATUS_HAVERESET;
+    bool ours = hart->in_pause && hart->owes_resume && !was_reset;
+    *result =
+        (HaltResult){.outcome = ours ? HALT_SAMPLED : HALT_FOREIGN, .immediate = hart->prompt};
+    return ours || hart_end_own_halt(hart, error);
+}
+
+bool riscv_resume_from_sample(Target *target, HaltResult *result, GError **error)
+{
+    Hart *hart = hart_of(target);
+    result->has_pc = result->has_pc || hart_read_csr(hart, CSR_DPC, &result->pc, error);
+    return result->has_pc && hart_end_own_halt(hart, error);
+}
+
+/* For when there is no telling how far a request of ours has got. */
+static bool withdraw(Hart *hart, GError **error)
+{
+    uint32_t status;
+    StopCause cause;
+    if (!commands_await(hart, error) || !hart_read_status(hart, &status, error))
+        return false;
+    if (!(status & STATUS_HALTED)) {
+        /* One that is unavailable may come back halted, with its registers as we left them. */
+        hart->owes_resume = status & STATUS_UNAVAILABLE;
+        if (!hart->owes_resume)
+            scratch_forget(hart);
+        return true;
+    }
+    if (!ask_halted_hart(hart, &cause, error) ||
+        !(cause == STOPPED_BY_REQUEST ? hart_go : scratch_give_back)(hart, error))
+        return false;
+    scratch_forget(hart);
+    hart->owes_resume = false;
+    return true;
+}
+
+static bool end_halt(void *context, GError **error)
+{
+    Hart *hart = context;
+    bool halted = hart->in_pause;
+    hart->in_pause = false;
+    if (!hart->owes_resume)
+        return !halted || scratch_finish(hart, true, error);
+    if (!halted)
+        return withdraw(hart, error);
+    hart->owes_resume = !hart_go(hart, error);
+    return !hart->owes_resume;
+}
+
+bool hart_end_own_halt(Hart *hart, GError **error)
+{
+    return target_retry(end_halt, hart, error);
+}
+
+bool hart_while_halted(Hart *hart, HaltedWork work, void *context, GError **error)
+{
+    Target *target = &hart->target;
+    if (hart_stands_still(hart))
+        return scratch_finish(hart, work(hart, context, error), error);
+    g_autoptr(Batch) batch = commands_begin(hart);
+    bool done = hart_end_own_halt(hart, error) && stop(hart, add_request(hart, batch), error) &&
+                (hart->in_pause ||
+                 fail(error, ERROR_STATE, "hart %u is unavailable: powered down or held in reset",
+                      target->core_id)) &&
+                work(hart, context, error);
+    return hart_end_own_halt(hart, done ? error : NULL) && done;
 }

@@ -36,7 +36,8 @@ typedef struct {
     unsigned command_cycles, bus_cycles; /* of waiting, as found to be necessary */
     bool prompt;                         /* the last pause needed no polling */
     bool has_refused;                    /* the last pause timed out */
-    bool told_of_refusal;                /* in this capture */
+    double dense_cycle_time;             /* nanoseconds, in a batch without delays */
+    bool overran; /* a batch may have ended a halt that will not come back by itself */
 
     /*
      * The firmware's own values of the registers in `known`. Those in `borrowed` hold something
@@ -157,13 +158,18 @@ bool riscv_read_memory(Target *target, uint64_t address, unsigned width, void *b
 bool riscv_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
                         size_t size, GError **error);
 
-/* pause.c */
+/* halting.c */
 
-/* Gives back what is borrowed, and resumes. */
+/* Gives back what is borrowed, and resumes: at once, or as the batch's next access. */
 bool hart_go(Hart *hart, GError **error);
-bool riscv_pause(Target *target, Nanoseconds delay, bool *ours, GError **error);
-bool riscv_unpause(Target *target, GError **error);
-bool riscv_end_pauses(Target *target, GError **error);
+bool hart_add_go(Hart *hart, Batch *batch, GError **error);
+
+bool riscv_halt_for_sample(Target *target, Batch *batch, const Prefetch *prefetch,
+                           const GArray *addresses, HaltResult *result, GError **error);
+bool riscv_resume_from_sample(Target *target, HaltResult *result, GError **error);
+
+/* Also follows a failure: it withdraws the request, and ends a halt only if that caused it. */
+bool hart_end_own_halt(Hart *hart, GError **error);
 
 /* Calls `work` with the hart halted, for that moment only if it was running. */
 typedef bool (*HaltedWork)(Hart *hart, void *context, GError **error);
@@ -176,6 +182,7 @@ bool riscv_catch_breakpoints(Target *target, GError **error);
 bool riscv_refresh(Target *target, GError **error);
 bool riscv_halt(Target *target, GError **error);
 bool riscv_resume(Target *target, GError **error);
+bool riscv_add_resume(Target *target, Batch *batch, GError **error);
 bool riscv_step(Target *target, GError **error);
 char *riscv_describe_halt(Target *target, GError **error);
 bool riscv_prepare_reset(Target *target, bool halt, GError **error);
@@ -194,6 +201,7 @@ bool hart_clear_stray_triggers(Hart *hart, GError **error);
 /* Sets the halt reason, and what Target says of the trigger. */
 bool hart_explain_trigger(Hart *hart, GError **error);
 
-/* halting.c */
+/* sampling.c */
 
-Source *riscv_open_halting(Target *target, GError **error);
+extern const BatchOps riscv_batches;
+extern const HaltOps riscv_halting;

@@ -8,10 +8,8 @@ libocdprof_a_SOURCES += \
 	src/target/riscv/hart.h \
 	src/target/riscv/memory.c \
 	src/target/riscv/module.c \
-	src/target/riscv/pace.c \
-	src/target/riscv/pace.h \
-	src/target/riscv/pause.c \
 	src/target/riscv/registers.c \
 	src/target/riscv/run.c \
+	src/target/riscv/sampling.c \
 	src/target/riscv/scratch.c \
 	src/target/riscv/system_bus.c

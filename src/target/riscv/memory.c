@@ -83,6 +83,7 @@ static const struct {
 static bool by_any_path(Hart *hart, const Stretch *stretch, GError **error)
 {
     const MemoryOrder *order = &hart->memory_order;
+    g_autoptr(GError) bus_error = NULL;
     for (unsigned i = 0; i < (order->count ?: PATH_COUNT); i++) {
         MemoryPath path = order->count ? order->paths[i] : i;
         g_autoptr(GError) failure = NULL;
@@ -90,10 +91,17 @@ static bool by_any_path(Hart *hart, const Stretch *stretch, GError **error)
             continue;
         if (paths[path].transfer(hart, stretch, &failure))
             return true;
-        if (!error_is(failure, ERROR_UNSUPPORTED)) {
+        /* The hart has memories and devices of its own, which the system bus does not reach. */
+        if (path == PATH_SYSTEM_BUS && error_is(failure, ERROR_FAULT) && !bus_error) {
+            bus_error = g_steal_pointer(&failure);
+        } else if (!error_is(failure, ERROR_UNSUPPORTED)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
+    }
+    if (bus_error) {
+        g_propagate_error(error, g_steal_pointer(&bus_error));
+        return false;
     }
     if (!hart_stands_still(hart))
         return fail(error, ERROR_STATE, "without System Bus Access the hart has to be halted");

@@ -5,6 +5,7 @@
 #define CPU_FEATURE "org.gnu.gdb.riscv.cpu"
 #define FPU_FEATURE "org.gnu.gdb.riscv.fpu"
 #define CSR_FEATURE "org.gnu.gdb.riscv.csr"
+#define VIRTUAL_FEATURE "org.gnu.gdb.riscv.virtual"
 
 #define MISA_HAS(misa, letter) ((misa) >> ((letter) - 'A') & 1)
 #define MSTATUS_FS (3u << 13)
@@ -22,6 +23,8 @@ static const char *const integer_names[] = {
     "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
     "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6",
 };
+
+static const RegisterAlias aliases[] = {{"s0", "fp"}, {0}};
 
 static const char *const float_names[] = {
     "ft0", "ft1", "ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1",  "fa0",
@@ -72,6 +75,8 @@ void hart_list_registers(Hart *hart, uint64_t misa)
         const Register *reg = &g_array_index(hart->exposed, Register, i);
         add(hart, (Register){reg->name, xlen, CSR_FEATURE, "int", reg->id});
     }
+    add(hart, (Register){"priv", 8, VIRTUAL_FEATURE, "uint8", CSR_DCSR});
+    hart->target.register_aliases = aliases;
 }
 
 /* A read into *value, or a write of it. */
@@ -180,6 +185,12 @@ static bool is_integer(const Register *reg)
     return reg->id >= REGNO_X0 && reg->id < REGNO_F0;
 }
 
+/* The mode that the hart was in, and returns to: a field of dcsr. */
+static bool is_privilege(const Register *reg)
+{
+    return g_str_equal(reg->feature, VIRTUAL_FEATURE);
+}
+
 /* While the FPU is off its registers trap, and switching it on would change mstatus. */
 static bool check_reachable(Hart *hart, const Register *reg, GError **error)
 {
@@ -200,9 +211,13 @@ static bool read_register(Hart *hart, const Register *reg, uint64_t *value, GErr
     }
     if (!check_reachable(hart, reg, error))
         return false;
-    if (reg->id < REGNO_X0)
-        return hart_read_csr(hart, reg->id, value, error);
-    return by_any_means(hart, &(Transfer){reg->id, reg->bits, false, value}, error);
+    if (reg->id >= REGNO_X0)
+        return by_any_means(hart, &(Transfer){reg->id, reg->bits, false, value}, error);
+    if (!hart_read_csr(hart, reg->id, value, error))
+        return false;
+    if (is_privilege(reg))
+        *value &= DCSR_PRIVILEGE;
+    return true;
 }
 
 static bool write_register(Hart *hart, const Register *reg, uint64_t value, GError **error)
@@ -211,6 +226,14 @@ static bool write_register(Hart *hart, const Register *reg, uint64_t value, GErr
     if (!check_reachable(hart, reg, error) || !scratch_give_back(hart, error))
         return false;
     scratch_forget(hart);
+    if (is_privilege(reg)) {
+        uint64_t dcsr;
+        if (value > DCSR_PRIVILEGE)
+            return fail(error, ERROR_INVALID, "it is 0 (user), 1 (supervisor) or 3 (machine)");
+        if (!hart_read_csr(hart, CSR_DCSR, &dcsr, error))
+            return false;
+        value |= dcsr & ~(uint64_t)DCSR_PRIVILEGE;
+    }
     if (reg->id < REGNO_X0)
         return hart_write_csr(hart, reg->id, value, error);
     return (is_integer(reg) ? by_command : by_any_means)(

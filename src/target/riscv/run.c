@@ -35,6 +35,7 @@ bool hart_catch_ebreaks(Hart *hart, GError **error)
 bool riscv_catch_breakpoints(Target *target, GError **error)
 {
     Hart *hart = hart_of(target);
+    hart->code_changed = true; /* perhaps through another hart */
     hart->always_catches_ebreaks = hart_while_halted(hart, hart_rearm_breakpoints, NULL, error);
     return hart->always_catches_ebreaks;
 }
@@ -51,6 +52,7 @@ static bool find_halt_reason(Hart *hart, GError **error)
     if (!hart_read_csr(hart, CSR_DCSR, &dcsr, error))
         return false;
     StopCause cause = dcsr_cause(dcsr);
+    hart->target.late_hit = false;
     if (cause == STOPPED_BY_TRIGGER)
         return hart_explain_trigger(hart, error);
     hart->target.halt_reason = cause == STOPPED_BY_EBREAK ? HALT_BREAKPOINT
@@ -73,7 +75,7 @@ static bool recover_from_reset(Hart *hart, GError **error)
 
 static void note_availability(Hart *hart, bool available)
 {
-    if (hart->unavailable == available && !hart->target.held)
+    if (hart->unavailable == available && hart->target.owner != OWNER_DEBUGGER)
         g_message("[%s] hart %u is %s", hart->target.name, hart->target.core_id,
                   available ? "available again" : "unavailable: powered down or held in reset");
     hart->unavailable = !available;
@@ -83,7 +85,7 @@ bool riscv_refresh(Target *target, GError **error)
 {
     Hart *hart = hart_of(target);
     uint32_t status;
-    if (!riscv_unpause(target, error) || !hart_read_status(hart, &status, error))
+    if (!hart_end_own_halt(hart, error) || !hart_read_status(hart, &status, error))
         return false;
     note_availability(hart, status & (STATUS_HALTED | STATUS_RUNNING));
     if (hart->unavailable) {
@@ -127,10 +129,15 @@ static bool step_once(Hart *hart, GError **error)
     return change_dcsr(hart, DCSR_STEP, 0, &dcsr, stepped ? error : NULL) && stepped;
 }
 
-/* A watchpoint stops the hart before the access, and would do so again. */
+/* A watchpoint that has stopped the hart before the access would do so again. */
+static bool is_before_access(const Target *target)
+{
+    return target->halt_reason == HALT_WATCHPOINT && !target->late_hit;
+}
+
 static bool step(Hart *hart, GError **error)
 {
-    if (hart->target.halt_reason != HALT_WATCHPOINT)
+    if (!is_before_access(&hart->target))
         return step_once(hart, error);
     bool stepped = hart_switch_watchpoints(hart, false, error) && step_once(hart, error);
     return hart_switch_watchpoints(hart, true, stepped ? error : NULL) && stepped;
@@ -148,13 +155,23 @@ bool riscv_step(Target *target, GError **error)
     return scratch_finish(hart, done, error);
 }
 
+static bool prepare_resume(Hart *hart, GError **error)
+{
+    return clear_strays(hart, error) && (!is_before_access(&hart->target) || step(hart, error)) &&
+           prepare_run(hart, 0, error);
+}
+
 bool riscv_resume(Target *target, GError **error)
 {
     Hart *hart = hart_of(target);
-    bool done = clear_strays(hart, error) &&
-                (target->halt_reason != HALT_WATCHPOINT || step(hart, error)) &&
-                prepare_run(hart, 0, error) && hart_go(hart, error);
-    return scratch_finish(hart, done, error);
+    return scratch_finish(hart, prepare_resume(hart, error) && hart_go(hart, error), error);
+}
+
+bool riscv_add_resume(Target *target, Batch *batch, GError **error)
+{
+    Hart *hart = hart_of(target);
+    return scratch_finish(hart, prepare_resume(hart, error) && hart_add_go(hart, batch, error),
+                          error);
 }
 
 char *riscv_describe_halt(Target *target, GError **error)

@@ -152,7 +152,7 @@ static int64_t read_from_host(Request *request, uint64_t handle, void *bytes, si
     if (count >= 0 || errno != EAGAIN)
         return checked(request, count);
     /* The user wants the core halted, and this halt cannot be resumed into the same request. */
-    if (request->target->held)
+    if (request->target->owner == OWNER_DEBUGGER)
         return refuse(request, EINTR);
     request->outcome = REQUEST_BLOCKED;
     return -1;

@@ -73,7 +73,7 @@ static bool serve(Semihosting *semihosting, GError **error)
            !target_find_breakpoint(target, false, next) && target_resume(target, error);
 }
 
-static bool filter_halt(Target *target, void *semihosting)
+static bool handle_halt(Target *target, void *semihosting)
 {
     g_autoptr(GError) error = NULL;
     bool served = target->halt_reason == HALT_BREAKPOINT && serve(semihosting, &error);
@@ -111,8 +111,8 @@ bool semihosting_enable(Semihosting *semihosting, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "semihosting is not supported on %s", target->name);
     if (!target_catch_breakpoints(target, error))
         return false;
-    target->halt_filter = filter_halt;
-    target->halt_filter_context = semihosting;
+    target->halt_handler = handle_halt;
+    target->halt_handler_context = semihosting;
     return true;
 }
 
@@ -120,12 +120,12 @@ void semihosting_disable(Semihosting *semihosting)
 {
     if (semihosting_enabled(semihosting))
         target_stop_catching(semihosting->target);
-    semihosting->target->halt_filter = NULL;
+    semihosting->target->halt_handler = NULL;
 }
 
 bool semihosting_enabled(const Semihosting *semihosting)
 {
-    return semihosting->target->halt_filter != NULL;
+    return semihosting->target->halt_handler != NULL;
 }
 
 void semihosting_restart(Semihosting *semihosting)

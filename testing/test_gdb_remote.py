@@ -9,7 +9,7 @@ import pytest
 
 from harness.clients import PATIENCE, TclError
 from harness.gdb import Gdb, Remote, packet
-from harness.gprof import ROW, flat_profile
+from harness.gprof import ROW
 from harness.ocdprof import Process, Server, as_flags, batch, run
 from harness.paths import OPENOCD
 from harness.qemu import MACHINES, Relay, addresses, config, qemu

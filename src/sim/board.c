@@ -96,6 +96,8 @@ void board_catch_up(Board *board)
     serve_reset_request(board);
     while (board->cores_at < board->timeline.now) {
         SimTime turn = MIN(TURN, board->timeline.now - board->cores_at);
+        if (board->time_to_interrupt)
+            turn = MIN(turn, board->time_to_interrupt(board->chip));
         board->cores_at += turn;
         for (unsigned i = 0; i < board->cores->len; i++)
             core_at(board, i)->kind->advance(core_at(board, i), board->cores_at);

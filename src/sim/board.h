@@ -62,6 +62,7 @@ struct Board {
     /* Optional: the chip's logic outside the cores. It hears of time that passes and of resets. */
     void *chip;
     void (*advance_chip)(void *chip, SimTime duration);
+    SimTime (*time_to_interrupt)(void *chip); /* above 0; may be NULL */
     void (*reset_chip)(void *chip);
 
     /* Called ahead of each transfer. */

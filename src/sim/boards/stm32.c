@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Boards like an STM32F407's, and its relatives in other families: one core behind an SWJ-DP and a
- * boundary-scan TAP, with DBGMCU, Stop mode and the independent watchdog.
+ * boundary-scan TAP, with DBGMCU, Stop mode, the independent watchdog and the timer TIM2.
  */
 #include "base/bytes.h"
 #include "sim/boards/boards.h"
@@ -21,6 +21,7 @@ enum {
 
     PERIPHERALS = 0x40000000,
     PERIPHERALS_END = 0x40080000,
+    TIM2_BASE = PERIPHERALS,
     IWDG_BASE = 0x40003000,
     RCC_APBENR1 = 0x4002103C,
     APBENR1_DBGEN = 1 << 27,
@@ -50,6 +51,21 @@ enum {
     RLR_AT_RESET = 0xFFF,
 };
 
+/* TIM2 only counts up, at the core's clock. Its registers are indexed by word. */
+enum {
+    TIM_CR1 = 0,
+    TIM_DIER = 3,
+    TIM_SR = 4,
+    TIM_CNT = 9,
+    TIM_PSC = 10,
+    TIM_ARR = 11,
+    TIM_REGISTERS,
+    CR1_CEN = 1,
+    TIM_UPDATE = 1, /* in DIER and SR */
+    TIM2_INTERRUPT = 28,
+    APB1_FZ_TIM2 = 1,
+};
+
 #define IWDG_TICK (125 * MICROSECOND) /* 32 kHz, divided by 4 */
 
 typedef struct {
@@ -67,6 +83,8 @@ typedef struct {
     bool watchdog_runs;
     uint32_t watchdog_reload;
     SimTime watchdog_left;
+    uint32_t timer[TIM_REGISTERS];
+    SimTime timer_rest; /* since its last count */
 } Stm32;
 
 static uint32_t dbgmcu_read(void *self, uint32_t offset, const Access *access G_GNUC_UNUSED)
@@ -106,6 +124,54 @@ static void iwdg_write(void *self, uint32_t offset, uint32_t value,
     }
 }
 
+static uint32_t timer_read(void *self, uint32_t offset, const Access *access G_GNUC_UNUSED)
+{
+    return offset / 4 < TIM_REGISTERS ? ((const Stm32 *)self)->timer[offset / 4] : 0;
+}
+
+static void timer_write(void *self, uint32_t offset, uint32_t value,
+                        const Access *access G_GNUC_UNUSED)
+{
+    Stm32 *chip = self;
+    if (offset / 4 == TIM_SR)
+        chip->timer[TIM_SR] &= value;
+    else if (offset / 4 < TIM_REGISTERS)
+        chip->timer[offset / 4] = offset / 4 == TIM_PSC ? (uint16_t)value : value;
+}
+
+static SimTime timer_tick(const Stm32 *chip)
+{
+    return SECOND / chip->board->settings.core_hertz * (chip->timer[TIM_PSC] + 1);
+}
+
+static SimTime time_to_update(void *self)
+{
+    const Stm32 *chip = self;
+    double counts = (double)chip->timer[TIM_ARR] + 1 - chip->timer[TIM_CNT];
+    double time = counts * (double)timer_tick(chip) - (double)chip->timer_rest;
+    return chip->timer[TIM_CR1] & CR1_CEN ? (SimTime)CLAMP(time, MICROSECOND, SECOND) : SECOND;
+}
+
+/* Like the watchdog, it runs on in a halt unless DBGMCU freezes it. */
+static void advance_timer(Stm32 *chip, SimTime duration)
+{
+    Core *core = chip->board->cores->pdata[0];
+    uint32_t *timer = chip->timer;
+    if (!(timer[TIM_CR1] & CR1_CEN) ||
+        (core->ledger->is_stopped && chip->dbgmcu[DBGMCU_APB1_FZ] & APB1_FZ_TIM2))
+        return;
+    SimTime tick = timer_tick(chip);
+    chip->timer_rest += duration;
+    uint64_t count = timer[TIM_CNT] + chip->timer_rest / tick;
+    chip->timer_rest %= tick;
+    timer[TIM_CNT] = count % ((uint64_t)timer[TIM_ARR] + 1);
+    if (count <= timer[TIM_ARR])
+        return;
+    timer[TIM_SR] |= TIM_UPDATE;
+    if (timer[TIM_DIER] & TIM_UPDATE)
+        core->kind->raise_interrupt(core, TIM2_INTERRUPT);
+}
+
 static void advance(void *self, SimTime duration)
 {
     Stm32 *chip = self;
@@ -113,6 +179,7 @@ static void advance(void *self, SimTime duration)
                   chip->dbgmcu[chip->family->freeze_register] >> chip->family->freeze_bit & 1;
     if (chip->watchdog_runs && !frozen && (chip->watchdog_left -= duration) <= 0)
         chip->board->reset_requested = true;
+    advance_timer(chip, duration);
 }
 
 static void reset(void *self)
@@ -120,6 +187,8 @@ static void reset(void *self)
     Stm32 *chip = self;
     chip->watchdog_runs = false;
     chip->watchdog_reload = RLR_AT_RESET;
+    memset(chip->timer, 0, sizeof chip->timer);
+    chip->timer[TIM_ARR] = UINT32_MAX;
 }
 
 static void power_on(void *self)
@@ -165,7 +234,7 @@ static void add_memories(Board *board)
 
     /* The other peripherals' registers only keep what is written to them. */
     uint32_t start = IWDG_BASE + PAGE, dbgmcu_page = family->dbgmcu / PAGE * PAGE;
-    bus_add_memory(bus, REGION_RAM, PERIPHERALS, IWDG_BASE - PERIPHERALS);
+    bus_add_memory(bus, REGION_RAM, TIM2_BASE + PAGE, IWDG_BASE - TIM2_BASE - PAGE);
     if (dbgmcu_page < PERIPHERALS_END) {
         bus_add_memory(bus, REGION_RAM, start, dbgmcu_page - start);
         start = dbgmcu_page + PAGE;
@@ -177,17 +246,21 @@ static void add_cores(Board *board)
 {
     static const Device dbgmcu = {.read = dbgmcu_read, .write = dbgmcu_write};
     static const Device iwdg = {.read = iwdg_read, .write = iwdg_write};
+    static const Device timer = {.read = timer_read, .write = timer_write};
     const Family *family = board->model->details;
     Stm32 *chip = board_adopt(board, g_new(Stm32, 1), power_on, g_free);
-    *chip = (Stm32){.board = board, .family = family, .watchdog_reload = RLR_AT_RESET};
+    *chip = (Stm32){.board = board, .family = family};
+    reset(chip);
     bus_add_device(board->bus, family->dbgmcu / PAGE * PAGE, PAGE, &dbgmcu, chip);
     bus_add_device(board->bus, IWDG_BASE, PAGE, &iwdg, chip);
+    bus_add_device(board->bus, TIM2_BASE, PAGE, &timer, chip);
 
     chip->cpu = cortex_m_new(board, family->core, (CortexMWiring){.vector_table = 0});
     brand_rom_table(chip->cpu, 0, 0x20, family->idcode & 0xFFF);
     bus_set_gate(cortex_m_bus(chip->cpu), admit_debugger, chip);
     board->chip = chip;
     board->advance_chip = advance;
+    board->time_to_interrupt = time_to_update;
     board->reset_chip = reset;
 
     Dp *dp = dp_new(board, &(DpModel){.dpidr = family->dpidr});

@@ -154,6 +154,22 @@ static bool find_kernels(Capture *capture, const GArray *described, GError **err
     return true;
 }
 
+static bool may_have_interrupts(Target *target)
+{
+    const ExceptionModel *model = target->type->exceptions;
+    uint8_t enabled[4 * INTERRUPT_ENABLE_WORDS], none[sizeof enabled] = {0};
+    return !model ||
+           !target_read_memory(target, model->enable_registers, 4, enabled, sizeof enabled, NULL) ||
+           memcmp(enabled, none, sizeof enabled) != 0;
+}
+
+/* Reads what a profile needs to know besides the samples. */
+static void inspect_core(Totals *totals, unsigned index, Target *target)
+{
+    fingerprint_collect(totals, index, target);
+    totals_note_interrupts(totals, index, may_have_interrupts(target));
+}
+
 /* A core that has gone off is no failure of the capture; a lost probe or chip is. */
 static bool close_cores(Capture *capture, GError **error)
 {
@@ -168,7 +184,7 @@ static bool close_cores(Capture *capture, GError **error)
         if (!capture->trouble)
             capture->trouble = g_strdup(capture_core_trouble(core));
         if (capture_core_reach(core))
-            fingerprint_collect(capture->totals, i, core->target);
+            inspect_core(capture->totals, i, core->target);
         if (!capture_core_close(core, &failure))
             g_ptr_array_add(failures, failure);
         chip_answers |= !failure || error_is(failure, ERROR_STATE);
@@ -254,7 +270,7 @@ void capture_collect_fingerprint(Capture *capture, Totals *totals)
     for (unsigned i = 0; i < capture->cores->len; i++) {
         const CaptureCore *core = core_at(capture, i);
         if (core->state != CORE_ABSENT && !core->outage && core->target->state != TARGET_RESET)
-            fingerprint_collect(totals, i, core->target);
+            inspect_core(totals, i, core->target);
     }
 }
 

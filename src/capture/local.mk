@@ -9,7 +9,6 @@ libocdprof_a_SOURCES += \
 	%D%/pacer.c %D%/pacer.h \
 	%D%/profiler.c %D%/profiler.h \
 	%D%/region.c %D%/region.h \
-	%D%/replicates.c %D%/replicates.h \
 	%D%/sample.h \
 	%D%/scheduler.c %D%/scheduler.h \
 	%D%/source.c %D%/source.h \

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "capture/totals.h"
 
-#include "capture/replicates.h"
+#include "profile/replicates.h"
 
 /* Firmware that zeroes the cycle counter makes it step back; this often, and it tells nothing. */
 #define MOST_STEPS_BACK 0.1
 
 typedef struct {
-    ReplicateGroups groups;
+    Replicates *replicates;
     Nanoseconds run_time; /* as measured; the weights may be a sample or so off */
     Nanoseconds booked;   /* the end of its last run or gap */
+
+    Nanoseconds last_stop; /* since it was last seen to run */
+    bool no_interrupts;
 
     uint64_t cycles, steps, steps_back;
     Nanoseconds cycles_time; /* in which they were counted */
@@ -18,9 +21,9 @@ typedef struct {
 struct Totals {
     Sink sink;
     Feed *feed;
-    GRand *random;
     Profile *profile; /* its cores are numbered as the feed's */
     CoreTotals *cores;
+    unsigned core_count;
     Nanoseconds start; /* if it began after the capture did */
 };
 
@@ -30,7 +33,8 @@ static void start_afresh(Totals *totals)
     totals->profile = profile_new();
     for (unsigned i = 0; i < totals->feed->core_count; i++) {
         profile_core_index(totals->profile, totals->feed->cores[i].target->name);
-        totals->cores[i] = (CoreTotals){0};
+        g_clear_pointer(&totals->cores[i].replicates, replicates_free);
+        totals->cores[i] = (CoreTotals){.replicates = replicates_new()};
     }
     totals->start = totals->feed->end ?: clock_now();
 }
@@ -44,32 +48,36 @@ static void note_span(Totals *totals, unsigned core, Nanoseconds start, Nanoseco
     totals->cores[core].booked = end;
 }
 
-static void add_unsampled(Profile *profile, unsigned core, Nanoseconds time, unsigned group)
+static ProfileEntry *add_unsampled(Profile *profile, unsigned core, Nanoseconds time)
 {
     SampleKey key = {SAMPLE_UNSAMPLED, core, .exception = EXCEPTION_NOT_MEASURED};
-    profile_add_sample(profile, &key, time, group);
+    return profile_add_sample(profile, &key, time);
 }
 
 static void add_run(Totals *totals, unsigned index, const Run *run)
 {
     ProfileCore *core = profile_core(totals->profile, index);
+    CoreTotals *sums = &totals->cores[index];
     note_span(totals, index, run->start, run->end);
-    totals->cores[index].run_time += run_time(run);
+    sums->run_time += run_time(run);
     core->stopped += run->stopped;
     core->halts += run->halts;
     core->lost += run->lost;
 
-    Nanoseconds weight = run->unsampled;
-    for (unsigned i = 0; i < run->count; i++)
-        weight += run->samples[i].weight;
-    if (weight == 0)
-        return;
-    unsigned group = replicate_groups_next(&totals->cores[index].groups, totals->random, weight);
+    /* The work that piles up in a halt is done after it, which may be outside the region. */
+    sums->last_stop += run->stopped;
+    if (run_time(run) > 0) {
+        core->timer_lead += sums->last_stop;
+        sums->last_stop = 0;
+    }
+
     if (run->unsampled)
-        add_unsampled(totals->profile, index, run->unsampled, group);
+        replicates_add(sums->replicates, add_unsampled(totals->profile, index, run->unsampled),
+                       run->unsampled);
     for (unsigned i = 0; i < run->count; i++) {
         SampleKey key = sample_key(&run->samples[i], index);
-        profile_add_sample(totals->profile, &key, run->samples[i].weight, group);
+        Nanoseconds weight = run->samples[i].weight;
+        replicates_add(sums->replicates, profile_add_sample(totals->profile, &key, weight), weight);
     }
 }
 
@@ -95,6 +103,8 @@ static void receive(Sink *sink, const Event *event)
         note_span(totals, event->core, event->gap.start, event->gap.end);
         profile_core(profile, event->core)->gaps[event->gap.cause] +=
             event->gap.end - event->gap.start;
+        if (event->gap.cause == GAP_OUTSIDE)
+            totals->cores[event->core].last_stop = 0;
         break;
     case EVENT_CYCLES:
         add_cycles(&totals->cores[event->core], event);
@@ -118,8 +128,8 @@ Totals *totals_new(Feed *feed)
     Totals *totals = g_new(Totals, 1);
     *totals = (Totals){.sink = {receive},
                        .feed = feed,
-                       .random = g_rand_new_with_seed(g_random_int()),
-                       .cores = g_new(CoreTotals, feed->core_count)};
+                       .cores = g_new0(CoreTotals, feed->core_count),
+                       .core_count = feed->core_count};
     {
         FEED_LOCKED(feed);
         start_afresh(totals);
@@ -131,7 +141,8 @@ Totals *totals_new(Feed *feed)
 void totals_free(Totals *totals)
 {
     profile_free(totals->profile);
-    g_rand_free(totals->random);
+    for (unsigned i = 0; i < totals->core_count; i++)
+        replicates_free(totals->cores[i].replicates);
     g_free(totals->cores);
     g_free(totals);
 }
@@ -198,12 +209,15 @@ static unsigned copy_core(const Totals *totals, unsigned index, Profile *copy)
     core.address_size = target->address_size;
     core.endian = target->endian;
     core.sleep_measured = feed_knows_sleep(totals->feed, index);
+    if (totals->cores[index].no_interrupts)
+        core.timer_lead = 0;
     core.cycles = estimate_cycles(&totals->cores[index]);
     return profile_add_core(copy, &core);
 }
 
 static void copy_entries(const Totals *totals, unsigned index, Profile *copy, unsigned new_index)
 {
+    replicates_fill_groups(totals->cores[index].replicates);
     for (unsigned i = 0; i < totals->profile->entries->len; i++) {
         const ProfileEntry *entry = profile_entry_at(totals->profile, i);
         if (entry->key.core != index)
@@ -215,7 +229,7 @@ static void copy_entries(const Totals *totals, unsigned index, Profile *copy, un
     }
     Nanoseconds run_time = totals->cores[index].run_time;
     if (profile_core(copy, new_index)->time == 0 && run_time > 0) /* too brief for any sample */
-        add_unsampled(copy, new_index, run_time, 0);
+        add_unsampled(copy, new_index, run_time)->groups[0] += run_time;
     profile_scale_time(copy, new_index, run_time);
 }
 
@@ -277,6 +291,12 @@ GArray *totals_hottest(Totals *totals, unsigned core, unsigned limit)
     for (unsigned i = 0; i < MIN(entries->len, limit); i++)
         g_array_append_vals(addresses, ((ProfileEntry *)entries->pdata[i])->key.stack, 1);
     return addresses;
+}
+
+void totals_note_interrupts(Totals *totals, unsigned core, bool enabled)
+{
+    FEED_LOCKED(totals->feed);
+    totals->cores[core].no_interrupts = !enabled;
 }
 
 void totals_add_witness(Totals *totals, const CodeWitness *witness)

@@ -29,4 +29,7 @@ void totals_take(Totals *totals, Profile *profile);
 /* Up to `limit` addresses (uint64_t) at which the core was sampled most often. */
 GArray *totals_hottest(Totals *totals, unsigned core, unsigned limit);
 
+/* Until it is told, a core is taken to have interrupts from timers that run on in a halt. */
+void totals_note_interrupts(Totals *totals, unsigned core, bool enabled);
+
 void totals_add_witness(Totals *totals, const CodeWitness *witness);

@@ -66,6 +66,7 @@ static json_t *encode_cores(const Profile *profile)
             json_object_set_new(json_array_get(cores, i), "sleep_inferred", json_true());
         for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
             set_time(json_array_get(cores, i), gap_names[cause], core->gaps[cause]);
+        set_time(json_array_get(cores, i), "timer_lead", core->timer_lead);
         set_time(json_array_get(cores, i), "excluded", core->excluded);
     }
     return cores;
@@ -119,12 +120,12 @@ static json_t *encode_groups(const Profile *profile)
         const Nanoseconds *groups = profile_entry_at(profile, i)->groups;
         Nanoseconds rest = profile_entry_at(profile, i)->time;
         for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
-            char item[sizeof "a18446744073709551615"];
+            char item[sizeof "a-9223372036854775808"];
             if (groups[group] == 0)
                 continue;
             snprintf(item, sizeof item, "%c%" PRId64, 'a' + group, groups[group]);
             rest -= groups[group];
-            g_string_append_len(text, item, rest > 0 ? -1 : 1);
+            g_string_append_len(text, item, rest != 0 ? -1 : 1);
         }
         g_string_append_c(text, ',');
     }
@@ -223,7 +224,8 @@ static bool decode_core_totals(json_t *json, ProfileCore *core)
     for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
         core->gaps[cause] = get_time(json, gap_names[cause]);
     core->excluded = get_time(json, "excluded");
-    return true;
+    core->timer_lead = get_time(json, "timer_lead");
+    return core->timer_lead == 0 || (core->timer_lead > 0 && core->timer_lead <= stopped);
 }
 
 static bool decode_cores(json_t *cores, Profile *profile)
@@ -309,19 +311,21 @@ static bool decode_groups(const char *text, bool counted, Profile *profile)
         return false;
     for (unsigned i = 0; i < profile->entries->len; i++) {
         ProfileEntry *entry = profile_entry_at(profile, i);
-        uint64_t rest = counted ? entry->samples : (uint64_t)entry->time;
-        while (*text >= 'a' && *text < 'a' + PROFILE_GROUPS) {
-            Nanoseconds *group = &entry->groups[*text++ - 'a'];
-            uint64_t amount =
-                g_ascii_isdigit(*text) ? g_ascii_strtoull(text, (char **)&text, 10) : rest;
-            if (amount > rest)
+        int64_t all = counted ? (int64_t)entry->samples : entry->time, rest = all;
+        /* A group of time may be negative, and others then larger, but never by this much. */
+        int64_t least = counted ? 0 : -all, most = all - least;
+        for (char last = 'a' - 1; *text > last && *text < 'a' + PROFILE_GROUPS;) {
+            last = *text++;
+            bool has_number = g_ascii_isdigit(*text) || *text == '-';
+            int64_t amount = has_number ? g_ascii_strtoll(text, (char **)&text, 10) : rest;
+            if (amount < least || amount > most || rest - amount < least)
                 return false;
-            *group += amount;
+            entry->groups[last - 'a'] = amount;
             rest -= amount;
         }
         if (*text++ != ',')
             return false;
-        if (rest > 0)
+        if (rest != 0)
             memset(entry->groups, 0, sizeof entry->groups);
         else if (counted)
             entry_scale_groups(entry);

@@ -2,6 +2,7 @@
 #include "format/swo.h"
 
 #include "format/intake.h"
+#include "profile/replicates.h"
 #include "trace/decoder.h"
 #include "trace/formatter.h"
 
@@ -10,14 +11,10 @@
 #define CHUNK 65536
 #define LEAST_FRAMED_SAMPLES 8
 
-/* Neighbours are not independent, so they share a group. */
-#define SAMPLES_IN_REPLICATE 64
-
 typedef struct {
     Profile *profile;
     unsigned core;
-    GRand *random;
-    unsigned group;
+    Replicates *replicates;
 } Reader;
 
 static void ignore_sample(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const TraceSample *sample)
@@ -115,15 +112,14 @@ static void count_sample(void *context, const TraceSample *sample)
     G_STATIC_ASSERT(TRACE_EXCEPTION_UNKNOWN == EXCEPTION_NOT_MEASURED);
     if (sample->asleep)
         key.kind = SAMPLE_ASLEEP;
-    if (profile_core(reader->profile, reader->core)->samples % SAMPLES_IN_REPLICATE == 0)
-        reader->group = g_rand_int_range(reader->random, 0, PROFILE_GROUPS);
-    profile_add_sample(reader->profile, &key, MILLISECOND, reader->group);
+    replicates_add(reader->replicates, profile_add_sample(reader->profile, &key, MILLISECOND),
+                   MILLISECOND);
 }
 
 bool swo_decode(GBytes *content, const char *path, double rate, Profile *profile, GError **error)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(0);
-    Reader reader = {.profile = profile, .random = random};
+    g_autoptr(Replicates) replicates = replicates_new();
+    Reader reader = {.profile = profile, .replicates = replicates};
     if (!intake_core(profile, UNNAMED_CORE, &reader.core, error))
         return false;
     g_autoptr(TraceDecoder) decoder = trace_decoder_new(count_sample, &reader);
@@ -144,6 +140,7 @@ bool swo_decode(GBytes *content, const char *path, double rate, Profile *profile
     double time = (double)(core->samples + core->lost) / rate * SECOND;
     profile->elapsed = llround(fmin(time, (double)(INT64_MAX / 2)));
     profile->method = g_strdup("swo");
+    replicates_fill_groups(replicates);
     profile_scale_time(profile, reader.core, profile->elapsed);
     return true;
 }

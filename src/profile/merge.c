@@ -40,6 +40,7 @@ static void merge_core(ProfileCore *core, const ProfileCore *other)
     core->samples += other->samples;
     core->time += other->time;
     core->stopped += other->stopped;
+    core->timer_lead += other->timer_lead;
     for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
         core->gaps[cause] += other->gaps[cause];
     core->excluded += other->excluded;

@@ -144,16 +144,16 @@ ProfileEntry *profile_entry(Profile *profile, const SampleKey *key)
     return entry;
 }
 
-void profile_add_sample(Profile *profile, const SampleKey *key, Nanoseconds weight, unsigned group)
+ProfileEntry *profile_add_sample(Profile *profile, const SampleKey *key, Nanoseconds weight)
 {
     ProfileEntry *entry = profile_entry(profile, key);
     ProfileCore *core = profile_core(profile, key->core);
     unsigned count = key->kind != SAMPLE_UNSAMPLED;
     entry->samples += count;
     entry->time += weight;
-    entry->groups[group % PROFILE_GROUPS] += weight;
     core->samples += count;
     core->time += weight;
+    return entry;
 }
 
 static Nanoseconds time_in_groups(const ProfileEntry *entry)
@@ -164,15 +164,26 @@ static Nanoseconds time_in_groups(const ProfileEntry *entry)
     return time;
 }
 
-void entry_scale_groups(ProfileEntry *entry)
+void entry_set_groups(ProfileEntry *entry, const double amounts[PROFILE_GROUPS])
 {
-    Nanoseconds all = time_in_groups(entry), seen = 0, given = 0;
-    for (unsigned group = 0; group < PROFILE_GROUPS && seen < all; group++) {
-        seen += entry->groups[group];
-        Nanoseconds due = seen == all ? entry->time : llround((double)seen / all * entry->time);
+    double all = 0, seen = 0;
+    for (unsigned group = 0; group < PROFILE_GROUPS; group++)
+        all += amounts[group];
+    Nanoseconds given = 0;
+    for (unsigned group = 0; group < PROFILE_GROUPS && all > 0; group++) {
+        seen += amounts[group];
+        Nanoseconds due = seen == all ? entry->time : llround(seen / all * (double)entry->time);
         entry->groups[group] = due - given;
         given = due;
     }
+}
+
+void entry_scale_groups(ProfileEntry *entry)
+{
+    double amounts[PROFILE_GROUPS];
+    for (unsigned group = 0; group < PROFILE_GROUPS; group++)
+        amounts[group] = (double)entry->groups[group];
+    entry_set_groups(entry, amounts);
 }
 
 Watch *profile_watch(Profile *profile, const char *name, WatchKind kind, unsigned bits)

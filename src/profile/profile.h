@@ -11,9 +11,9 @@
 #include "profile/work.h"
 
 /*
- * Samples of one burst are correlated, so their count overstates what they know. Each burst goes
- * whole into one of these groups; the groups are independent replicates of the run, and their
- * spread gives an error bar for any set of entries.
+ * Samples that are close in time are alike, so their count overstates what they know. An entry's
+ * time is therefore split into groups that act as independent replicates of the run. Their spread
+ * gives an error bar for any set of entries. replicates.h makes them.
  */
 #define PROFILE_GROUPS 16
 
@@ -76,6 +76,8 @@ typedef struct {
     uint64_t samples;    /* of all its entries, whatever their kind */
     Nanoseconds time;    /* run time: the weights of all its entries */
     Nanoseconds stopped; /* by the profiler's own halts; estimated from the wire's speed */
+    /* Of that, the time by which a timer that interrupts the core may have got ahead of it. */
+    Nanoseconds timer_lead;
     Nanoseconds gaps[GAP_CAUSE_COUNT];
     Nanoseconds excluded; /* run time that Profile.selection leaves out */
     uint64_t halts;
@@ -155,8 +157,11 @@ static inline ProfileCore *profile_core(const Profile *profile, unsigned index)
 /* The entry for `key`, which is copied if new. It lives as long as the profile. */
 ProfileEntry *profile_entry(Profile *profile, const SampleKey *key);
 
-/* Adds a sample to its entry and its core. `weight` is the run time that it stands for. */
-void profile_add_sample(Profile *profile, const SampleKey *key, Nanoseconds weight, unsigned group);
+/* Adds a sample to its core and its entry, but to no group. `weight` is its run time. */
+ProfileEntry *profile_add_sample(Profile *profile, const SampleKey *key, Nanoseconds weight);
+
+/* Splits an entry's time among its groups, in proportion to `amounts`. */
+void entry_set_groups(ProfileEntry *entry, const double amounts[PROFILE_GROUPS]);
 
 /* Scales an entry's groups, which may hold counts, so that they sum to its time. */
 void entry_scale_groups(ProfileEntry *entry);

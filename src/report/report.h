@@ -24,8 +24,9 @@ const char *name_without_address(SampleKind kind);
 typedef struct {
     uint64_t samples;
     double seconds;
-    double percent; /* of all samples, each weighted by the time that it stands for */
-    double error;   /* the longer arm of the 95 % interval, in points; NAN without groups */
+    double percent;        /* of all samples, each weighted by the time that it stands for */
+    double error;          /* the longer arm of the 95 % interval, in points; NAN without groups */
+    double standard_error; /* between captures; `error` also covers a bias that they all share */
 } Share;
 
 /* The ends of the interval, in percent. */

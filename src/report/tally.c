@@ -24,6 +24,7 @@ void tally_add(Tally *tally, const ProfileEntry *entry, const Whole *whole)
     if (whole->groups == 0)
         return;
     const Stratum *stratum = &whole->strata[stratum_of(entry, whole)];
+    tally->waits |= entry->key.kind == SAMPLE_ASLEEP || entry->key.idle_task;
     tally->strata |= 1U << stratum_of(entry, whole);
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         tally->residuals[i] +=
@@ -82,6 +83,12 @@ static Whole survey(const Profile *profile, bool need_stacks)
     for (unsigned i = 0; i < profile->cores->len; i++)
         if (profile_core(profile, i)->excluded > 0)
             whole.stratum_count = 1;
+    for (unsigned i = 0; i < profile->cores->len; i++) {
+        const ProfileCore *core = profile_core(profile, i);
+        double *lead = &whole.strata[i % whole.stratum_count].timer_lead;
+        Nanoseconds timers_time = core->time + core->excluded + core->timer_lead;
+        *lead = fmax(*lead, (double)core->timer_lead / MAX(timers_time, 1));
+    }
     for (unsigned i = 0; i < profile->entries->len; i++)
         if (!need_stacks || !profile_entry_at(profile, i)->key.stackless)
             tally_add(&whole.all, profile_entry_at(profile, i), &whole);
@@ -100,39 +107,62 @@ Whole whole_with_stacks(const Profile *profile)
     return survey(profile, true);
 }
 
-/* Groups differ in size, so this is the standard error of a ratio estimator. */
-static double spread_error(const Tally *part, const Whole *whole)
+/* Groups differ in size, so this is the standard error of a ratio estimator, as a time. */
+static double spread_error(const Tally *part)
 {
     double squares = 0;
     for (unsigned i = 0; i < PROFILE_GROUPS; i++)
         squares += part->residuals[i] * part->residuals[i];
-    return sqrt(squares) / whole->all.time;
+    return sqrt(squares);
 }
 
-/* The longer arm of Wilson's interval, which holds for independent samples however few. */
-static double binomial_bar(double fraction, double samples)
+/* The longer arm of Wilson's interval. `pull` is the limit squared, over the number of samples. */
+static double wilson_bar(double fraction, double pull)
 {
-    double pull = NORMAL_LIMIT * NORMAL_LIMIT / samples;
     double half_width = sqrt(pull * fraction * (1 - fraction) + pull * pull / 4);
     return (half_width + pull * fabs(0.5 - fraction)) / (1 + pull);
 }
 
 /* A part is rare or common among the cores that it was seen on: it may fill one of several. */
-static double error_bar(const Tally *part, const Whole *whole)
+static Stratum cores_of(const Tally *part, const Whole *whole)
 {
-    uint64_t samples = 0;
-    double time = 0;
+    Stratum cores = {0};
     for (unsigned i = 0; i < MOST_STRATA; i++) {
         if (!part->strata || part->strata & 1U << i) {
-            samples += whole->strata[i].samples;
-            time += whole->strata[i].time;
+            cores.samples += whole->strata[i].samples;
+            cores.time += whole->strata[i].time;
+            cores.timer_lead = fmax(cores.timer_lead, whole->strata[i].timer_lead);
         }
     }
-    double bar = whole->t_limit * spread_error(part, whole);
-    uint64_t rarer_side = MIN(part->samples, samples - part->samples);
-    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups && time > 0 && samples > 0)
-        bar = fmax(bar, binomial_bar(part->time / time, samples) * time / whole->all.time);
-    return bar;
+    return cores;
+}
+
+static void add_error(Share *share, const Tally *part, const Whole *whole)
+{
+    Stratum cores = cores_of(part, whole);
+    double time = MAX(cores.time, 1), fraction = part->time / time, rest = 1 - fraction;
+    double noise = whole->t_limit * spread_error(part) / time, bar = noise;
+
+    /*
+     * A run that sees too little of a rare part also sees too little spread. Wilson's interval
+     * allows for that, given the number of independent samples that would have this spread.
+     */
+    if (fraction * rest > 0)
+        bar = fmax(bar, wilson_bar(fraction, noise * noise / (fraction * rest)));
+
+    uint64_t rarer_side = MIN(part->samples, cores.samples - part->samples);
+    if (rarer_side < (uint64_t)FEW_PER_GROUP * whole->groups && cores.samples > 0) {
+        double binomial = wilson_bar(fraction, NORMAL_LIMIT * NORMAL_LIMIT / cores.samples);
+        noise = fmax(noise, binomial);
+        bar = fmax(bar, binomial);
+    }
+
+    /* Any part may be work that a timer sets, which reads high. Waiting gives up that time. */
+    double bias = cores.timer_lead * (part->waits ? fmax(fraction, rest) : fraction);
+
+    double points = 100 * time / whole->all.time;
+    share->standard_error = points * noise / whole->t_limit;
+    share->error = points * (bar + bias);
 }
 
 Share share_within_bounds(Share share)
@@ -150,10 +180,12 @@ Share share_of(const Tally *part, const Whole *whole)
         fraction = (double)part->time / whole->all.time;
     else if (whole->all.samples > 0)
         fraction = (double)part->samples / whole->all.samples;
-    return share_within_bounds((Share){
-        .samples = part->samples,
-        .seconds = to_seconds(part->time),
-        .percent = 100 * fraction,
-        .error = whole->groups ? 100 * error_bar(part, whole) : NAN,
-    });
+    Share share = {.samples = part->samples,
+                   .seconds = to_seconds(part->time),
+                   .percent = 100 * fraction,
+                   .error = NAN,
+                   .standard_error = NAN};
+    if (whole->groups)
+        add_error(&share, part, whole);
+    return share_within_bounds(share);
 }

@@ -14,6 +14,7 @@
 typedef struct {
     uint64_t samples;
     Nanoseconds time;
+    bool waits;                       /* some of it is sleep, or an idle task */
     unsigned strata;                  /* a bit for each that it has samples from */
     double residuals[PROFILE_GROUPS]; /* its time in each group, less what its share predicts */
 } Tally;
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     uint64_t samples;
     Nanoseconds time;
+    double timer_lead;              /* as a fraction of the time by such a timer */
     double weights[PROFILE_GROUPS]; /* each group's part of the stratum's time */
     double gains[PROFILE_GROUPS];   /* for their residuals */
 } Stratum;

@@ -8,10 +8,13 @@
 
 #include "target/sampling.h"
 
+#define INTERRUPT_ENABLE_WORDS 16
+
 /* Words in memory that tell of exceptions, also while the core runs. */
 typedef struct {
     uint64_t active_register; /* the number of the one that it is handling, or 0 */
     uint32_t active_mask;
+    uint64_t enable_registers; /* INTERRUPT_ENABLE_WORDS, with a bit for each of the chip's own */
 } ExceptionModel;
 
 struct TargetType {

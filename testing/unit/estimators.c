@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Weights, cycles, sleep, owners and error bars, on made-up samples whose truth is known. */
+/* Weights, cycles, sleep and owners, on made-up samples whose truth is known. */
 #include "capture/accounting.h"
 #include "capture/annotate/attribution.h"
 #include "capture/totals.h"
@@ -108,23 +108,6 @@ static void runs_and_gaps_add_up_and_cycles_skip_gaps(void)
     g_assert_cmpint(profile_core(profile, 0)->cycles, ==, 4000);
 }
 
-static void error_bars_cover_the_truth(void)
-{
-    const unsigned captures = 400;
-    unsigned covered = 0;
-    for (unsigned capture = 0; capture < captures; capture++) {
-        Books *books = books_new();
-        /* All of a burst's samples see one function, which is the worst correlation. */
-        for (unsigned i = 0; i < 300; i++)
-            run_for(books, 10 * MILLISECOND, g_random_double() < 0.3 ? EARLY : LATE, 4,
-                    2500 * MICROSECOND);
-        g_autoptr(Profile) profile = books_close(books);
-        Share share = share_at(profile, EARLY);
-        covered += fabs(share.percent - 30) <= share.error;
-    }
-    g_assert_cmpfloat_with_epsilon((double)covered / captures, 0.955, 0.035);
-}
-
 static void sleep_is_told_from_a_tight_loop(void)
 {
     SleepDetector *detector = sleep_detector_new();
@@ -171,7 +154,6 @@ void add_estimator_tests(void)
     ADD_TEST("weights", a_change_of_rate_does_not_change_shares);
     ADD_TEST("weights", a_burst_without_samples_gives_no_time_away);
     ADD_TEST("weights", runs_and_gaps_add_up_and_cycles_skip_gaps);
-    ADD_TEST("error-bars", error_bars_cover_the_truth);
     ADD_TEST("sleep", sleep_is_told_from_a_tight_loop);
     ADD_TEST("owners", a_short_handler_gets_its_share);
 }

@@ -7,4 +7,5 @@
 #define ADD_TEST(part, function) g_test_add_func("/" part "/" #function, function)
 
 void add_pacer_tests(void);
+void add_error_bar_tests(void);
 void add_estimator_tests(void);

@@ -42,7 +42,7 @@ INLINE void keep_label(const Label *label)
 #define HASH_SHIFT(capacity) (32 - __builtin_ctz(capacity))
 #define FIRST_ROW(key, capacity) (HASH_FACTOR * (uint32_t)(key) >> HASH_SHIFT(capacity))
 
-#define IS_CAPACITY(rows) ((rows) >= 2 && (rows) <= 65536 && ((rows) & ((rows)-1)) == 0)
+#define IS_CAPACITY(rows) ((rows) >= 2 && (rows) <= 65536 && ((rows) & ((rows) - 1)) == 0)
 
 typedef struct {
     uintptr_t from, to; /* return addresses, into the caller and the callee; `to` is 0 if free */

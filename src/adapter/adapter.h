@@ -178,10 +178,8 @@ char *adapter_explain_voltage(unsigned millivolts);
 bool adapter_set_usb_product(Adapter *adapter, const char *const *words, GError **error);
 bool adapter_set_usb_ids(Adapter *adapter, const char *const *words, GError **error);
 #define ADAPTER_SETTING_USB_IDS(name)                                                              \
-    {                                                                                              \
-        name, "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2, UINT_MAX,      \
-            adapter_set_usb_ids                                                                    \
-    }
+    {name,     "VID PID [VID PID]...", "Uses a probe with one of these USB IDs.", 2,               \
+     UINT_MAX, adapter_set_usb_ids}
 
 /* Replaces a setting's text with a copy of `text`. Returns true, for a setter to pass on. */
 bool adapter_set_text(char **setting, const char *text);

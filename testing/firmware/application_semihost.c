@@ -51,7 +51,7 @@ int main(void)
 {
     while (!may_start) {
     }
-    uintptr_t file = request(SYS_OPEN, (uintptr_t[]){(uintptr_t) "log", MODE_WRITE, 3});
+    uintptr_t file = request(SYS_OPEN, (uintptr_t[]){(uintptr_t)"log", MODE_WRITE, 3});
     for (unsigned line = 0; line < LINES; line = add_one(line)) {
         char text[] = {(char)('0' + line), '\n'};
         request(SYS_WRITE, (uintptr_t[]){file, (uintptr_t)text, sizeof text});

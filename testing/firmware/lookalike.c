@@ -12,10 +12,7 @@
 
 #if defined(FREERTOS)
 #define IDLE_NAME "IDLE"
-#define NAMED(text)                                                                                \
-    {                                                                                              \
-        .pcTaskName = text                                                                         \
-    }
+#define NAMED(text) {.pcTaskName = text}
 typedef struct Block {
     void *stack;
     char odd, pcTaskName[10];
@@ -33,16 +30,10 @@ Block *volatile pxCurrentTCB;
 typedef struct Block {
     uint64_t base;
 #ifdef CONFIG_THREAD_NAME
-#define NAMED(text)                                                                                \
-    {                                                                                              \
-        .name = text                                                                               \
-    }
+#define NAMED(text) {.name = text}
     char name[32];
 #else
-#define NAMED(text)                                                                                \
-    {                                                                                              \
-        0                                                                                          \
-    }
+#define NAMED(text) {0}
 #endif
 } Block;
 struct {
@@ -55,10 +46,7 @@ struct {
 
 #else
 #define IDLE_NAME "lazy"
-#define NAMED(text)                                                                                \
-    {                                                                                              \
-        .about.label = (text)                                                                      \
-    }
+#define NAMED(text) {.about.label = (text)}
 typedef struct Block {
     uint32_t number;
     union {

@@ -14,7 +14,7 @@ volatile uint32_t answer;
 void second_main(void)
 {
     for (;;)
-        answer = ((uint32_t(*)(void))((uintptr_t)code | THUMB_BIT))();
+        answer = ((uint32_t (*)(void))((uintptr_t)code | THUMB_BIT))();
 }
 
 int main(void)

@@ -104,11 +104,14 @@ static bool handle_pmu_base(Call *call, GError **error)
 }
 
 #define MEMORY_AP(family)                                                                          \
-    {                                                                                              \
-        family " memory_ap", "[AP|none]",                                                          \
-            "Show or set the access port that reaches memory while the core runs.", 0, 1,          \
-            STAGE_ANY, handle_memory_ap, 0                                                         \
-    }
+    {family " memory_ap",                                                                          \
+     "[AP|none]",                                                                                  \
+     "Show or set the access port that reaches memory while the core runs.",                       \
+     0,                                                                                            \
+     1,                                                                                            \
+     STAGE_ANY,                                                                                    \
+     handle_memory_ap,                                                                             \
+     0}
 
 static const Command commands[] = {
     MEMORY_AP("aarch64"),

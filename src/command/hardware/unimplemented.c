@@ -58,9 +58,7 @@ static bool handle_family(Call *call, GError **error)
 }
 
 #define UNIMPLEMENTED(name, handler, about)                                                        \
-    {                                                                                              \
-        name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handler, about                                 \
-    }
+    {name, "...", NULL, 0, ANY_COUNT, STAGE_ANY, handler, about}
 #define RECORDED(name) UNIMPLEMENTED(name, handle_recorded, ABOUT_OTHER)
 #define SKIPPED(name) UNIMPLEMENTED(name, handle_skipped, ABOUT_OTHER)
 #define FAMILY(name) UNIMPLEMENTED(name, handle_family, ABOUT_OTHER)

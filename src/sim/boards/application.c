@@ -79,8 +79,11 @@ static void add_cores(Board *board)
 
 #define BOARD(board_name, machine, cores, view, ...)                                               \
     {                                                                                              \
-        .name = (board_name), .elf_machine = (machine), .add_memories = add_memories,              \
-        .add_cores = add_cores, .details = &(const Chip){{__VA_ARGS__}, (cores), (view)},          \
+        .name = (board_name),                                                                      \
+        .elf_machine = (machine),                                                                  \
+        .add_memories = add_memories,                                                              \
+        .add_cores = add_cores,                                                                    \
+        .details = &(const Chip){{__VA_ARGS__}, (cores), (view)},                                  \
     }
 
 enum {

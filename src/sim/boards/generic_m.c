@@ -41,7 +41,9 @@ static void add_cores(Board *board)
 
 #define BOARD(board_name, model, access_port_id, ...)                                              \
     {                                                                                              \
-        .name = (board_name), .elf_machine = EM_ARM, .add_memories = add_memories,                 \
+        .name = (board_name),                                                                      \
+        .elf_machine = EM_ARM,                                                                     \
+        .add_memories = add_memories,                                                              \
         .add_cores = add_cores,                                                                    \
         .details = &(const Details){&(model), access_port_id, {FLASH_BASE, __VA_ARGS__}},          \
     }

@@ -93,10 +93,7 @@ static void add_samd21(Board *board)
 }
 
 #define BOARD(board_name, add)                                                                     \
-    {                                                                                              \
-        .name = (board_name), .elf_machine = EM_ARM, .add_memories = add_memories,                 \
-        .add_cores = (add)                                                                         \
-    }
+    {.name = (board_name), .elf_machine = EM_ARM, .add_memories = add_memories, .add_cores = (add)}
 
 const BoardModel nrf52_board = BOARD("nrf52", add_nrf52);
 const BoardModel psoc6_board = BOARD("psoc6", add_psoc6);

@@ -21,7 +21,7 @@ uint32_t component_id(ComponentClass class, unsigned part, uint32_t offset)
 
     /* Four registers hold one byte each. */
     uint32_t id = offset < CIDR0 ? BIT(19) | ARM_IDENTITY_CODE << 12 | part
-                                 : 0xB105000D | (uint32_t) class << 12;
+                                 : 0xB105000D | (uint32_t)class << 12;
     return id >> 8 * field(offset, 3, 2) & 0xFF;
 }
 

@@ -146,10 +146,11 @@ static uint32_t debugprobe_clock(uint32_t hertz)
 }
 
 #define MODEL(model_name, size, count, ...)                                                        \
-    {                                                                                              \
-        .name = (model_name), .packet_size = (size), .packet_count = (count),                      \
-        .firmware = &firmware, __VA_ARGS__                                                         \
-    }
+    {.name = (model_name),                                                                         \
+     .packet_size = (size),                                                                        \
+     .packet_count = (count),                                                                      \
+     .firmware = &firmware,                                                                        \
+     __VA_ARGS__}
 #define VARIANT(...) .variant = (&(const DapVariant){__VA_ARGS__})
 #define COMMANDS(...) .commands = {.protocol_version = __VA_ARGS__}
 /* Firmware that is built on Arm's reference code from before version 2.1.2. */

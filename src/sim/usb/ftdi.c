@@ -309,8 +309,14 @@ static const UsbInterface channel_b = {USB_CLASS_VENDOR_SPEC, 0xff, 0xff, {0x83,
 
 #define MODEL(model_name, chip, vendor, id, maker, title, channel, ...)                            \
     {                                                                                              \
-        .name = (model_name), chip, .vendor_id = (vendor), .product_id = (id),                     \
-        .manufacturer = (maker), .product = (title), .serial = "FT000001", .firmware = &firmware,  \
+        .name = (model_name),                                                                      \
+        chip,                                                                                      \
+        .vendor_id = (vendor),                                                                     \
+        .product_id = (id),                                                                        \
+        .manufacturer = (maker),                                                                   \
+        .product = (title),                                                                        \
+        .serial = "FT000001",                                                                      \
+        .firmware = &firmware,                                                                     \
         .variant = &(const FtdiVariant){channel, {__VA_ARGS__}},                                   \
     }
 

@@ -224,10 +224,8 @@ static bool arm_reset_catch(CortexA *core, GError **error)
 }
 
 #define SYSTEM_REGISTER(op1, crn, crm, op2)                                                        \
-    {                                                                                              \
-        0xD5380000 | (op1) << 16 | (crn) << 12 | (crm) << 8 | (op2) << 5,                          \
-            0xD5180000 | (op1) << 16 | (crn) << 12 | (crm) << 8 | (op2) << 5                       \
-    }
+    {0xD5380000 | (op1) << 16 | (crn) << 12 | (crm) << 8 | (op2) << 5,                             \
+     0xD5180000 | (op1) << 16 | (crn) << 12 | (crm) << 8 | (op2) << 5}
 
 /* Each exception level has its own copy of the registers that a fault overwrites. */
 static Accessors accessors(const CortexA *core, unsigned id)

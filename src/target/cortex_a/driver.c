@@ -94,17 +94,31 @@ static char *describe_halt(Target *target, GError **error)
 
 #define TYPE_NAMED(type_name)                                                                      \
     {                                                                                              \
-        .name = (type_name), .size = sizeof(CortexA), .examine = examine, .detach = detach,        \
-        .finalize = finalize, .refresh = cortex_a_refresh, .halt = cortex_a_halt,                  \
-        .catch_breakpoints = cortex_a_catch_traps, .stop_catching = cortex_a_stop_catching_traps,  \
-        .check_physical = cortex_a_check_physical, .resume = cortex_a_resume,                      \
-        .step = cortex_a_step, .describe_halt = describe_halt,                                     \
-        .prepare_reset = cortex_a_prepare_reset, .soft_reset = cortex_a_soft_reset,                \
-        .finish_reset = cortex_a_finish_reset, .read_register = cortex_a_read_register,            \
-        .write_register = cortex_a_write_register, .read_memory = cortex_a_read_memory,            \
-        .write_memory = cortex_a_write_memory, .set_breakpoint = cortex_a_set_breakpoint,          \
-        .clear_breakpoint = cortex_a_clear_breakpoint, .batches = &cortex_a_batches,               \
-        .pc_register = &cortex_a_pc_register, .halting = &cortex_a_halting,                        \
+        .name = (type_name),                                                                       \
+        .size = sizeof(CortexA),                                                                   \
+        .examine = examine,                                                                        \
+        .detach = detach,                                                                          \
+        .finalize = finalize,                                                                      \
+        .refresh = cortex_a_refresh,                                                               \
+        .halt = cortex_a_halt,                                                                     \
+        .catch_breakpoints = cortex_a_catch_traps,                                                 \
+        .stop_catching = cortex_a_stop_catching_traps,                                             \
+        .check_physical = cortex_a_check_physical,                                                 \
+        .resume = cortex_a_resume,                                                                 \
+        .step = cortex_a_step,                                                                     \
+        .describe_halt = describe_halt,                                                            \
+        .prepare_reset = cortex_a_prepare_reset,                                                   \
+        .soft_reset = cortex_a_soft_reset,                                                         \
+        .finish_reset = cortex_a_finish_reset,                                                     \
+        .read_register = cortex_a_read_register,                                                   \
+        .write_register = cortex_a_write_register,                                                 \
+        .read_memory = cortex_a_read_memory,                                                       \
+        .write_memory = cortex_a_write_memory,                                                     \
+        .set_breakpoint = cortex_a_set_breakpoint,                                                 \
+        .clear_breakpoint = cortex_a_clear_breakpoint,                                             \
+        .batches = &cortex_a_batches,                                                              \
+        .pc_register = &cortex_a_pc_register,                                                      \
+        .halting = &cortex_a_halting,                                                              \
     }
 
 const TargetType cortex_a_type = TYPE_NAMED("cortex_a");

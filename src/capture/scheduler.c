@@ -7,7 +7,7 @@
 
 /* A core that may halt at any moment gets short bursts, so that it does not wait long. */
 #define SHORTEST_WATCHFUL_SPAN MILLISECOND
-#define LONGEST_WATCHFUL_SPAN (4 * MILLISECOND)
+#define LONGEST_WATCHFUL_SPAN (2 * MILLISECOND)
 #define RUN_TIME_PER_WATCHFUL_SPAN 16
 #define FEWEST_ACCESSES_PER_SPAN 128
 

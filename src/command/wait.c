@@ -76,9 +76,10 @@ static void serve_for(Session *session, unsigned milliseconds)
     session->waiter = NULL;
 }
 
-static void pass_time(Session *session, Nanoseconds at_most)
+/* A wait without a limit is no quick command, and a capture needs the main loop from its start. */
+static void pass_time(Session *session, Nanoseconds at_most, bool unlimited)
 {
-    if (!session->waiter && !is_undisturbed(session)) {
+    if (!session->waiter && (unlimited || !is_undisturbed(session))) {
         serve_for(session, CHECK_INTERVAL_MS);
         return;
     }
@@ -103,7 +104,7 @@ static bool wait_until(Session *session, Nanoseconds timeout, WaitCheck check, v
             return fail(error, ERROR_TIMEOUT, "timed out");
         if (!session_can_wait(session, 0, error))
             return false;
-        pass_time(session, timeout - waited);
+        pass_time(session, timeout - waited, timeout == WAIT_FOREVER);
     }
 }
 

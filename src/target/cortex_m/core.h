@@ -33,10 +33,14 @@ typedef struct {
     /* The last halt, or the next. */
     bool at_bkpt;
     uint32_t halt_pc;
+    /* The PC, R0 and R1 at a BKPT, which spare a semihosting request most of its round trips. */
+    bool has_snapshot;
+    uint32_t snapshot[3];
     uint32_t step_mask; /* PRIMASK or FAULTMASK, if it is set only for a step */
     bool resetting, halt_after_reset, reset_caught;
 
     bool reset_seen, lockup_seen;
+    bool fast_registers; /* the last one was transferred without a wait */
 
     bool sampling_by_halts;
     bool traps_armed; /* a watchpoint or a vector catch, when that was last checked */
@@ -116,6 +120,7 @@ bool cortex_m_finish_reset(Target *target, GError **error);
 void cortex_m_list_registers(CortexM *core);
 bool cortex_m_read_selected(CortexM *core, unsigned selector, uint32_t *value, GError **error);
 bool cortex_m_write_selected(CortexM *core, unsigned selector, uint32_t value, GError **error);
+bool cortex_m_take_snapshot(CortexM *core, GError **error); /* also sets halt_pc */
 bool cortex_m_save_dcrdr(CortexM *core, GError **error);
 bool cortex_m_restore_dcrdr(CortexM *core, GError **error);
 bool cortex_m_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);

@@ -66,14 +66,55 @@ static bool start_transfer(CortexM *core, Batch *batch, bool *ready, GError **er
         return false;
     uint32_t status = batch_word(batch, 0);
     cortex_m_note_status(core, status);
-    *ready = status & S_REGRDY;
+    *ready = core->fast_registers = status & S_REGRDY;
     if (!(status & S_HALT))
         return fail(error, ERROR_STATE, "target %s is not halted", core->target.name);
     return *ready || cortex_m_await(core, S_REGRDY, "transfer a register", error);
 }
 
+static const unsigned snapshot_selectors[] = {SELECT_PC, 0, 1};
+
+bool cortex_m_take_snapshot(CortexM *core, GError **error)
+{
+    if (!core->fast_registers)
+        return cortex_m_read_selected(core, SELECT_PC, &core->halt_pc, error);
+    g_autoptr(Batch) batch = batch_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(snapshot_selectors); i++) {
+        batch_write(batch, DCRSR, snapshot_selectors[i]);
+        batch_read(batch, DHCSR);
+        batch_read(batch, DCRDR);
+    }
+    bool ready;
+    if (!start_transfer(core, batch, &ready, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(snapshot_selectors); i++) {
+        cortex_m_note_status(core, batch_word(batch, 2 * i));
+        ready &= (batch_word(batch, 2 * i) & S_REGRDY) != 0;
+        core->snapshot[i] = batch_word(batch, 2 * i + 1);
+    }
+    core->halt_pc = core->snapshot[0];
+    core->has_snapshot = ready;
+    return ready || (cortex_m_await(core, S_REGRDY, "transfer a register", error) &&
+                     cortex_m_read_selected(core, SELECT_PC, &core->halt_pc, error));
+}
+
+static uint32_t *find_in_snapshot(CortexM *core, unsigned selector)
+{
+    for (size_t i = 0; core->has_snapshot && i < G_N_ELEMENTS(snapshot_selectors); i++) {
+        if (snapshot_selectors[i] == selector)
+            return &core->snapshot[i];
+    }
+    return NULL;
+}
+
 bool cortex_m_read_selected(CortexM *core, unsigned selector, uint32_t *value, GError **error)
 {
+    /* Users may change registers behind the driver's back, so they always get a fresh reading. */
+    const uint32_t *known = core->target.in_halt_handler ? find_in_snapshot(core, selector) : NULL;
+    if (known) {
+        *value = *known;
+        return true;
+    }
     g_autoptr(Batch) batch = batch_new();
     batch_write(batch, DCRSR, selector);
     batch_read(batch, DHCSR);
@@ -91,8 +132,12 @@ bool cortex_m_write_selected(CortexM *core, unsigned selector, uint32_t value, G
     batch_write(batch, DCRDR, value);
     batch_write(batch, DCRSR, selector | DCRSR_WRITE);
     batch_read(batch, DHCSR);
-    bool ready;
-    return start_transfer(core, batch, &ready, error);
+    uint32_t *known = find_in_snapshot(core, selector);
+    if (known)
+        *known = value;
+    bool ready, written = start_transfer(core, batch, &ready, error);
+    core->has_snapshot &= written;
+    return written;
 }
 
 static unsigned selector_of(const Register *reg)

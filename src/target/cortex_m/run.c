@@ -68,6 +68,7 @@ static bool find_halt_reason(CortexM *core, HaltReason if_requested, GError **er
     if (!mem_ap_read_word(core->ap, DFSR, &events, error))
         return false;
     core->at_bkpt = events & DFSR_BKPT;
+    core->has_snapshot = false;
     if (events & DFSR_DWTTRAP)
         target->halt_reason = HALT_WATCHPOINT;
     else if (events & DFSR_BKPT)
@@ -77,14 +78,14 @@ static bool find_halt_reason(CortexM *core, HaltReason if_requested, GError **er
     else
         target->halt_reason = if_requested;
     return (!(events & DFSR_DWTTRAP) || cortex_m_find_hit_watchpoint(core, error)) &&
-           (!core->at_bkpt || cortex_m_read_selected(core, SELECT_PC, &core->halt_pc, error));
+           (!core->at_bkpt || cortex_m_take_snapshot(core, error));
 }
 
 /* Writes DHCSR twice: C_MASKINTS may only change while C_HALT stays set. */
 static bool add_leave_halt(CortexM *core, Batch *batch, uint32_t control, GError **error)
 {
     core->debugging = true;
-    core->reset_caught = false;
+    core->reset_caught = core->has_snapshot = false;
     if (!core->sampling_by_halts && !cortex_m_restore_dcrdr(core, error))
         return false;
     batch_write(batch, DFSR, DFSR_ALL);

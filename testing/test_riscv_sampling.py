@@ -12,7 +12,7 @@ from harness.reports import counted_shares, report
 from harness.riscv import debug_state, serve
 from harness.sampling import gather, sample, standard_errors, wait_until
 
-BLIND_AND_WATCHED = [("rv32", riscv.FULL), ("rv64", riscv.PROGRAM_ONLY)]
+BOTH_WAYS = [("rv32", riscv.FULL), ("rv64", riscv.PROGRAM_ONLY)]
 FAST = "-budget 100"
 GENERIC = "source [find target/riscv.cfg]"
 
@@ -92,7 +92,7 @@ def test_each_hart_gets_a_gmon_file_with_its_own_shares_and_seconds(start_sim, b
         assert debug_state(sim, hart) == found[hart]
 
 
-@pytest.mark.parametrize("board, features", BLIND_AND_WATCHED)
+@pytest.mark.parametrize("board, features", BOTH_WAYS)
 @pytest.mark.parametrize("returns", [True, False])
 def test_a_hart_that_powers_down_does_not_end_the_capture(start_sim, board, features, returns):
     sim = start_sim("dual", board=board, riscv=f"harts=2,{features}".strip(","))
@@ -135,7 +135,7 @@ def test_two_harts_of_which_one_comes_late(start_sim):
     assert [core["state"] for core in sim.truth()["cores"]] == ["running"] * 2
 
 
-@pytest.mark.parametrize("board, features", BLIND_AND_WATCHED)
+@pytest.mark.parametrize("board, features", BOTH_WAYS)
 def test_other_halts_are_not_resumed(start_sim, board, features):
     sim = start_sim("debuggee", board=board, riscv=features)
     twice = symbols(sim.elf)["twice"].start
@@ -153,7 +153,7 @@ def test_other_halts_are_not_resumed(start_sim, board, features):
         assert sim.truth()["state"] == "halted"
 
 
-@pytest.mark.parametrize("board, features", BLIND_AND_WATCHED)
+@pytest.mark.parametrize("board, features", BOTH_WAYS)
 def test_no_fault_leaves_the_hart_halted_or_a_register_changed(start_sim, board, features):
     sim = start_sim("riscv/canary", board=board, riscv=features, breaches_allowed=True)
     sim.run(0.01)
@@ -182,7 +182,7 @@ def test_no_fault_leaves_the_hart_halted_or_a_register_changed(start_sim, board,
     assert set(sim.truth()["breaches"]) <= {riscv.BREACH_AFTER_A_LOST_WRITE}
 
 
-def test_a_register_from_before_a_reset_is_not_given_back(start_sim):
+def test_a_register_from_before_a_reset_is_not_restored(start_sim):
     sim = start_sim("riscv/canary", board="rv32", riscv=riscv.PROGRAM_ONLY)
     with serve(sim, "rv32") as server:
         server.rpc(f"profile start {FAST}")
@@ -204,7 +204,7 @@ def test_a_slow_hart_loses_no_samples(start_sim, fault, microseconds):
     assert (status["lost"], sim.truth()["state"]) == (0, "running")
 
 
-@pytest.mark.parametrize("board, features", BLIND_AND_WATCHED)
+@pytest.mark.parametrize("board, features", BOTH_WAYS)
 def test_a_hart_that_resets_locks_or_refuses_to_halt_is_named(start_sim, board, features):
     sim = start_sim(board=board, riscv=features)
     sim.run(0.01)

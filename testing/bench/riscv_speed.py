@@ -7,8 +7,10 @@ from harness import riscv
 
 SECONDS = 5
 BUDGET_PERCENT = 5
-FAST = Link("cmsis-dap", "jtag", 10_000, round_trip=250)
-SLOW = Link("cmsis-dap", "jtag", 4000, round_trip=250)
+ROUND_TRIP = 250
+ROUND_TRIPS_PER_STOP = 2.4  # 600 µs
+FAST = Link("cmsis-dap", "jtag", 10_000, round_trip=ROUND_TRIP)
+SLOW = Link("cmsis-dap", "jtag", 4000, round_trip=ROUND_TRIP)
 
 
 def board(name: str, module: str) -> Board:
@@ -45,7 +47,10 @@ def main() -> int:
         scores.at_least("default budget: rate against OpenOCD's", gentle.rate / theirs.rate, 7, "×")
         scores.at_least("budget 100 %: rate against OpenOCD's", greedy.rate / theirs.rate, 40, "×")
         score_stop(scores, *measure(scores, SLOW, name, riscv.FULL, BUDGET_PERCENT), 10)
-        score_stop(scores, *measure(scores, FAST, name, riscv.PROGRAM_ONLY, BUDGET_PERCENT), 1)
+        theirs, ours = measure(scores, FAST, name, riscv.PROGRAM_ONLY, BUDGET_PERCENT)
+        scores.at_most("stop against the round trip", ours.stop_microseconds / ROUND_TRIP,
+                       ROUND_TRIPS_PER_STOP, "×")
+        scores.at_least("default budget: rate against OpenOCD's", ours.rate / theirs.rate, 2, "×")
     return scores.exit_status()
 
 

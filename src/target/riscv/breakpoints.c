@@ -183,11 +183,11 @@ static bool set_without_fence(Hart *hart, Breakpoint *breakpoint, GError **error
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    if (!hart->told_of_cache)
+    if (!hart->warned_of_cache)
         g_warning("[%s] no trigger is free, and without a program buffer an instruction cache "
                   "cannot be flushed: if the hart has one, it may miss software breakpoints",
                   hart->target.name);
-    hart->told_of_cache = true;
+    hart->warned_of_cache = true;
     return patch_code(hart, breakpoint, error);
 }
 
@@ -204,7 +204,7 @@ static bool set_breakpoint(Hart *hart, void *context, GError **error)
 static bool keep_late_hit(Hart *hart, const Breakpoint *breakpoint, GError **error)
 {
     uint64_t tdata1;
-    if (hart->target.state == TARGET_HALTED || hart->owes_resume)
+    if (hart->target.state == TARGET_HALTED || hart->must_resume)
         return true;
     if (!select_trigger(hart, breakpoint->slot, &tdata1, error))
         return false;
@@ -258,7 +258,7 @@ bool hart_switch_watchpoints(Hart *hart, bool on, GError **error)
     return true;
 }
 
-/* Those of a debugger that died, which would stop the hart at the same place for ever. */
+/* Clears triggers that an earlier debugger has left, which would halt the hart for ever. */
 bool hart_clear_stray_triggers(Hart *hart, GError **error)
 {
     for (unsigned index = 0; index < MOST_TRIGGERS; index++) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Abstract commands are sent blind, many to a batch. The first to fail blocks the rest and leaves
- * its error in abstractcs, so one read at the end checks them all.
+ * Abstract commands are sent many to a batch, without polling. The first to fail blocks the rest
+ * and leaves its error in abstractcs, so one read at the end checks them all.
  */
 #include "target/riscv/hart.h"
 
@@ -13,7 +13,7 @@
 /* abstractcs.cmderr */
 enum {
     COMMAND_DONE,
-    COMMAND_OUTRUN,
+    COMMAND_BUSY,
     COMMAND_UNSUPPORTED,
     COMMAND_EXCEPTION,
     COMMAND_NOT_HALTED,
@@ -50,6 +50,12 @@ static uint32_t transfer(unsigned regno, unsigned bits)
     return g_bit_nth_lsf(bits / 8, -1) << COMMAND_SIZE_SHIFT | COMMAND_TRANSFER | regno;
 }
 
+/* With no transfer, some modules still check the size and the register. */
+void commands_add_run(const Hart *hart, Batch *batch)
+{
+    commands_add(hart, batch, (transfer(REGNO_X0, 32) & ~COMMAND_TRANSFER) | COMMAND_POSTEXEC);
+}
+
 void commands_add_write(const Hart *hart, Batch *batch, unsigned regno, unsigned bits,
                         uint64_t value, uint32_t flags)
 {
@@ -71,6 +77,12 @@ uint64_t commands_value(const Batch *batch, size_t index, unsigned bits)
 {
     return batch_word(batch, index) |
            (bits > 32 ? (uint64_t)batch_word(batch, index + 1) << 32 : 0);
+}
+
+bool commands_succeeded(uint32_t abstractcs)
+{
+    return abstractcs & ABSTRACTCS_DATACOUNT &&
+           !(abstractcs & (ABSTRACTCS_ERROR | ABSTRACTCS_BUSY));
 }
 
 bool commands_await_clear(Hart *hart, unsigned address, uint32_t busy, uint32_t *value,
@@ -137,7 +149,7 @@ bool commands_run(Hart *hart, Batch *batch, GError **error)
         if (!(abstractcs & ABSTRACTCS_DATACOUNT))
             return fail(error, ERROR_WIRE, "the Debug Module has gone off, or is locked");
         unsigned outcome = (abstractcs & ABSTRACTCS_ERROR) >> ABSTRACTCS_ERROR_SHIFT;
-        if (outcome != COMMAND_OUTRUN)
+        if (outcome != COMMAND_BUSY)
             return explain(hart, outcome, error);
         if (!commands_slow_down(hart, &hart->command_cycles, batch, error))
             return false;

@@ -73,6 +73,7 @@ enum {
 enum {
     DCSR_PRIVILEGE = 3,
     DCSR_STEP = 1 << 2,
+    DCSR_CAUSE_SHIFT = 6,
     DCSR_EBREAKU = 1 << 12,
     DCSR_EBREAKS = 1 << 13,
     DCSR_EBREAKM = 1 << 15,
@@ -80,15 +81,15 @@ enum {
 };
 
 typedef enum {
-    STOPPED_BY_EBREAK = 1,
-    STOPPED_BY_TRIGGER,
-    STOPPED_BY_REQUEST,
-    STOPPED_BY_STEP,
-} StopCause;
+    CAUSE_EBREAK = 1,
+    CAUSE_TRIGGER,
+    CAUSE_REQUEST,
+    CAUSE_STEP,
+} HaltCause;
 
-static inline StopCause dcsr_cause(unsigned dcsr)
+static inline HaltCause dcsr_cause(unsigned dcsr)
 {
-    return dcsr >> 6 & 7;
+    return dcsr >> DCSR_CAUSE_SHIFT & 7;
 }
 
 #define INSTRUCTION_EBREAK 0x00100073u

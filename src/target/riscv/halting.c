@@ -1,50 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Halts of the driver's own. Each ends in a resume only if dcsr says that the request caused it. */
+/* Halts of the driver's own. Each ends in a resume only if the request caused it. */
 #include "target/riscv/hart.h"
 
 /* What the specification allows a hart for either. */
 #define HALT_TIMEOUT SECOND
 #define RESUME_TIMEOUT SECOND
 
-/* For a hart that has refused before. The wait keeps other cores and commands off the link. */
+/* For a hart that has timed out before. The wait keeps other cores and commands off the link. */
 #define SHORT_HALT_TIMEOUT (5 * MILLISECOND)
 
 #define FENCE_I 0x0000100Fu
 
-/* What an unwinder starts from, and the scratch registers. They come along with the halt. */
-#define LIKELY_SLOTS (SLOT_BIT(X_RA) | SLOT_BIT(X_SP) | SLOT_BIT(X_S0) | SLOT_BIT(X_S1))
+/* What an unwinder starts from, and the scratch registers. */
+#define FRAME_SLOTS (SLOT_BIT(X_RA) | SLOT_BIT(X_SP) | SLOT_BIT(X_S0) | SLOT_BIT(X_S1))
 
 /* A hart without that instruction has no cache for it to flush, so an exception is no failure. */
 static bool flush_code(Hart *hart, GError **error)
 {
     if (!hart->code_changed || hart->program_room == 0)
         return true;
-    if (!scratch_borrow(hart, 0, error))
+    if (!scratch_save(hart, 0, error))
         return false;
     g_autoptr(Batch) batch = commands_begin(hart);
     g_autoptr(GError) failure = NULL;
     commands_add_program(hart, batch, (uint32_t[]){FENCE_I}, 1);
-    commands_add_read(hart, batch, REGNO_X0 + X_S0, hart->xlen, COMMAND_POSTEXEC);
+    commands_add_run(hart, batch);
     hart->code_changed = !commands_run(hart, batch, &failure) && !error_is(failure, ERROR_FAULT);
     if (hart->code_changed)
         g_propagate_error(error, g_steal_pointer(&failure));
     return !hart->code_changed;
 }
 
-bool hart_add_go(Hart *hart, Batch *batch, GError **error)
+bool hart_add_resume(Hart *hart, Batch *batch, GError **error)
 {
-    if (!flush_code(hart, error) || !scratch_give_back(hart, error))
+    if (!flush_code(hart, error) || !scratch_restore(hart, error))
         return false;
-    scratch_forget(hart);
+    scratch_invalidate(hart);
     hart->halt_requested = false;
     hart_add_control(hart, batch, CONTROL_RESUMEREQ);
     return true;
 }
 
-bool hart_go(Hart *hart, GError **error)
+bool hart_resume(Hart *hart, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
-    if (!hart_add_go(hart, batch, error))
+    if (!hart_add_resume(hart, batch, error))
         return false;
     batch_read(batch, DM_STATUS);
     if (!dmi_run(hart->dmi, batch, error))
@@ -55,129 +55,139 @@ bool hart_go(Hart *hart, GError **error)
                       RESUME_TIMEOUT, "resume", &status, error);
 }
 
-/* Adds commands to a batch that leaves the hart halted, runs it, and tells why the hart stopped. */
-static bool learn_stop(Hart *hart, Batch *batch, StopCause *cause, GError **error)
+/*
+ * Runs a batch that leaves the hart halted, with reads of `slots`. Abstract CSR access also gives
+ * the PC and *dcsr; otherwise this saves s0 for hart_read_dpc_and_dcsr().
+ */
+static bool read_context(Hart *hart, Batch *batch, uint64_t slots, uint64_t *dcsr, GError **error)
 {
-    uint64_t dcsr, slots = LIKELY_SLOTS | (hart->abstract_csrs ? SLOT_BIT(SLOT_PC) : 0);
-    size_t index = scratch_add_learning(hart, batch, slots), dcsr_index = batch->reads;
+    slots |= SLOT_BIT(hart->abstract_csrs ? SLOT_PC : X_S0);
+    size_t index = scratch_add_reads(hart, batch, slots), dcsr_index = batch->reads;
     if (hart->abstract_csrs)
         commands_add_read(hart, batch, CSR_DCSR, 32, 0);
     if (!commands_run(hart, batch, error))
         return false;
     scratch_take_values(hart, batch, index, slots);
     if (hart->abstract_csrs)
-        dcsr = batch_word(batch, dcsr_index);
-    else if (!hart_read_csr(hart, CSR_DCSR, &dcsr, error))
-        return false;
-    *cause = dcsr_cause(dcsr);
+        *dcsr = batch_word(batch, dcsr_index);
     return true;
 }
 
-static bool ask_halted_hart(Hart *hart, StopCause *cause, GError **error)
+static bool examine_halted_hart(Hart *hart, uint64_t slots, HaltCause *cause, GError **error)
 {
+    uint64_t dcsr = 0;
+    if (!hart_probe_xlen(hart, error))
+        return false;
     g_autoptr(Batch) batch = commands_begin(hart);
-    return hart_measure(hart, error) && learn_stop(hart, batch, cause, error);
+    if (!hart->abstract_csrs)
+        hart_add_dpc_program(hart, batch);
+    bool read = read_context(hart, batch, slots, &dcsr, error) &&
+                (hart->abstract_csrs || hart_read_dpc_and_dcsr(hart, &dcsr, error));
+    *cause = dcsr_cause(dcsr);
+    return read;
 }
-
-/* The readings of dmstatus around a halt request. */
-enum {
-    BEFORE,
-    AFTER
-};
 
 typedef struct {
-    Batch *batch;
-    size_t first_word;
-} Request;
+    uint64_t slots;         /* the registers to read along with the halt */
+    uint32_t status_before; /* dmstatus */
+    HaltCause cause;        /* 0 if the hart is unavailable */
+} Halt;
 
-/* The batch has selected the hart. */
-static Request add_request(const Hart *hart, Batch *batch)
+/* The batch has selected the hart. Returns the index of dmstatus as it was before the request. */
+static size_t add_request(const Hart *hart, Batch *batch)
 {
     batch_write(batch, DM_ABSTRACTCS, ABSTRACTCS_ERROR);
-    size_t first_word = batch_read(batch, DM_STATUS);
+    if (hart->halts_at_once && !hart->abstract_csrs)
+        hart_add_dpc_program(hart, batch);
+    size_t before = batch_read(batch, DM_STATUS);
     hart_add_control(hart, batch, CONTROL_HALTREQ);
-    batch_read(batch, DM_STATUS);
-    return (Request){batch, first_word};
+    return before;
 }
 
-static uint32_t *request_status(Request request, unsigned when)
+static bool halt_and_poll(Hart *hart, Batch *batch, Halt *halt, GError **error)
 {
-    return &g_array_index(request.batch->words, uint32_t, request.first_word + when);
-}
-
-/* Leaves *cause alone if the hart is unavailable. */
-static bool stop_patiently(Hart *hart, Request request, StopCause *cause, GError **error)
-{
-    if (!dmi_run(hart->dmi, request.batch, error))
+    size_t before = add_request(hart, batch), after = batch_read(batch, DM_STATUS);
+    if (!dmi_run(hart->dmi, batch, error))
         return false;
-    /* A reset may have ended an earlier halt, and with it the debt for what was borrowed. */
-    if (*request_status(request, BEFORE) & STATUS_RUNNING)
-        scratch_forget(hart);
-    uint32_t status = *request_status(request, AFTER);
-    hart->prompt = status & STATUS_HALTED;
-    Nanoseconds timeout = hart->has_refused ? SHORT_HALT_TIMEOUT : HALT_TIMEOUT;
-    if (!hart->prompt &&
+    halt->status_before = batch_word(batch, before);
+    /* A reset may have ended an earlier halt, whose dirty registers must then not be restored. */
+    if (halt->status_before & STATUS_RUNNING)
+        scratch_invalidate(hart);
+    uint32_t status = batch_word(batch, after);
+    hart->halts_at_once = status & STATUS_HALTED;
+    Nanoseconds timeout = hart->halt_timed_out ? SHORT_HALT_TIMEOUT : HALT_TIMEOUT;
+    if (!hart->halts_at_once &&
         !hart_await(hart, STATUS_HALTED | STATUS_UNAVAILABLE, timeout, "halt", &status, error))
         return false;
-    return !(status & STATUS_HALTED) || ask_halted_hart(hart, cause, error);
+    return !(status & STATUS_HALTED) || examine_halted_hart(hart, halt->slots, &halt->cause, error);
 }
 
-/* All in one round trip. If the hart was late after all, it gets a second, patient request. */
-static bool stop_at_once(Hart *hart, Request request, StopCause *cause, GError **error)
+/*
+ * The hart ran one scan before the request. An ebreak that it has met since will halt it again
+ * after the resume, and no trigger is set, so dcsr is not worth the longer halt.
+ */
+static bool may_skip_cause(const Hart *hart, uint32_t status_before)
+{
+    return status_before & STATUS_RUNNING && hart->target.breakpoints->len == 0;
+}
+
+/* The reads go in the batch of the request. A hart that is too slow for that is asked again. */
+static bool halt_and_read(Hart *hart, Batch *batch, Halt *halt, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     unsigned command_cycles = hart->command_cycles;
-    hart_add_control(hart, request.batch, 0); /* no command may start while haltreq is set */
-    bool stopped = learn_stop(hart, request.batch, cause, &failure);
-    hart->prompt = stopped && *request_status(request, AFTER) & STATUS_HALTED;
-    /* A batch that had to be repeated has found the halt of its own first run. */
-    if (stopped && hart->command_cycles != command_cycles)
-        *request_status(request, BEFORE) = STATUS_RUNNING;
-    if (stopped)
-        return true;
-    if (!error_is(failure, ERROR_STATE)) {
+    size_t before = add_request(hart, batch);
+    hart_add_control(hart, batch, 0); /* no command may start while haltreq is set */
+    uint64_t dcsr = CAUSE_REQUEST << DCSR_CAUSE_SHIFT;
+    hart->halts_at_once =
+        read_context(hart, batch, halt->slots, &dcsr, &failure) &&
+        (hart->abstract_csrs ||
+         hart_read_dpc_and_dcsr(
+             hart, may_skip_cause(hart, batch_word(batch, before)) ? NULL : &dcsr, &failure));
+    halt->cause = hart->halts_at_once ? dcsr_cause(dcsr) : 0;
+    if (!hart->halts_at_once && !error_is(failure, ERROR_STATE)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    g_autoptr(Batch) again = commands_begin(hart);
-    return stop_patiently(hart, add_request(hart, again), cause, error);
-}
-
-static bool stop(Hart *hart, Request request, GError **error)
-{
-    StopCause cause = 0;
-    bool for_user = hart->halt_requested || hart->target.state == TARGET_HALTED;
-    hart->owes_resume = !for_user;
-    hart->known = hart->borrowed;
-    bool stopped = (hart->prompt ? stop_at_once : stop_patiently)(hart, request, &cause, error);
-    if (stopped && *request_status(request, BEFORE) & STATUS_HALTED)
-        hart->owes_resume = false;
-    if (!stopped)
+    g_autoptr(Batch) again = hart->halts_at_once ? NULL : commands_begin(hart);
+    if (again && !halt_and_poll(hart, again, halt, error))
         return false;
-    hart->in_pause = cause != 0;
-    if (hart->in_pause && cause != STOPPED_BY_REQUEST)
-        hart->owes_resume = false;
+    halt->status_before = batch_word(batch, before);
+    /* A batch that had to be repeated has found the halt of its own first run. */
+    if (!again && hart->command_cycles != command_cycles)
+        halt->status_before &= ~STATUS_HALTED;
     return true;
 }
 
-bool riscv_halt_for_sample(Target *target, Batch *batch, G_GNUC_UNUSED const Prefetch *prefetch,
+static bool begin_own_halt(Hart *hart, Batch *batch, Halt *halt, GError **error)
+{
+    hart->must_resume = !hart->halt_requested && hart->target.state != TARGET_HALTED;
+    hart->valid = hart->dirty;
+    if (!(hart->halts_at_once ? halt_and_read : halt_and_poll)(hart, batch, halt, error))
+        return false;
+    hart->in_own_halt = halt->cause != 0;
+    if (halt->status_before & STATUS_HALTED || (hart->in_own_halt && halt->cause != CAUSE_REQUEST))
+        hart->must_resume = false;
+    return true;
+}
+
+bool riscv_halt_for_sample(Target *target, Batch *batch, const Prefetch *prefetch,
                            G_GNUC_UNUSED const GArray *addresses, HaltResult *result,
                            GError **error)
 {
     Hart *hart = hart_of(target);
     GError *failure = NULL;
-    Request request = add_request(hart, batch);
-    if (!stop(hart, request, &failure)) {
-        hart->has_refused |= error_is(failure, ERROR_TIMEOUT);
+    Halt halt = {.slots = prefetch && prefetch->count == 0 ? 0 : FRAME_SLOTS};
+    if (!begin_own_halt(hart, batch, &halt, &failure)) {
+        hart->halt_timed_out |= error_is(failure, ERROR_TIMEOUT);
         g_propagate_error(error, failure);
         return false;
     }
-    hart->has_refused = false;
+    hart->halt_timed_out = false;
     /* Without a sample the engine refreshes the hart's state, which a reset calls for. */
-    bool was_reset = *request_status(request, AFTER) & STATUS_HAVERESET;
-    bool ours = hart->in_pause && hart->owes_resume && !was_reset;
-    *result =
-        (HaltResult){.outcome = ours ? HALT_SAMPLED : HALT_FOREIGN, .immediate = hart->prompt};
+    bool ours = hart->in_own_halt && hart->must_resume && !(halt.status_before & STATUS_HAVERESET);
+    *result = (HaltResult){.outcome = ours ? HALT_SAMPLED : HALT_FOREIGN,
+                           .immediate = hart->halts_at_once};
     return ours || hart_end_own_halt(hart, error);
 }
 
@@ -188,39 +198,39 @@ bool riscv_resume_from_sample(Target *target, HaltResult *result, GError **error
     return result->has_pc && hart_end_own_halt(hart, error);
 }
 
-/* For when there is no telling how far a request of ours has got. */
+/* After a failure, when it is not known whether the hart has taken the request. */
 static bool withdraw(Hart *hart, GError **error)
 {
     uint32_t status;
-    StopCause cause;
+    HaltCause cause;
     if (!commands_await(hart, error) || !hart_read_status(hart, &status, error))
         return false;
     if (!(status & STATUS_HALTED)) {
         /* One that is unavailable may come back halted, with its registers as we left them. */
-        hart->owes_resume = status & STATUS_UNAVAILABLE;
-        if (!hart->owes_resume)
-            scratch_forget(hart);
+        hart->must_resume = status & STATUS_UNAVAILABLE;
+        if (!hart->must_resume)
+            scratch_invalidate(hart);
         return true;
     }
-    if (!ask_halted_hart(hart, &cause, error) ||
-        !(cause == STOPPED_BY_REQUEST ? hart_go : scratch_give_back)(hart, error))
+    if (!examine_halted_hart(hart, 0, &cause, error) ||
+        !(cause == CAUSE_REQUEST ? hart_resume : scratch_restore)(hart, error))
         return false;
-    scratch_forget(hart);
-    hart->owes_resume = false;
+    scratch_invalidate(hart);
+    hart->must_resume = false;
     return true;
 }
 
 static bool end_halt(void *context, GError **error)
 {
     Hart *hart = context;
-    bool halted = hart->in_pause;
-    hart->in_pause = false;
-    if (!hart->owes_resume)
+    bool halted = hart->in_own_halt;
+    hart->in_own_halt = false;
+    if (!hart->must_resume)
         return !halted || scratch_finish(hart, true, error);
     if (!halted)
         return withdraw(hart, error);
-    hart->owes_resume = !hart_go(hart, error);
-    return !hart->owes_resume;
+    hart->must_resume = !hart_resume(hart, error);
+    return !hart->must_resume;
 }
 
 bool hart_end_own_halt(Hart *hart, GError **error)
@@ -231,11 +241,11 @@ bool hart_end_own_halt(Hart *hart, GError **error)
 bool hart_while_halted(Hart *hart, HaltedWork work, void *context, GError **error)
 {
     Target *target = &hart->target;
-    if (hart_stands_still(hart))
+    if (hart_is_halted(hart))
         return scratch_finish(hart, work(hart, context, error), error);
     g_autoptr(Batch) batch = commands_begin(hart);
-    bool done = hart_end_own_halt(hart, error) && stop(hart, add_request(hart, batch), error) &&
-                (hart->in_pause ||
+    bool done = hart_end_own_halt(hart, error) && begin_own_halt(hart, batch, &(Halt){0}, error) &&
+                (hart->in_own_halt ||
                  fail(error, ERROR_STATE, "hart %u is unavailable: powered down or held in reset",
                       target->core_id)) &&
                 work(hart, context, error);

@@ -34,20 +34,20 @@ typedef struct {
     uint32_t sbcs; /* 0 without System Bus Access */
 
     unsigned command_cycles, bus_cycles; /* of waiting, as found to be necessary */
-    bool prompt;                         /* the last pause needed no polling */
-    bool has_refused;                    /* the last pause timed out */
+    bool halts_at_once;                  /* the last halt needed no polling */
+    bool halt_timed_out;                 /* the last request went unanswered */
     double dense_cycle_time;             /* nanoseconds, in a batch without delays */
     bool overran; /* a batch may have ended a halt that will not come back by itself */
 
     /*
-     * The firmware's own values of the registers in `known`. Those in `borrowed` hold something
-     * else for now, and the hart must not run before they are given back.
+     * The firmware's values of the registers in `valid`. Those in `dirty` have been clobbered, and
+     * the hart must not run before they are restored.
      */
-    uint64_t values[SLOT_COUNT], known, borrowed;
+    uint64_t values[SLOT_COUNT], valid, dirty;
 
     bool halt_requested; /* by the user, and not yet seen */
-    bool in_pause;       /* the hart stands still, though Target.state does not say so */
-    bool owes_resume;    /* a halt request of the driver's own may have taken effect */
+    bool in_own_halt;    /* the hart is halted, though Target.state does not say so */
+    bool must_resume;    /* a halt request of the driver's own may have taken effect */
     bool runs_after_reset, unavailable;
     bool code_changed;
     bool always_catches_ebreaks; /* also without breakpoints, and after a reset */
@@ -58,7 +58,7 @@ typedef struct {
     bool removed_late_hit; /* `removed_breakpoint` fired late, and was cleared before that was seen
                             */
     Breakpoint removed_breakpoint;
-    bool told_of_cache;
+    bool warned_of_cache;
 } Hart;
 
 static inline Hart *hart_of(Target *target)
@@ -66,9 +66,9 @@ static inline Hart *hart_of(Target *target)
     return (Hart *)target;
 }
 
-static inline bool hart_stands_still(const Hart *hart)
+static inline bool hart_is_halted(const Hart *hart)
 {
-    return hart->in_pause || hart->target.state == TARGET_HALTED;
+    return hart->in_own_halt || hart->target.state == TARGET_HALTED;
 }
 
 /* module.c: selecting the hart, and its status. */
@@ -88,6 +88,7 @@ bool hart_examine_module(Hart *hart, GError **error);
 Batch *commands_begin(const Hart *hart);
 void commands_add(const Hart *hart, Batch *batch, uint32_t command);
 void commands_add_program(const Hart *hart, Batch *batch, const uint32_t *code, unsigned count);
+void commands_add_run(const Hart *hart, Batch *batch); /* of that program */
 void commands_add_argument(Batch *batch, unsigned index, unsigned bits, uint64_t value);
 void commands_add_write(const Hart *hart, Batch *batch, unsigned regno, unsigned bits,
                         uint64_t value, uint32_t flags);
@@ -104,6 +105,9 @@ uint64_t commands_value(const Batch *batch, size_t index, unsigned bits);
  */
 bool commands_run(Hart *hart, Batch *batch, GError **error);
 
+/* Whether that reading of abstractcs shows that all commands so far have succeeded. */
+bool commands_succeeded(uint32_t abstractcs);
+
 /* Waits for the end of the command in progress. */
 bool commands_await(Hart *hart, GError **error);
 
@@ -111,33 +115,40 @@ bool commands_await(Hart *hart, GError **error);
 bool commands_await_clear(Hart *hart, unsigned address, uint32_t busy, uint32_t *value,
                           GError **error);
 
-/* Lengthens a wait, and sets the batch's waits to it. Fails at an unreasonable length. */
+/* Doubles *cycles, and sets the batch's waits to it. Fails at an unreasonable length. */
 bool commands_slow_down(const Hart *hart, unsigned *cycles, Batch *batch, GError **error);
 
 /* scratch.c: the registers that the program buffer works with. */
 
 /* Fills in Hart.values for these slots. */
-bool scratch_learn(Hart *hart, uint64_t slots, GError **error);
+bool scratch_fetch(Hart *hart, uint64_t slots, GError **error);
 
 /* The same in two halves, around a batch that does more. */
-size_t scratch_add_learning(const Hart *hart, Batch *batch, uint64_t slots);
+size_t scratch_add_reads(const Hart *hart, Batch *batch, uint64_t slots);
 void scratch_take_values(Hart *hart, const Batch *batch, size_t index, uint64_t slots);
 
-/* Comes before a program that overwrites those slots. */
-bool scratch_borrow(Hart *hart, uint64_t slots, GError **error);
-bool scratch_give_back(Hart *hart, GError **error);
+/* Saves those slots and marks them dirty, ahead of a program that clobbers them. */
+bool scratch_save(Hart *hart, uint64_t slots, GError **error);
+bool scratch_restore(Hart *hart, GError **error);
 
-/* Ends an operation that has had the outcome `done`. In a pause the registers stay borrowed. */
+/* Restores after an operation with the outcome `done`, unless the halt is the driver's own. */
 bool scratch_finish(Hart *hart, bool done, GError **error);
 
-/* The hart has run or was reset, so the values are no longer its own. */
-void scratch_forget(Hart *hart);
+/* The hart has run or was reset, so the saved values are stale. */
+void scratch_invalidate(Hart *hart);
 
 /* registers.c */
 
-bool hart_measure(Hart *hart, GError **error);
+bool hart_probe_xlen(Hart *hart, GError **error);
 void hart_list_registers(Hart *hart, uint64_t misa);
 bool hart_read_csr(Hart *hart, unsigned number, uint64_t *value, GError **error);
+/*
+ * Without abstract CSR access: reads dpc into Hart.values, and *dcsr unless that is NULL, and
+ * restores s0, all in one batch. The program must have been loaded.
+ */
+void hart_add_dpc_program(const Hart *hart, Batch *batch);
+bool hart_read_dpc_and_dcsr(Hart *hart, uint64_t *dcsr, GError **error);
+
 bool hart_write_csr(Hart *hart, unsigned number, uint64_t value, GError **error);
 bool riscv_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
 bool riscv_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
@@ -150,9 +161,9 @@ typedef struct {
     unsigned width, count;
     uint8_t *into;       /* for a read */
     const uint8_t *from; /* for a write */
-} Stretch;
+} MemoryBlock;
 
-bool system_bus_transfer(Hart *hart, const Stretch *stretch, GError **error);
+bool system_bus_transfer(Hart *hart, const MemoryBlock *block, GError **error);
 bool riscv_read_memory(Target *target, uint64_t address, unsigned width, void *bytes, size_t size,
                        GError **error);
 bool riscv_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
@@ -160,9 +171,9 @@ bool riscv_write_memory(Target *target, uint64_t address, unsigned width, const 
 
 /* halting.c */
 
-/* Gives back what is borrowed, and resumes: at once, or as the batch's next access. */
-bool hart_go(Hart *hart, GError **error);
-bool hart_add_go(Hart *hart, Batch *batch, GError **error);
+/* Restores the dirty registers, and resumes: at once, or as the batch's next access. */
+bool hart_resume(Hart *hart, GError **error);
+bool hart_add_resume(Hart *hart, Batch *batch, GError **error);
 
 bool riscv_halt_for_sample(Target *target, Batch *batch, const Prefetch *prefetch,
                            const GArray *addresses, HaltResult *result, GError **error);

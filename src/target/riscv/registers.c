@@ -113,7 +113,7 @@ static bool by_program(Hart *hart, const Transfer *transfer, GError **error)
 {
     if (transfer->bits > hart->xlen)
         return fail(error, ERROR_UNSUPPORTED, "it is wider than the hart's integer registers");
-    if (!scratch_borrow(hart, SLOT_BIT(X_S0), error))
+    if (!scratch_save(hart, SLOT_BIT(X_S0), error))
         return false;
     g_autoptr(Batch) batch = commands_begin(hart);
     commands_add_program(hart, batch, (uint32_t[]){move_instruction(transfer)}, 1);
@@ -129,7 +129,7 @@ static bool by_program(Hart *hart, const Transfer *transfer, GError **error)
 }
 
 /* For all but the integer registers. */
-static bool by_any_means(Hart *hart, const Transfer *transfer, GError **error)
+static bool by_command_or_program(Hart *hart, const Transfer *transfer, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     if (!hart->abstract_csrs && transfer->regno < REGNO_X0)
@@ -155,7 +155,7 @@ static bool try_reading(Hart *hart, unsigned regno, unsigned bits, bool *works, 
     return false;
 }
 
-bool hart_measure(Hart *hart, GError **error)
+bool hart_probe_xlen(Hart *hart, GError **error)
 {
     bool wide;
     if (hart->xlen)
@@ -169,15 +169,49 @@ bool hart_measure(Hart *hart, GError **error)
 
 bool hart_read_csr(Hart *hart, unsigned number, uint64_t *value, GError **error)
 {
-    if (number != CSR_DPC || !(hart->known & SLOT_BIT(SLOT_PC)))
-        return by_any_means(hart, &(Transfer){number, hart->xlen, false, value}, error);
+    if (number != CSR_DPC || !(hart->valid & SLOT_BIT(SLOT_PC)))
+        return by_command_or_program(hart, &(Transfer){number, hart->xlen, false, value}, error);
     *value = hart->values[SLOT_PC];
+    return true;
+}
+
+void hart_add_dpc_program(const Hart *hart, Batch *batch)
+{
+    commands_add_program(hart, batch, (uint32_t[]){CSR_DPC << 20 | CSRR_S0}, 1);
+}
+
+/*
+ * The hart is halted for every scan here, so there are no more than needed. A command transfers
+ * first and runs the program second. If the hart is too slow, the usual reads take over.
+ */
+bool hart_read_dpc_and_dcsr(Hart *hart, uint64_t *dcsr, GError **error)
+{
+    const unsigned s0 = REGNO_X0 + X_S0;
+    if (!scratch_save(hart, SLOT_BIT(X_S0), error))
+        return false;
+    g_autoptr(Batch) batch = batch_new();
+    commands_add_run(hart, batch);
+    if (dcsr)
+        batch_write(batch, DM_PROGBUF0, CSR_DCSR << 20 | CSRR_S0);
+    size_t pc = commands_add_read(hart, batch, s0, hart->xlen, dcsr ? COMMAND_POSTEXEC : 0);
+    size_t status = dcsr ? commands_add_read(hart, batch, s0, 32, 0) : 0;
+    commands_add_write(hart, batch, s0, hart->xlen, hart->values[X_S0], 0);
+    size_t abstractcs = batch_read(batch, DM_ABSTRACTCS);
+    if (!dmi_run(hart->dmi, batch, error))
+        return false;
+    if (!commands_succeeded(batch_word(batch, abstractcs)))
+        return commands_await(hart, error) && (!dcsr || hart_read_csr(hart, CSR_DCSR, dcsr, error));
+    hart->dirty &= ~SLOT_BIT(X_S0);
+    hart->valid |= SLOT_BIT(SLOT_PC);
+    hart->values[SLOT_PC] = commands_value(batch, pc, hart->xlen);
+    if (dcsr)
+        *dcsr = batch_word(batch, status);
     return true;
 }
 
 bool hart_write_csr(Hart *hart, unsigned number, uint64_t value, GError **error)
 {
-    return by_any_means(hart, &(Transfer){number, hart->xlen, true, &value}, error);
+    return by_command_or_program(hart, &(Transfer){number, hart->xlen, true, &value}, error);
 }
 
 static bool is_integer(const Register *reg)
@@ -204,7 +238,7 @@ static bool check_reachable(Hart *hart, const Register *reg, GError **error)
 static bool read_register(Hart *hart, const Register *reg, uint64_t *value, GError **error)
 {
     if (is_integer(reg)) {
-        if (!scratch_learn(hart, SLOT_BIT(reg->id - REGNO_X0), error))
+        if (!scratch_fetch(hart, SLOT_BIT(reg->id - REGNO_X0), error))
             return false;
         *value = hart->values[reg->id - REGNO_X0];
         return true;
@@ -212,7 +246,7 @@ static bool read_register(Hart *hart, const Register *reg, uint64_t *value, GErr
     if (!check_reachable(hart, reg, error))
         return false;
     if (reg->id >= REGNO_X0)
-        return by_any_means(hart, &(Transfer){reg->id, reg->bits, false, value}, error);
+        return by_command_or_program(hart, &(Transfer){reg->id, reg->bits, false, value}, error);
     if (!hart_read_csr(hart, reg->id, value, error))
         return false;
     if (is_privilege(reg))
@@ -222,10 +256,10 @@ static bool read_register(Hart *hart, const Register *reg, uint64_t *value, GErr
 
 static bool write_register(Hart *hart, const Register *reg, uint64_t value, GError **error)
 {
-    /* What is given back later must not undo the write. */
-    if (!check_reachable(hart, reg, error) || !scratch_give_back(hart, error))
+    /* Restore first, or a later restore would undo the write. */
+    if (!check_reachable(hart, reg, error) || !scratch_restore(hart, error))
         return false;
-    scratch_forget(hart);
+    scratch_invalidate(hart);
     if (is_privilege(reg)) {
         uint64_t dcsr;
         if (value > DCSR_PRIVILEGE)
@@ -236,7 +270,7 @@ static bool write_register(Hart *hart, const Register *reg, uint64_t value, GErr
     }
     if (reg->id < REGNO_X0)
         return hart_write_csr(hart, reg->id, value, error);
-    return (is_integer(reg) ? by_command : by_any_means)(
+    return (is_integer(reg) ? by_command : by_command_or_program)(
         hart, &(Transfer){reg->id, reg->bits, true, &value}, error);
 }
 

@@ -51,13 +51,13 @@ static bool find_halt_reason(Hart *hart, GError **error)
     uint64_t dcsr;
     if (!hart_read_csr(hart, CSR_DCSR, &dcsr, error))
         return false;
-    StopCause cause = dcsr_cause(dcsr);
+    HaltCause cause = dcsr_cause(dcsr);
     hart->target.late_hit = false;
-    if (cause == STOPPED_BY_TRIGGER)
+    if (cause == CAUSE_TRIGGER)
         return hart_explain_trigger(hart, error);
-    hart->target.halt_reason = cause == STOPPED_BY_EBREAK ? HALT_BREAKPOINT
-                               : cause == STOPPED_BY_STEP ? HALT_STEP
-                                                          : HALT_REQUEST;
+    hart->target.halt_reason = cause == CAUSE_EBREAK ? HALT_BREAKPOINT
+                               : cause == CAUSE_STEP ? HALT_STEP
+                                                     : HALT_REQUEST;
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool recover_from_reset(Hart *hart, GError **error)
     Target *target = &hart->target;
     if (target->state == TARGET_RUNNING || target->state == TARGET_HALTED)
         g_message("[%s] external reset detected", target->name);
-    scratch_forget(hart);
+    scratch_invalidate(hart);
     target->state = TARGET_RESET;
     return (!is_armed(hart) || hart_while_halted(hart, hart_rearm_breakpoints, NULL, error)) &&
            hart_write_control(hart, CONTROL_ACKHAVERESET, error);
@@ -95,7 +95,7 @@ bool riscv_refresh(Target *target, GError **error)
     if (status & STATUS_HAVERESET && !recover_from_reset(hart, error))
         return false;
     if (!(status & STATUS_HALTED)) {
-        scratch_forget(hart);
+        scratch_invalidate(hart);
         target_note_state(target, TARGET_RUNNING);
         return true;
     }
@@ -107,11 +107,11 @@ bool riscv_refresh(Target *target, GError **error)
     return true;
 }
 
-/* The user's request takes over a halt of ours that a failure has left behind. */
+/* The user's request takes over any halt of the driver's that a failure has left standing. */
 static bool request_halt(Hart *hart, bool wanted, GError **error)
 {
     hart->halt_requested = wanted;
-    hart->in_pause = hart->owes_resume = false;
+    hart->in_own_halt = hart->must_resume = false;
     return hart_write_control(hart, 0, error);
 }
 
@@ -124,7 +124,7 @@ static bool step_once(Hart *hart, GError **error)
 {
     uint32_t status;
     uint64_t dcsr;
-    bool stepped = prepare_run(hart, DCSR_STEP, error) && hart_go(hart, error) &&
+    bool stepped = prepare_run(hart, DCSR_STEP, error) && hart_resume(hart, error) &&
                    hart_await(hart, STATUS_HALTED, STEP_TIMEOUT, "finish the step", &status, error);
     return change_dcsr(hart, DCSR_STEP, 0, &dcsr, stepped ? error : NULL) && stepped;
 }
@@ -164,13 +164,13 @@ static bool prepare_resume(Hart *hart, GError **error)
 bool riscv_resume(Target *target, GError **error)
 {
     Hart *hart = hart_of(target);
-    return scratch_finish(hart, prepare_resume(hart, error) && hart_go(hart, error), error);
+    return scratch_finish(hart, prepare_resume(hart, error) && hart_resume(hart, error), error);
 }
 
 bool riscv_add_resume(Target *target, Batch *batch, GError **error)
 {
     Hart *hart = hart_of(target);
-    return scratch_finish(hart, prepare_resume(hart, error) && hart_add_go(hart, batch, error),
+    return scratch_finish(hart, prepare_resume(hart, error) && hart_add_resume(hart, batch, error),
                           error);
 }
 
@@ -219,7 +219,7 @@ bool riscv_finish_reset(Target *target, GError **error)
     if (!resumes)
         return true;
     bool resumed = riscv_refresh(target, error) && riscv_resume(target, error);
-    target_note_state(target, TARGET_RESET); /* or the next halt could pass for this one */
+    target_note_state(target, TARGET_RESET); /* so that the next halt is reported as a new one */
     return resumed;
 }
 
@@ -236,7 +236,7 @@ void riscv_detach(Target *target)
     Hart *hart = hart_of(target);
     if (hart->halt_requested)
         request_halt(hart, false, NULL);
-    if (hart->owes_resume || hart->borrowed)
+    if (hart->must_resume || hart->dirty)
         riscv_refresh(target, NULL);
     if (hart->ebreaks_changed)
         hart_while_halted(hart, restore_ebreaks, NULL, NULL);

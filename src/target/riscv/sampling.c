@@ -131,7 +131,7 @@ static bool prepare(Target *target, G_GNUC_UNUSED unsigned words, HaltTraits *ha
 
 static bool close_halting(Target *target, G_GNUC_UNUSED GError **error)
 {
-    hart_of(target)->has_refused = false;
+    hart_of(target)->halt_timed_out = false;
     return true;
 }
 
@@ -150,13 +150,11 @@ static void add_sample(Target *target, Batch *batch, G_GNUC_UNUSED const GArray 
 static HaltResult decode_sample(Target *target, const uint32_t *words)
 {
     Hart *hart = hart_of(target);
-    uint32_t abstractcs = words[PC + hart->xlen / 32];
-    bool answered =
-        abstractcs & ABSTRACTCS_DATACOUNT && !(abstractcs & (ABSTRACTCS_ERROR | ABSTRACTCS_BUSY));
-    StopCause cause = dcsr_cause(words[DCSR]);
-    bool foreign = answered && cause != STOPPED_BY_REQUEST;
+    bool answered = commands_succeeded(words[PC + hart->xlen / 32]);
+    HaltCause cause = dcsr_cause(words[DCSR]);
+    bool foreign = answered && cause != CAUSE_REQUEST;
     /* These two stop the hart again by themselves. */
-    hart->overran |= foreign && cause != STOPPED_BY_EBREAK && cause != STOPPED_BY_TRIGGER;
+    hart->overran |= foreign && cause != CAUSE_EBREAK && cause != CAUSE_TRIGGER;
     if (foreign || !(words[STATUS_BEFORE] & (STATUS_RUNNING | STATUS_HALTED)))
         return (HaltResult){.outcome = HALT_FOREIGN};
     /* A hart that is slow to resume is still where the last sample found it. */
@@ -171,7 +169,7 @@ static bool recover(Target *target, bool ours, bool *overran, GError **error)
 {
     Hart *hart = hart_of(target);
     hart->overran &= target->owner != OWNER_DEBUGGER;
-    hart->owes_resume |= ours;
+    hart->must_resume |= ours;
     if (!hart->overran)
         return hart_end_own_halt(hart, error);
     *overran = commands_await(hart, error) && riscv_halt(target, error);

@@ -10,7 +10,7 @@ static unsigned regno_of(unsigned slot)
     return slot == SLOT_PC ? CSR_DPC : REGNO_X0 + slot;
 }
 
-size_t scratch_add_learning(const Hart *hart, Batch *batch, uint64_t slots)
+size_t scratch_add_reads(const Hart *hart, Batch *batch, uint64_t slots)
 {
     size_t index = batch->reads;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
@@ -25,64 +25,64 @@ void scratch_take_values(Hart *hart, const Batch *batch, size_t index, uint64_t 
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         if (!(slots & SLOT_BIT(slot)))
             continue;
-        if (!(hart->borrowed & SLOT_BIT(slot)))
+        if (!(hart->dirty & SLOT_BIT(slot)))
             hart->values[slot] = commands_value(batch, index, hart->xlen);
         index += hart->xlen / 32;
     }
-    hart->known |= slots;
+    hart->valid |= slots;
 }
 
-bool scratch_learn(Hart *hart, uint64_t slots, GError **error)
+bool scratch_fetch(Hart *hart, uint64_t slots, GError **error)
 {
-    slots &= ~hart->known;
+    slots &= ~hart->valid;
     if (!slots)
         return true;
     g_autoptr(Batch) batch = commands_begin(hart);
-    size_t index = scratch_add_learning(hart, batch, slots);
+    size_t index = scratch_add_reads(hart, batch, slots);
     if (!commands_run(hart, batch, error))
         return false;
     scratch_take_values(hart, batch, index, slots);
     return true;
 }
 
-bool scratch_borrow(Hart *hart, uint64_t slots, GError **error)
+bool scratch_save(Hart *hart, uint64_t slots, GError **error)
 {
     if (hart->program_room == 0)
         return fail(error, ERROR_UNSUPPORTED, "the Debug Module has no program buffer");
-    /* A program may spoil dpc, but only where a command can put it back. */
+    /* The specification lets a program clobber dpc only if abstract commands can reach it. */
     if (hart->abstract_csrs)
         slots |= SLOT_BIT(SLOT_PC);
-    if (!scratch_learn(hart, slots, error))
+    if (!scratch_fetch(hart, slots, error))
         return false;
-    hart->borrowed |= slots;
+    hart->dirty |= slots;
     return true;
 }
 
-bool scratch_give_back(Hart *hart, GError **error)
+bool scratch_restore(Hart *hart, GError **error)
 {
-    if (!hart->borrowed)
+    if (!hart->dirty)
         return true;
     g_autoptr(Batch) batch = commands_begin(hart);
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
-        if (hart->borrowed & SLOT_BIT(slot))
+        if (hart->dirty & SLOT_BIT(slot))
             commands_add_write(hart, batch, regno_of(slot), hart->xlen, hart->values[slot], 0);
     }
     if (!commands_run(hart, batch, error))
         return false;
-    hart->borrowed = 0;
+    hart->dirty = 0;
     return true;
 }
 
 bool scratch_finish(Hart *hart, bool done, GError **error)
 {
-    if (hart->in_pause)
+    if (hart->in_own_halt)
         return done;
-    bool given_back = scratch_give_back(hart, done ? error : NULL);
-    hart->known = hart->borrowed;
-    return done && given_back;
+    bool restored = scratch_restore(hart, done ? error : NULL);
+    hart->valid = hart->dirty;
+    return done && restored;
 }
 
-void scratch_forget(Hart *hart)
+void scratch_invalidate(Hart *hart)
 {
-    hart->known = hart->borrowed = 0;
+    hart->valid = hart->dirty = 0;
 }

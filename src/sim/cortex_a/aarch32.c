@@ -12,6 +12,7 @@ enum {
     TRAP_BKPT = 7,
     DFSR_EXTERNAL_ABORT = 0x8,
     LINK_REGISTER = 14,
+    PC_REGISTER = 15,
 };
 
 static int register_id(unsigned number)
@@ -187,6 +188,38 @@ static void transfer_word(CortexA *cpu, unsigned base, bool store)
     set(cpu, base, access.address + 4);
 }
 
+/* A data-processing instruction that leaves the flags alone, with the PC as operand or result. */
+static bool computes_with_pc(uint32_t opcode)
+{
+    bool immediate = opcode & BIT(25);
+    if ((opcode & 0xFC100000) != 0xE0000000 || field(opcode, 24, 23) == 2 ||
+        (!immediate && opcode & BIT(4)))
+        return false;
+    return field(opcode, 19, 16) == PC_REGISTER || field(opcode, 15, 12) == PC_REGISTER ||
+           (!immediate && field(opcode, 3, 0) == PC_REGISTER);
+}
+
+/* Unicorn runs it with a register that it does not name in the PC's place. */
+static void compute_with_pc(CortexA *cpu, uint32_t opcode)
+{
+    static const unsigned shifts[] = {16, 12, 0}; /* Rn, Rd and Rm */
+    unsigned named = 0, count = opcode & BIT(25) ? 2 : 3;
+    for (unsigned i = 0; i < count; i++)
+        named |= BIT(opcode >> shifts[i] & 0xF);
+    unsigned spare = g_bit_nth_lsf(~named, -1);
+    bool writes = field(opcode, 15, 12) == PC_REGISTER;
+    for (unsigned i = 0; i < count; i++) {
+        if ((opcode >> shifts[i] & 0xF) == PC_REGISTER)
+            opcode = merge(opcode, spare << shifts[i], 0xFU << shifts[i]);
+    }
+    uint32_t kept = get(cpu, spare);
+    set(cpu, spare, cpu->pc_readable ? cpu->pc + (cpu->saved_state & CPSR_THUMB ? 4 : 8) : POISON);
+    debug_inject(cpu, opcode);
+    if (writes)
+        write_pc(cpu, get(cpu, spare));
+    set(cpu, spare, kept);
+}
+
 static void execute(CortexA *cpu, uint32_t opcode)
 {
     unsigned rn = field(opcode, 19, 16), rt = field(opcode, 15, 12), rm = field(opcode, 3, 0);
@@ -197,10 +230,8 @@ static void execute(CortexA *cpu, uint32_t opcode)
         debug_transmit(cpu, get(cpu, rt));
     } else if (but_rn == 0xECB05E01 || but_rn == 0xECA05E01) { /* LDC, STC p14, c5, [Rn], #4 */
         transfer_word(cpu, rn, !(opcode & BIT(20)));
-    } else if (but_rt == 0xE1A0000F) { /* MOV Rt, PC */
-        set(cpu, rt, cpu->pc_readable ? cpu->pc + (cpu->saved_state & CPSR_THUMB ? 4 : 8) : POISON);
-    } else if (but_rm == 0xE1A0F000) { /* MOV PC, Rm */
-        write_pc(cpu, get(cpu, rm));
+    } else if (computes_with_pc(opcode)) {
+        compute_with_pc(cpu, opcode);
     } else if (but_rm == 0xE12FFF10) { /* BX Rm */
         cpu->saved_state = merge(cpu->saved_state, get(cpu, rm) << 5, CPSR_THUMB);
         cpu->pc_readable = cpu->pc_written = false;

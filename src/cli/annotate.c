@@ -19,13 +19,10 @@ static const Synopsis synopsis = {
 static int annotate_file(int argc, char **argv, GError **error)
 {
     ElfList elves = {0};
-    g_autoptr(GPtrArray) rules = g_ptr_array_new();
     Query query = {0};
-    const FlagSet sets[] = {
-        {elf_options, &elves, "e"}, {only_options, &query, NULL}, source_map_flags(rules), {0}};
+    const FlagSet sets[] = {{elf_options, &elves, "e"}, {only_options, &query, NULL}, {0}};
     g_auto(GStrv) words = invocation_parse(argc, argv, &synopsis, sets, error);
-    g_autoptr(Symbols) symbols = words ? symbols_open(elves.files, error) : NULL;
-    map_sources(symbols, rules);
+    g_autoptr(Symbols) symbols = words ? elf_list_open(&elves, error) : NULL;
     g_autoptr(Profile) profile =
         symbols ? format_load((const char *[]){words[0], NULL}, symbols, error) : NULL;
 

@@ -47,22 +47,23 @@ static bool check_outputs(const GPtrArray *outputs, GStrv inputs, const SaveOpti
 static int convert(int argc, char **argv, GError **error)
 {
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
-    g_autoptr(GPtrArray) rules = g_ptr_array_new();
     ElfList elves = {0};
     SaveOptions options = {0};
     double swo_rate = 0;
     const FlagSet sets[] = {
-        output_flags(outputs),          {elf_options, &elves, "e"},
-        range_flags(&options),          {save_options, &options, NULL},
-        QUERY_FLAGS(&options.query),    source_map_flags(rules),
-        {swo_options, &swo_rate, NULL}, {0},
+        output_flags(outputs),
+        {elf_options, &elves, "e"},
+        range_flags(&options),
+        {save_options, &options, NULL},
+        QUERY_FLAGS(&options.query),
+        {swo_options, &swo_rate, NULL},
+        {0},
     };
     g_auto(GStrv) files = invocation_parse(argc, argv, &synopsis, sets, error);
     if (!files || !check_outputs(outputs, files, &options, error))
         return EXIT_SUCCESS;
 
-    g_autoptr(Symbols) symbols = options.symbols = symbols_open(elves.files, error);
-    map_sources(symbols, rules);
+    g_autoptr(Symbols) symbols = options.symbols = elf_list_open(&elves, error);
     g_autoptr(Profile) profile =
         symbols ? format_load_with_swo((const char **)files, swo_rate, symbols, error) : NULL;
     bool ok = profile && check_symbols_match(profile, symbols, error);

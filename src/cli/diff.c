@@ -58,12 +58,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 static bool load_side(Side *side, const char *path, const ElfList *elves, const ElfList *spare,
                       GError **error)
 {
-    if (!(side->symbols = symbols_open(elves->files, error)) ||
+    if (!(side->symbols = elf_list_open(elves, error)) ||
         !(side->profile = format_load((const char *[]){path, NULL}, side->symbols, error)))
         return false;
     if (symbols_empty(side->symbols)) {
         symbols_free(side->symbols);
-        if (!(side->symbols = symbols_open(spare->files, error)))
+        if (!(side->symbols = elf_list_open(spare, error)))
             return false;
     }
     if (!check_symbols_match(side->profile, side->symbols, error))
@@ -116,6 +116,7 @@ static int compare(int argc, char **argv, GError **error)
     if (!files)
         return EXIT_SUCCESS;
 
+    memcpy(old_elves.source_rules, elves.source_rules, sizeof elves.source_rules);
     g_auto(Side) old = {0};
     g_auto(Side) new = {0};
     if (!load_side(&old, files[0], &old_elves, &elves, error) ||

@@ -46,29 +46,6 @@ FlagSet range_flags(SaveOptions *save)
     return (FlagSet){options, save, NULL};
 }
 
-static bool add_source_rule(void *rules, const OptionValue *value, GError **error)
-{
-    g_ptr_array_add(rules, (char *)value->text);
-    return strchr(value->text, '=') ||
-           fail(error, ERROR_INVALID, "-source-map needs OLD=NEW, not '%s'", value->text);
-}
-
-FlagSet source_map_flags(GPtrArray *rules)
-{
-    static const Option options[] = {
-        {"-source-map", "OLD=NEW", add_source_rule, NULL,
-         "where the sources are now; may be repeated", 0},
-        {0},
-    };
-    return (FlagSet){options, rules, NULL};
-}
-
-void map_sources(Symbols *symbols, const GPtrArray *rules)
-{
-    for (unsigned i = 0; symbols && i < rules->len; i++)
-        symbols_map_sources(symbols, rules->pdata[i]);
-}
-
 FlagSet json_flags(bool *json)
 {
     static const Option options[] = {

@@ -18,10 +18,6 @@ FlagSet range_flags(SaveOptions *save);
         per_options, (query), NULL                                                                 \
     }
 
-/* --source-map, whose values stay borrowed from argv, and its effect. `symbols` may be NULL. */
-FlagSet source_map_flags(GPtrArray *rules);
-void map_sources(Symbols *symbols, const GPtrArray *rules);
-
 /* --json. */
 FlagSet json_flags(bool *json);
 

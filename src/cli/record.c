@@ -23,8 +23,7 @@ static const Synopsis synopsis = {
 
 typedef struct {
     Live live;
-    GPtrArray *outputs;      /* borrowed from argv */
-    GPtrArray *source_rules; /* likewise */
+    GPtrArray *outputs; /* borrowed from argv */
     bool json;
     bool file_on_stdout; /* in place of the ranking */
     int results; /* standard output's descriptor, while that is kept for the results; else -1 */
@@ -132,10 +131,8 @@ static bool record(Recorder *recorder, GError **error)
     if (!check_outputs(recorder, error))
         return false;
     divert_stdout(recorder);
-    if (!live_open(live, DEFAULT_DURATION, error))
-        return false;
-    map_sources(live->symbols, recorder->source_rules);
-    if (!profiling_record(live->profiling, &live->settings, &cut_short, error))
+    if (!live_open(live, DEFAULT_DURATION, error) ||
+        !profiling_record(live->profiling, &live->settings, &cut_short, error))
         return false;
     g_autoptr(Profile) profile = profiling_result(live->profiling, live->symbols, error);
     if (!profile)
@@ -152,12 +149,14 @@ static bool record(Recorder *recorder, GError **error)
 int record_main(int argc, char **argv)
 {
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
-    g_autoptr(GPtrArray) rules = g_ptr_array_new();
-    Recorder recorder = {.outputs = outputs, .source_rules = rules, .results = -1};
+    Recorder recorder = {.outputs = outputs, .results = -1};
     SaveOptions *options = &recorder.live.settings.save;
     const FlagSet sets[] = {
-        output_flags(outputs),   range_flags(options),       {save_options, options, NULL},
-        source_map_flags(rules), json_flags(&recorder.json), {0},
+        output_flags(outputs),
+        range_flags(options),
+        {save_options, options, NULL},
+        json_flags(&recorder.json),
+        {0},
     };
     g_autoptr(GError) error = NULL;
     if (live_parse(&recorder.live, argc, argv, &synopsis, sets, &error))

@@ -26,7 +26,7 @@ static int report(int argc, char **argv, GError **error)
                             json_flags(&json),
                             {0}};
     g_auto(GStrv) files = invocation_parse(argc, argv, &synopsis, sets, error);
-    g_autoptr(Symbols) symbols = files ? symbols_open(elves.files, error) : NULL;
+    g_autoptr(Symbols) symbols = files ? elf_list_open(&elves, error) : NULL;
     g_autoptr(Profile) profile = symbols ? format_load((const char **)files, symbols, error) : NULL;
     if (profile && check_symbols_match(profile, symbols, error) &&
         output_ranking(profile, symbols, &ranking, ROWS_NOT_CHOSEN, json, error) && !json &&

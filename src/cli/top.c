@@ -85,7 +85,7 @@ static void follow_rebuild(Top *top)
     g_clear_error(&top->elf_failure);
     if (!symbols_outdated(live->symbols))
         return;
-    Symbols *fresh = symbols_open(live->settings.elves.files, &top->elf_failure);
+    Symbols *fresh = elf_list_open(&live->settings.elves, &top->elf_failure);
     if (!fresh)
         return;
     symbols_free(live->symbols);

@@ -191,7 +191,7 @@ static bool check_some_target_can_run(const GPtrArray *targets, const Image *ima
 Symbols *profiling_open_symbols(const Profiling *profiling, const ProfileSettings *settings,
                                 GError **error)
 {
-    g_autoptr(Symbols) symbols = symbols_open(settings->elves.files, error);
+    g_autoptr(Symbols) symbols = elf_list_open(&settings->elves, error);
     g_autoptr(GPtrArray) targets =
         symbols
             ? profile_choose_targets(session_board(profiling->session), settings->targets, error)
@@ -236,7 +236,7 @@ static char *save(const Profiling *profiling, const char *path, SaveOptions opti
 static void remember_elves(ElfList *memory, const ElfList *elves)
 {
     *memory = *elves;
-    memory->given = false;
+    memory->given = memory->rules_given = false;
 }
 
 /* Takes START END if they stand at *index, and moves past them. */
@@ -322,7 +322,7 @@ static bool handle_save(Call *call, GError **error)
                               {0}};
     if (!take_destination(call, 0, sets, &options, error))
         return false;
-    g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
+    g_autoptr(Symbols) symbols = elf_list_open(&elves, error);
     g_autofree char *saved =
         symbols ? save(profiling, call->argv[0], options, symbols, error) : NULL;
     if (!saved)
@@ -343,7 +343,7 @@ static bool handle_report(Call *call, GError **error)
                               {0}};
     if (!call_apply_options(call, 0, sets, error))
         return false;
-    g_autoptr(Symbols) symbols = symbols_open(elves.files, error);
+    g_autoptr(Symbols) symbols = elf_list_open(&elves, error);
     g_autoptr(Profile) profile = symbols ? profiling_result(profiling, symbols, error) : NULL;
     g_autoptr(Report) report =
         profile ? report_query(profile, symbols, ranking.view, &ranking.query, error) : NULL;
@@ -436,7 +436,10 @@ static bool handle_configure(Call *call, GError **error)
         return false;
     if (settings.elves.given)
         remember_elves(&profiling->elves, &settings.elves);
-    settings.elves.given = settings.capture.watches_given = false;
+    else if (settings.elves.rules_given)
+        memcpy(profiling->elves.source_rules, settings.elves.source_rules,
+               sizeof settings.elves.source_rules);
+    settings.elves.given = settings.elves.rules_given = settings.capture.watches_given = false;
     profiling->settings = settings;
     if (call->argc == 0)
         call_describe_options(call, ALL_OPTIONS(settings));

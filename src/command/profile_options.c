@@ -289,7 +289,8 @@ bool option_add_elf(void *elf_list, const OptionValue *value, GError **error)
 {
     ElfList *elves = elf_list;
     if (!elves->given)
-        *elves = (ElfList){.given = true};
+        memset(elves->files, 0, sizeof elves->files);
+    elves->given = true;
     unsigned count = g_strv_length((char **)elves->files);
     if (count == MAX_ELVES)
         return fail(error, ERROR_UNSUPPORTED, "more than the limit of %d ELF files", MAX_ELVES);
@@ -304,9 +305,40 @@ static char *get_elves(const void *object, G_GNUC_UNUSED const Option *option)
     return g_strjoinv(" ", (char **)elves->files);
 }
 
+static bool add_source_rule(void *elf_list, const OptionValue *value, GError **error)
+{
+    ElfList *elves = elf_list;
+    if (*value->text && !strchr(value->text, '='))
+        return fail(error, ERROR_INVALID, "-source-map needs OLD=NEW, not '%s'", value->text);
+    if (!elves->rules_given)
+        memset(elves->source_rules, 0, sizeof elves->source_rules);
+    elves->rules_given = true;
+    unsigned count = g_strv_length((char **)elves->source_rules);
+    if (count == MAX_SOURCE_RULES)
+        return fail(error, ERROR_UNSUPPORTED, "more than the limit of %d rules for -source-map",
+                    MAX_SOURCE_RULES);
+    elves->source_rules[count] = intern_unless_empty(value->text);
+    return true;
+}
+
+static char *get_source_rules(const void *object, G_GNUC_UNUSED const Option *option)
+{
+    return g_strjoinv(" ", (char **)((const ElfList *)object)->source_rules);
+}
+
+Symbols *elf_list_open(const ElfList *elves, GError **error)
+{
+    Symbols *symbols = symbols_open(elves->files, error);
+    for (const char *const *rule = elves->source_rules; symbols && *rule; rule++)
+        symbols_map_sources(symbols, *rule);
+    return symbols;
+}
+
 const Option elf_options[] = {
     {"-elf", "FILE[@OFFSET]", option_add_elf, get_elves,
      "the firmware, for names and lines; may be repeated", 0},
+    {"-source-map", "OLD=NEW", add_source_rule, get_source_rules,
+     "where the sources are now; may be repeated", 0},
     {0},
 };
 

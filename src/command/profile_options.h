@@ -8,12 +8,16 @@
 #include "report/render.h"
 
 #define MAX_ELVES 32
+#define MAX_SOURCE_RULES 32
 
-/* The first -elf of a command replaces the list that the command started with. */
+/* A command's first -elf, or -source-map, replaces the list that the command started with. */
 typedef struct {
-    const char *files[MAX_ELVES + 1]; /* interned FILE[@OFFSET], for symbols_open() */
-    bool given;                       /* by the present command */
+    const char *files[MAX_ELVES + 1];               /* interned FILE[@OFFSET] */
+    const char *source_rules[MAX_SOURCE_RULES + 1]; /* interned OLD=NEW */
+    bool given, rules_given;                        /* by the present command */
 } ElfList;
+
+Symbols *elf_list_open(const ElfList *elves, GError **error);
 
 /* For RankingOptions.top, until --top is given. */
 #define ROWS_NOT_CHOSEN UINT_MAX

@@ -86,6 +86,17 @@ def test_cpp_names_need_neither_scopes_nor_parameters(flags):
         assert answer == f"there is no function '{name}'"
 
 
+@pytest.mark.parametrize("compiler, flags", [("gcc", []), ("gcc", ["-flto"]), ("clang", [])])
+def test_every_line_that_has_code_has_a_site(compiler, flags):
+    elf = build("optimised.c", "namesake.c", compiler=compiler, flags=flags)
+    answers = subprocess.check_output(["llvm-symbolizer", "--output-style=JSON", f"--obj={elf}",
+                                       *map(hex, instructions(elf))])
+    lines = {f"{frame['FileName']}:{frame['Line']}" for answer in json.loads(answers)
+             for frame in answer["Symbol"] if frame["Line"]}
+    assert len(lines) > 10
+    assert all(sites.startswith("0x") for sites in look_up(elf, "sites", names=lines).values())
+
+
 def test_a_line_without_code_is_explained():
     Path("copies.c").write_text(COPIES)
     causes = {"copies.c:6": "line 6 of copies.c has no code; the next with code is 8",

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define LONGEST_HOISTED_CODE 16 /* bytes: a few constants and addresses */
+
 struct DebugInfo {
     Image *image;
     Dwarf *dwarf;
@@ -245,12 +247,49 @@ static bool is_fragment(const DebugInfo *info, const Scope *scope)
     return function && strstr(function->symbol, ".part.");
 }
 
+/* The line of the scope's own text that the code at `address` comes from; 0 outside the scope. */
+static unsigned line_within(DebugInfo *info, const Scope *scope, uint64_t address)
+{
+    const Scope *inner = scope_index_find(info->scopes, address);
+    if (inner == scope) {
+        const LineRow *row = row_at(info, scope->unit, address);
+        return row ? row->line : 0;
+    }
+    while (inner && inner->caller != scope)
+        inner = inner->caller;
+    if (!inner)
+        return 0;
+    Dwarf_Die call = inner->die;
+    return die_number(&call, DW_AT_call_line);
+}
+
+/*
+ * Where DWARF gives no entry for an inlined call, its lowest address may be a few instructions that
+ * were hoisted out of the caller's loop. An earlier line of the caller then follows them, and the
+ * call's next range starts on the same line as they do.
+ */
+static uint64_t entry_of(DebugInfo *info, const Scope *scope)
+{
+    Dwarf_Die die = scope->die;
+    Dwarf_Addr base, start, end, next_start, next_end;
+    if (!scope->caller || dwarf_hasattr(&die, DW_AT_entry_pc))
+        return scope->entry;
+    ptrdiff_t next = dwarf_ranges(&die, 0, &base, &start, &end);
+    if (next <= 0 || dwarf_ranges(&die, next, &base, &next_start, &next_end) <= 0 ||
+        end - start > LONGEST_HOISTED_CODE)
+        return scope->entry;
+    unsigned follower = line_within(info, scope->caller, end);
+    bool hoisted = follower > 0 && follower < die_number(&die, DW_AT_call_line) &&
+                   line_within(info, scope, start) == line_within(info, scope, next_start);
+    return hoisted ? next_start : scope->entry;
+}
+
 void debug_info_function_entries(DebugInfo *info, GArray *sites)
 {
     const GPtrArray *scopes = scope_index_scopes(info->scopes);
     for (unsigned i = 0; i < scopes->len; i++) {
         const Scope *scope = scopes->pdata[i];
-        Site site = {.address = scope->entry + info->image->offset};
+        Site site = {.address = entry_of(info, scope) + info->image->offset};
         if (!scope->definition || is_fragment(info, scope) ||
             !image_section(info->image, site.address))
             continue;
@@ -288,38 +327,79 @@ static bool note_line(LineSearch *search, const char *file, unsigned line)
     return line == search->line;
 }
 
-static void keep_lowest(GHashTable *starts, const Scope *scope, const uint64_t *address)
+/* A table of the lowest address, by Scope. */
+static GHashTable *starts_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static void keep_lowest(GHashTable *starts, const Scope *scope, uint64_t address)
 {
     const uint64_t *known = g_hash_table_lookup(starts, scope);
-    if (scope && (!known || *address < *known))
-        g_hash_table_insert(starts, (void *)scope, (void *)address);
+    if (scope && (!known || address < *known))
+        g_hash_table_insert(starts, (void *)scope, g_memdup2(&address, sizeof address));
+}
+
+/* The rows of the wanted line go into `statements` if they start one, and else into `others`. */
+static void search_rows(DebugInfo *info, Unit *unit, LineSearch *search, GHashTable *statements,
+                        GHashTable *others)
+{
+    const GArray *rows = lines_of(info, unit);
+    for (unsigned i = 0; i < rows->len; i++) {
+        const LineRow *row = &g_array_index(rows, LineRow, i);
+        const LineRow *shown = row->ends_sequence ? NULL : row_at(info, unit, row->address);
+        const char *file = unit_file(info, &unit->skeleton, row->file);
+        if (!shown || !(row->is_statement || row == shown) || !note_line(search, file, row->line))
+            continue;
+        const Scope *scope =
+            scope_of_line(info, scope_index_find(info->scopes, row->address), file, row->line);
+        if (row->is_statement)
+            keep_lowest(statements, scope, row->address);
+        else if (scope)
+            keep_lowest(others, scope,
+                        row->address < scope->entry ? row->address
+                                                    : MAX(row->address, entry_of(info, scope)));
+    }
+}
+
+static gboolean has_definition(void *scope, G_GNUC_UNUSED void *address, void *definition)
+{
+    return ((const Scope *)scope)->definition == definition;
+}
+
+/*
+ * A line that continues a statement starts none, and GCC's LTO loses the marks in some copies of a
+ * function. Other code with that line number has only been moved there.
+ */
+static void add_unmarked_starts(GHashTable *starts, GHashTable *others)
+{
+    bool none_marked = g_hash_table_size(starts) == 0;
+    GHashTableIter iterator;
+    void *scope, *address;
+    g_hash_table_iter_init(&iterator, others);
+    while (g_hash_table_iter_next(&iterator, &scope, &address))
+        if (!g_hash_table_contains(starts, scope) &&
+            (none_marked ||
+             g_hash_table_find(starts, has_definition, ((Scope *)scope)->definition)))
+            keep_lowest(starts, scope, *(uint64_t *)address);
 }
 
 void debug_info_find_line(DebugInfo *info, LineSearch *search)
 {
-    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL); /* an address, by Scope */
+    g_autoptr(GHashTable) starts = starts_new();
+    g_autoptr(GHashTable) others = starts_new();
     const GPtrArray *units = scope_index_units(info->scopes);
-    for (unsigned i = 0; i < units->len; i++) {
-        Unit *unit = units->pdata[i];
-        const GArray *rows = lines_of(info, unit);
-        for (unsigned n = 0; n < rows->len; n++) {
-            const LineRow *row = &g_array_index(rows, LineRow, n);
-            const char *file = unit_file(info, &unit->skeleton, row->file);
-            if (!row->is_statement || !row_at(info, unit, row->address) || row->ends_sequence ||
-                !note_line(search, file, row->line))
-                continue;
-            const Scope *scope = scope_index_find(info->scopes, row->address);
-            keep_lowest(starts, scope_of_line(info, scope, file, row->line), &row->address);
-        }
-    }
+    for (unsigned i = 0; i < units->len; i++)
+        search_rows(info, units->pdata[i], search, starts, others);
     /* Clang gives no row to a line that is only an inlined call. */
     const GPtrArray *scopes = scope_index_scopes(info->scopes);
     for (unsigned i = 0; i < scopes->len; i++) {
         Scope *call = scopes->pdata[i];
         if (call->caller && note_line(search, file_attribute(info, &call->die, DW_AT_call_file),
                                       die_number(&call->die, DW_AT_call_line)))
-            keep_lowest(starts, call->caller, &call->entry);
+            keep_lowest(starts, call->caller, entry_of(info, call));
     }
+    add_unmarked_starts(starts, others);
 
     GHashTableIter iterator;
     void *key, *address;

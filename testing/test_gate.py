@@ -94,6 +94,22 @@ def test_sleep_is_no_work_wherever_it_stands():
     assert compare(new, old, "--fail-above", "0")[0]["verdict"] == "faster"
 
 
+def test_an_idle_task_that_spins_is_no_work_even_if_tasks_were_not_captured():
+    def spinning(name, busy):
+        return Capture([in_groups(0x1000, [busy] * 16), in_groups(0x2000, [1000 - busy] * 16)],
+                       names={0x1000: b"filter", 0x2000: b"prvIdleTask"}).write(name)
+
+    slow, fast = spinning("slow.pb.gz", 400), spinning("fast.pb.gz", 100)
+    assert compare(fast, slow, "--fail-above", "2", status=2)[1] == ["the CPU load", "filter"]
+    assert compare(slow, fast, "--fail-above", "0")[0]["verdict"] == "faster"
+    assert run("report", fast).stdout.startswith("CPU load 10.00%")
+
+
+def test_without_a_verdict_it_names_the_counter_that_would_give_one():
+    file = write("a.pb.gz", "frames", filter=1)
+    assert "compare --per frames." in run("diff", file, file).stdout
+
+
 def test_growth_that_is_spread_over_functions_fails_on_the_load():
     old = write("old.pb.gz", None, 640, filter=1, encode=1, doze=8)
     new = write("new.pb.gz", None, 640, filter=1.2, encode=1.2, doze=7.6)
@@ -149,6 +165,21 @@ def test_namesakes_pair_up_after_a_file_is_renamed():
     diff, _ = compare(capture("old", "uart.c", "spi.c"), capture("new", "uart.c", "bus.c"),
                       "--fail-above", "0")
     assert [row["change"] for row in diff["rows"] if row["name"] == "step"] == [0, 0]
+
+
+def test_cpp_functions_pair_up_when_their_signature_changes():
+    def capture(file, *names):
+        addresses = range(0x1000, 0x1000 + 2 * len(names), 2)
+        return Capture([in_groups(address, [100] * 16) for address in addresses],
+                       names=dict(zip(addresses, map(str.encode, names)))).write(file)
+
+    changed = {"(anonymous namespace)::mix": "(anonymous namespace)::mix(int*)",
+               "Fir<int, 8>::operator()(int) const": "Fir<int, 16>::operator()(int) const",
+               "dsp::sum<short>": "long dsp::sum<int>(int const*)", "send(int)": "send(char)",
+               "send(float)": "send(float)"}
+    diff, _ = compare(capture("a.pb.gz", *changed), capture("b.pb.gz", *changed.values()),
+                      "--fail-above", "0")
+    assert sorted(row["name"] for row in diff["rows"]) == sorted(changed.values())
 
 
 def test_a_slow_gmon_file_claims_no_more_samples_than_were_taken():

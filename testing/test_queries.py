@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.firmware import symbols
+from harness.firmware import PROGRAMS, symbols
 from harness.gmon import ARM
 from harness.ocdprof import environment, run
 from harness.paths import OCDPROF
@@ -102,6 +102,18 @@ def test_a_page_finds_moved_sources():
     assert "a telling remark" in Path("p.html").read_text()
 
 
+def test_every_command_takes_a_source_map(sim):
+    rule = f"{PROGRAMS}=/moved"
+    with serve(sim) as server:
+        sample(server, 500, f"-elf {sim.elf}")
+        server.rpc(f"profile save in.pb.gz; profile save given.json -source-map {rule}")
+        server.rpc(f"profile configure -source-map {rule}; profile save configured.json")
+    for text in (Path("given.json").read_text(), Path("configured.json").read_text(),
+                 run("report", "in.pb.gz", "--json", "--source-map", rule).stdout,
+                 run("diff", "in.pb.gz", "in.pb.gz", "--json", "--source-map", rule).stdout):
+        assert "/moved/mix.c" in text and str(PROGRAMS) not in text
+
+
 def test_live_rankings_select_too(sim):
     with serve(sim) as server:
         sample(server, 2000, f"-elf {sim.elf}")
@@ -151,7 +163,9 @@ def test_an_interval_lies_within_0_and_100_percent():
     ("std::vector<motor::Sample, std::allocator<motor::Sample> >::push_back(motor::Sample const&)",
      "std::vector<…>::push_back(Sample const&)"),
     ("void dsp::Chain<dsp::Biquad<float, 4>, dsp::Gain<float> >::operator()<128>(float*, float*, "
-     "unsigned int, bool)", "void Chain<…>::operator()<128>(…)"),
+     "unsigned int, bool)", "void Chain<…>::operator()<…>(…)"),
+    ("audio::effects::Pipeline::run(int)::{lambda#1}::operator()",
+     "…::Pipeline::run(…)::{lambda#1}"),
     ("<embassy_stm32::usart::buffered::BufferedUartTx as embedded_io::Write>::write_all",
      "<BufferedUartTx as Write>::write_all"),
     ("embassy_executor::raw::run_queue::RunQueue::dequeue_all::{{closure}}",

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/diff.h"
 
+#include "report/short_name.h"
 #include "report/summary.h"
 #include "report/tally.h"
 #include "report/view.h"
@@ -34,8 +35,8 @@ static Profile *keep_busy_time(const DiffInput *input, const bool *selected)
                          .core = entry->key.core,
                          .depth = MIN(entry->key.depth, 1),
                          .stack = entry->key.stack};
-        bool no_work =
-            !selected[i] || entry_idle(entry) || entry_asleep(profile, input->symbols, entry);
+        bool no_work = !selected[i] || entry_idle(input->symbols, entry) ||
+                       entry_asleep(profile, input->symbols, entry);
         if (no_work && key.kind != SAMPLE_UNSAMPLED)
             key = (SampleKey){.kind = SAMPLE_ASLEEP, .core = key.core};
         profile_add_entry(busy, &key, entry);
@@ -136,6 +137,42 @@ static void pair_rows(Diff *diff)
     }
 }
 
+/*
+ * A C++ function changes its name with its signature, and GCC leaves the signature out where a
+ * static one is always inlined. So a row that only the old build has is joined to one that only the
+ * new build has, if they alone have their bare name.
+ */
+static void join_changed_signatures(GArray *rows)
+{
+    g_autoptr(GHashTable) by_name =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (unsigned i = 0; i < rows->len; i++) {
+        DiffRow *row = &g_array_index(rows, DiffRow, i);
+        if (row->shares[OLD].percent > 0 && row->shares[NEW].percent > 0)
+            continue;
+        g_autofree char *name = bare_name(row->name);
+        GPtrArray *namesakes = g_hash_table_lookup(by_name, name);
+        if (!namesakes)
+            g_hash_table_insert(by_name, g_steal_pointer(&name), namesakes = g_ptr_array_new());
+        g_ptr_array_add(namesakes, row);
+    }
+    g_autoptr(GList) groups = g_hash_table_get_values(by_name);
+    for (const GList *link = groups; link; link = link->next) {
+        const GPtrArray *namesakes = link->data;
+        DiffRow *old = namesakes->pdata[0], *new = namesakes->pdata[namesakes->len - 1];
+        if (namesakes->len == SIDES && old->shares[OLD].percent > 0 &&
+            new->shares[NEW].percent > 0 && !g_str_equal(old->name, new->name)) {
+            new->shares[OLD] = old->shares[OLD];
+            old->name = NULL;
+        }
+    }
+    unsigned kept = 0;
+    for (unsigned i = 0; i < rows->len; i++)
+        if (g_array_index(rows, DiffRow, i).name)
+            g_array_index(rows, DiffRow, kept++) = g_array_index(rows, DiffRow, i);
+    g_array_set_size(rows, kept);
+}
+
 static int compare_rows(const void *left, const void *right)
 {
     const DiffRow *a = left, *b = right;
@@ -213,13 +250,28 @@ static void judge_totals(Diff *diff, const Precision precisions[SIDES])
         diff->verdict = VERDICT_NEVER_IDLE;
 }
 
+static bool has_unit(const DiffInput *input, const char *name)
+{
+    WorkUnit unit;
+    return profile_work_unit(input->profile, name, &unit, NULL);
+}
+
+static const char *find_shared_counter(const DiffInput inputs[SIDES])
+{
+    const GPtrArray *watches = inputs[OLD].profile->watches;
+    for (unsigned i = 0; i < watches->len; i++) {
+        const char *name = ((const Watch *)watches->pdata[i])->name;
+        if (has_unit(&inputs[OLD], name) && has_unit(&inputs[NEW], name))
+            return name;
+    }
+    return NULL;
+}
+
 static const char *choose_unit(const DiffInput inputs[SIDES], const Query *query)
 {
     if (query->per)
         return query->per;
-    WorkUnit unit;
-    bool old = profile_work_unit(inputs[OLD].profile, PER_PASS, &unit, NULL);
-    bool new = profile_work_unit(inputs[NEW].profile, PER_PASS, &unit, NULL);
+    bool old = has_unit(&inputs[OLD], PER_PASS), new = has_unit(&inputs[NEW], PER_PASS);
     if (old != new)
         g_warning("only %s has passes, so the two are compared by time",
                   inputs[old ? OLD : NEW].path);
@@ -231,6 +283,7 @@ Diff *diff_new(const DiffInput inputs[SIDES], const Query *query, GError **error
     g_autoptr(Diff) diff = g_new0(Diff, 1);
     diff->rows = g_array_new(FALSE, TRUE, sizeof(DiffRow));
     diff->unit = choose_unit(inputs, query);
+    diff->counter = find_shared_counter(inputs);
     diff->selected = query->filter_count > 0;
 
     Precision precisions[SIDES];
@@ -243,6 +296,7 @@ Diff *diff_new(const DiffInput inputs[SIDES], const Query *query, GError **error
         precisions[i] = precision_of(&side->summary, diff->unit ? &side->unit : NULL);
     }
     pair_rows(diff);
+    join_changed_signatures(diff->rows);
     judge_rows(diff, precisions);
     judge_totals(diff, precisions);
     return g_steal_pointer(&diff);

@@ -43,7 +43,8 @@ typedef struct {
 /* Figures are seconds for each unit of work, or without a unit, percent of the run time. */
 typedef struct {
     DiffSide sides[SIDES];
-    const char *unit; /* or NULL */
+    const char *unit;    /* or NULL */
+    const char *counter; /* a variable that could be the unit, or NULL */
     bool selected;
     Verdict verdict;
     DiffTotal work;

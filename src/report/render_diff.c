@@ -49,7 +49,12 @@ static void render_verdict(GString *out, const Diff *diff, const TextStyle *styl
     if (diff->passes_sleep)
         append_per_unit(g_string_append(text, "; with sleep"), &diff->pass);
     append_line(out, style, INK_BOLD, "%s", text->str);
-    if (!has_verdict(diff))
+    if (has_verdict(diff))
+        return;
+    if (diff->counter)
+        append_line(out, style, INK_PLAIN, "If %s counts its work, compare --per %s.",
+                    diff->counter, diff->counter);
+    else
         append_line(out, style, INK_PLAIN, UNIT_ADVICE);
 }
 

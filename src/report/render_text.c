@@ -11,6 +11,8 @@
 
 #define HOST_WIDTH 32 /* of the name after "inlined in", on a terminal */
 
+#define SHORTEST_GAP_SHOWN 0.0005 /* seconds; less would print as 0.000 */
+
 static void render_load(GString *out, const Summary *summary, const TextStyle *style)
 {
     if (!summary->knows_load)
@@ -65,7 +67,7 @@ static void render_gaps(GString *out, const Summary *summary, const TextStyle *s
         [GAP_HOST] = "missed by a stalled host or link",
         [GAP_OUTSIDE] = "outside the region",
     };
-    if (all_gaps(summary) == 0)
+    if (all_gaps(summary) < SHORTEST_GAP_SHOWN)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "Of %.3f s", summary->elapsed * summary->cores);
@@ -75,7 +77,7 @@ static void render_gaps(GString *out, const Summary *summary, const TextStyle *s
     if (summary->stopped > 0)
         g_string_append_printf(text, ", %.3f stopped for samples", summary->stopped);
     for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
-        if (summary->gaps[cause] > 0)
+        if (summary->gaps[cause] >= SHORTEST_GAP_SHOWN)
             g_string_append_printf(text, ", %.3f %s", summary->gaps[cause], causes[cause]);
     append_line(out, style, INK_PLAIN, "%s", text->str);
 }

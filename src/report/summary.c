@@ -30,6 +30,30 @@ bool can_infer_sleep(const Profile *profile, const Symbols *symbols, const Profi
     return image_to_infer_from(profile, symbols, &entry->key) != NULL;
 }
 
+/* Only an idle task runs these, so they tell of it without -tasks: FreeRTOS, RTX and uC/OS. */
+static const char *const idle_functions[] = {
+    "prvIdleTask",
+    "prvPassiveIdleTask",
+    "prvCheckTasksWaitingTermination",
+    "vApplicationIdleHook",
+    "osRtxIdleThread",
+    "OS_IdleTask",
+    "OS_TaskIdle",
+    NULL,
+};
+
+bool entry_idle(Symbols *symbols, const ProfileEntry *entry)
+{
+    const SampleKey *key = &entry->key;
+    if (key->idle_task && key->exception <= 0)
+        return true;
+    if (key->depth == 0)
+        return false;
+    Frames frames = symbols_frames_without_lines(symbols, key->stack[0]);
+    return frames.count > 0 &&
+           g_strv_contains(idle_functions, frames.frame[frames.count - 1].function);
+}
+
 static SleepKnowledge sleep_knowledge(const Profile *profile, const Symbols *symbols)
 {
     bool measured = profile->cores->len > 0, known = measured;
@@ -92,7 +116,7 @@ static void estimate_load(Summary *summary)
     summary->load = share_within_bounds(summary->load);
 }
 
-Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole)
+Summary summary_of(const Profile *profile, Symbols *symbols, const Whole *whole)
 {
     Tally busy = {0}, idle = {0}, asleep = {0}, invalid = {0}, unsampled = {0};
     for (unsigned i = 0; i < profile->entries->len; i++) {
@@ -103,7 +127,7 @@ Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *
             tally_add(&unsampled, entry, whole);
         else if (entry_asleep(profile, symbols, entry))
             tally_add(&asleep, entry, whole);
-        else if (entry_idle(entry))
+        else if (entry_idle(symbols, entry))
             tally_add(&idle, entry, whole);
         else
             tally_add(&busy, entry, whole);

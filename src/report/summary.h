@@ -10,10 +10,7 @@ bool entry_asleep(const Profile *profile, const Symbols *symbols, const ProfileE
 /* Whether that takes the code, and an ELF has it. */
 bool can_infer_sleep(const Profile *profile, const Symbols *symbols, const ProfileEntry *entry);
 
-Summary summary_of(const Profile *profile, const Symbols *symbols, const Whole *whole);
-
 /* In the kernel's idle task, and not in an interrupt that was taken from it. */
-static inline bool entry_idle(const ProfileEntry *entry)
-{
-    return entry->key.idle_task && entry->key.exception <= 0;
-}
+bool entry_idle(Symbols *symbols, const ProfileEntry *entry);
+
+Summary summary_of(const Profile *profile, Symbols *symbols, const Whole *whole);

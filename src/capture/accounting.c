@@ -26,7 +26,7 @@ void accounting_add_gap(Accounting *accounting, Nanoseconds end, GapCause cause)
     /* The counter stops in a halt. In any other gap it counts cycles that no sample stands for. */
     if (cause == GAP_HALTED || cause == GAP_SEMIHOSTING)
         return;
-    accounting->breaks++;
+    accounting->breaks += cause != GAP_OUTSIDE;
     accounting_forget_cycles(accounting);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     unsigned core;
     Nanoseconds booked; /* all before this is accounted for; 0 until the capture's clock starts */
     Nanoseconds ran;    /* for how long the core has run inside the region, sampled or not */
-    unsigned breaks;    /* gaps in which the core may have done work that no sample stands for */
+    unsigned breaks;    /* gaps that may hide work of the region */
     double unweighted;  /* run time less the weights given so far; it stays near 0 */
 
     bool has_counter;

@@ -1,4 +1,5 @@
-"""How often `diff --fail-above 0` catches a slowdown of 1 %, and how often it fails in error."""
+"""How often `diff --fail-above 0` catches a slowdown of 1 %, and how often it fails in error.
+The captures run on the simulator's clock, so the machine's load does not matter."""
 import argparse
 import contextlib
 import itertools
@@ -7,28 +8,27 @@ import tempfile
 from typing import Iterable
 
 from bench.scoreboard import Scoreboard
-from harness.firmware import firmware
+from harness.lockstep import Bench, build
 from harness.ocdprof import run
-from harness.reports import board_flags
 from harness.sim import Simulator
 
 # The flags of the compiler, of `record` and of `diff`.
 MEASURES = {
-    "load": (["-DPACED"], [], []),
-    "counter": ([], ["--watch", "frames"], ["--per", "frames"]),
-    "passes": ([], ["--from", "filter", "--until", "count_frame"], []),
+    "load": ("-DPACED", "--method pcsr", []),
+    "counter": ("", "--method pcsr --watch frames", ["--per", "frames"]),
+    "passes": ("", "--from filter --until count_frame", []),
 }
 
 
-def capture(measure: str, permille: int, options: argparse.Namespace) -> list[str]:
+def capture(measure: str, permille: int, index: int, seconds: float) -> str:
+    """No two captures share their samples' instants or their frames' lengths."""
     compiler_flags, record_flags, _ = MEASURES[measure]
-    elf = firmware("encoder", flags=[f"-DPERMILLE={permille}", *compiler_flags])
-    files = [f"{measure}-{permille}-{index}.pb.gz" for index in range(options.captures)]
-    with Simulator(elf, lockstep=False, latency=250) as sim:
-        for file in files:
-            run("record", *board_flags(sim), "--elf", elf, "--method", "pcsr",
-                "-t", str(options.seconds), "-o", file, *record_flags)
-    return files
+    seed, file = 10_000 * index + permille, f"{measure}-{permille}-{index}.pb.gz"
+    elf = build("stm32f4", "encoder", f"-DPERMILLE={permille} -DSEED={seed} {compiler_flags}")
+    bench = Bench(Simulator, "stm32f4", elf)
+    with bench.sim:
+        bench.record(seconds, f"-o {file} {record_flags}", seed=seed)
+    return file
 
 
 def failing_percent(measure: str, pairs: Iterable[tuple[str, ...]]) -> float:
@@ -39,7 +39,9 @@ def failing_percent(measure: str, pairs: Iterable[tuple[str, ...]]) -> float:
 
 
 def score(board: Scoreboard, measure: str, options: argparse.Namespace) -> None:
-    usual, slower, faster = (capture(measure, permille, options) for permille in (1000, 1010, 990))
+    usual, slower, faster = (
+        [capture(measure, permille, index, options.seconds) for index in range(options.captures)]
+        for permille in (1000, 1010, 990))
     board.heading(f"By {measure}: all pairs of {options.captures} captures of {options.seconds} s")
     board.at_least("1 % slower fails", failing_percent(measure, itertools.product(usual, slower)),
                    95, "%")

@@ -219,7 +219,9 @@ static Nanoseconds plan_flat_out(Pacer *pacer, const SampleCost *cost, Window wi
 static Nanoseconds plan_slots(Pacer *pacer, const SampleCost *cost, Window window, GArray *clusters,
                               unsigned *count)
 {
-    Nanoseconds shortest_slot = MAX(window.shared_slot, SHORTEST_SLOT);
+    /* Cores that take turns of one length would keep step with periodic firmware. */
+    double turn = cost->reads_context ? g_rand_double_range(pacer->random, 1, 4) : 1;
+    Nanoseconds shortest_slot = MAX(later(0, turn * (double)window.shared_slot), SHORTEST_SLOT);
     if (!pacer->has_next)
         draw_next(pacer, cost, window.start, shortest_slot);
     /* A cluster that is overdue still gets a random delay, so that it does not lock to the link. */

@@ -4,8 +4,9 @@ import re
 import pytest
 
 from harness import probe_runs
-from harness.firmware import symbols
+from harness.firmware import firmware, symbols
 from harness.gprof import flat_profile
+from harness.lockstep import Bench
 from harness.ocdprof import Server
 from harness.reports import report
 from harness.sampling import debug_state, errors, gather, sample, serve, wait_until
@@ -184,6 +185,15 @@ def test_a_counter_that_firmware_starts_meanwhile_stays_on(start_sim):
         gather(server, 200)
         server.rpc("profile stop")
     assert sim.truth()["registers"]["dwt_ctrl"] & 0x1FFF == 1
+
+
+def test_samples_do_not_keep_step_with_firmware_that_starts_the_counter(start_sim):
+    elf = firmware("stopwatch")
+    result = Bench(start_sim, "stm32f4", elf, core_clock=4_000_000).record(
+        1, "--method swo", commands=[CLOCK])
+    assert result.ranking["method"] == "mixed" and "Warn" not in result.log
+    for name in ("timed", "print"):
+        assert result.rows[name]["percent"] == pytest.approx(result.true_percent(name), abs=0.7)
 
 
 def test_the_port_s_events_run_in_order(sim):

@@ -140,6 +140,25 @@ bool capture_core_open(CaptureCore *core, GError **error)
     return true;
 }
 
+static bool replace_source(CaptureCore *core, GError **error)
+{
+    Feed *feed = core->shared->feed;
+    Source *next = source_open_successor(core->source, &core->shared->options, error);
+    if (!next)
+        return false;
+    free_annotators(core);
+    bool closed = source_close(core->source, error);
+    FeedCore *fed = &feed->cores[core->accounting.core];
+    core->source = next;
+    next->request.sleep = fed->sleep;
+    core->needs_prepare = true;
+    closed &= open_annotators(core, closed ? error : NULL);
+    FEED_LOCKED(feed);
+    fed->method = MIXED_METHOD;
+    fed->sees_sleep = next->sees_sleep;
+    return closed;
+}
+
 /* Servicing. */
 
 static void note_trouble(CaptureCore *core, const GError *failure)
@@ -234,7 +253,8 @@ static bool reach(CaptureCore *core)
 {
     Target *target = core->target;
     GError *failure = NULL;
-    if (prepare(core, &failure) && target_refresh(target, &failure)) {
+    if ((!core->source->unfit || replace_source(core, &failure)) && prepare(core, &failure) &&
+        target_refresh(target, &failure)) {
         if (core->outage)
             g_message("[%s] contact is back; the gap is left out of the profile", target->name);
         g_clear_error(&core->outage);
@@ -502,7 +522,8 @@ void capture_core_book(CaptureCore *core, Burst *burst, BurstTime time, const GE
     if (outcome->samples->len > 0 || outcome->core_stopped)
         core->retry_delay = 0;
     core->needs_prepare |= outcome->status.needs_prepare;
-    core->needs_service |= outcome->status.needs_prepare || outcome->core_stopped;
+    core->needs_service |=
+        outcome->status.needs_prepare || outcome->core_stopped || core->source->unfit;
     if (!outcome->core_stopped)
         return;
     /* It follows a longer run at once, and shorter ones slowly. */

@@ -123,6 +123,18 @@ Source *source_open(Target *target, const CaptureOptions *options, GError **erro
     return source;
 }
 
+Source *source_open_successor(const Source *source, const CaptureOptions *options, GError **error)
+{
+    Target *target = source->target;
+    Source *next = try_method(target, second_choice(source->method, options), options, error);
+    if (next)
+        g_message("[%s] %s; sampling it %s", target->name, source->unfit,
+                  next->method->description);
+    else
+        g_prefix_error(error, "%s, and ", source->unfit);
+    return next;
+}
+
 bool source_close(Source *source, GError **error)
 {
     bool closed = source->method->close(source, error);

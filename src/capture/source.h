@@ -65,10 +65,14 @@ struct Source {
     SampleCost cost;
     bool sees_sleep;
     const char *trouble; /* NULL, or why it brings no samples although nothing fails */
+    const char *unfit;   /* NULL, or why another source has to take over */
 };
 
 /* Opens the method that the options name, or the best for "auto", and logs the choice. */
 Source *source_open(Target *target, const CaptureOptions *options, GError **error);
+
+/* Opens the method that takes over from an unfit source, and logs that. */
+Source *source_open_successor(const Source *source, const CaptureOptions *options, GError **error);
 
 /* Frees the source even if closing fails. */
 bool source_close(Source *source, GError **error);

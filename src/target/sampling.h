@@ -145,6 +145,7 @@ typedef struct {
     GArray *samples; /* TraceSample */
     unsigned lost;
     bool clock_stops_in_sleep; /* and with it the samples */
+    const char *unfit;         /* NULL, or why further samples would be biased */
     const char *trouble;       /* NULL, or why no samples come although nothing fails */
 } StreamFetch;
 

@@ -74,6 +74,7 @@ static bool collect(Source *source, Burst *burst, GError **error)
     take_samples(stream, burst, &fetch);
     burst->outcome.lost = fetch.lost;
     source->trouble = fetch.trouble;
+    source->unfit = fetch.unfit;
     return fetched;
 }
 

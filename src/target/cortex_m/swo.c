@@ -29,6 +29,9 @@
 #define LEFT_RUNNING (DWT_CTRL_CYCCNTENA | 0xA5u << DWT_CTRL_POSTPRESET_SHIFT)
 #define LEFT_RUNNING_MASK (DWT_CTRL_CYCCNTENA | DWT_CTRL_POSTPRESET | DWT_CTRL_POSTINIT)
 
+#define COUNTER_IN_USE                                                                             \
+    "the cycle counter is in use, so samples over SWO could keep step with the firmware's loops"
+
 /* So many fetches in a row without a sample show that something is amiss. */
 #define FETCHES_OF_SILENCE 400
 
@@ -194,6 +197,7 @@ static bool fetch_samples(void *stream, const uint32_t *icsr, CoreStatus *status
         totals->samples > before.samples)
         trace_decoder_suggest_exception(swo->decoder, *icsr & ICSR_VECTACTIVE);
     warn_of_silence(swo, &before);
+    fetch->unfit = swo->borrows_counter ? NULL : COUNTER_IN_USE;
     fetch->trouble = diagnose(totals);
     fetch->clock_stops_in_sleep = clock_stops_in_sleep(swo);
     return swo->receiving;
@@ -208,10 +212,6 @@ static void report(const Swo *swo)
                   "samples each time. Busy code fills it faster than sleep, so sleep reads too "
                   "high. Lower -rate",
                   origin, swo->overruns);
-    if (!swo->borrows_counter)
-        g_warning("%s the firmware took over the cycle counter, and from then on the samples may "
-                  "have kept step with its loops. Take -method pcsr",
-                  origin);
 }
 
 static bool restore(void *context, GError **error)
@@ -277,9 +277,7 @@ static void *open_stream(Target *target, const TraceRequest *request, Nanosecond
     bool counts = control & DWT_CTRL_CYCCNTENA;
     if (counts && (control & LEFT_RUNNING_MASK) != LEFT_RUNNING) {
         cortex_m_release_trace(core, NULL);
-        error_set(error, ERROR_UNSUPPORTED,
-                  "the cycle counter is in use, so samples over SWO could keep step with the "
-                  "firmware's loops");
+        error_set(error, ERROR_UNSUPPORTED, COUNTER_IN_USE);
         return NULL;
     }
     Swo *swo = g_new(Swo, 1);

@@ -9,6 +9,7 @@ from harness.clients import TclError
 from harness.firmware import RISCV_FLAGS, symbols
 from harness.gmon import ARM
 from harness.gprof import flat_profile
+from harness.lockstep import Bench
 from harness.ocdprof import run
 from harness.reports import board_flags, percents, report
 from harness.runtime import (OVERHEAD, attach, capture, column, gprof_calls, instrumented, order,
@@ -137,6 +138,20 @@ def test_a_capture_may_start_at_the_reset_vector_with_anything_in_ram(sim, serve
     server.rpc("profile stop; profile save run.pb.gz")
     calls = column(report("run.pb.gz"), "calls")
     assert (calls["main"], calls["fibonacci"]) == (1, 465)
+
+
+@pytest.mark.parametrize("board, reset", [
+    ("stm32f4", "reset halt; sleep 10; resume"), ("stm32f4", "reset run"),
+    ("stm32f4", "mww 0xE000ED0C 0x05FA0004"), ("rv32", "reset run")])
+def test_a_restart_leaves_the_time_for_each_call_right(start_sim, board, reset):
+    elf = instrumented("ram", parts=["calls"], board=board, flags=["-pg"])
+    bench = Bench(start_sim, board, elf)
+    bench.batch(f"profile start -elf {elf} -calls on -rate 2000; resume; sleep 1900; {reset}",
+                "sleep 2500; halt; profile stop; profile save run.pb.gz")
+    ranking = report("run.pb.gz")
+    assert column(ranking, "calls")["in_flash"] == pytest.approx(
+        bench.sim.truth()["calls"]["in_flash"], rel=0.01)
+    assert 0.2 < ranking["call_coverage"] < 0.9
 
 
 def test_one_command_writes_the_histogram_and_the_arcs(sim, server):

@@ -141,8 +141,9 @@ static void mark_partial(Profile *profile, const Profile *other)
         Watch *sum = profile_watch(profile, watch->name, watch->kind, watch->bits);
         sum->partial |= sum->readings == 0;
     }
+    const Profile *uncounted = profile_has_calls(other) ? profile : other;
     if (profile_has_calls(profile) != profile_has_calls(other))
-        profile->time_without_calls += profile_time(profile_has_calls(other) ? profile : other);
+        profile->time_without_calls += profile_time(uncounted) - uncounted->time_without_calls;
 }
 
 static void merge_selection(Profile *profile, const char *selection)

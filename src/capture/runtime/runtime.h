@@ -24,7 +24,7 @@ void runtime_free(Runtime *runtime);
 /* Sends what is new. After a failure, the next call makes up for it. */
 void runtime_harvest(Runtime *runtime);
 
-/* Harvests if counters could otherwise go all the way round. Returns when that is next due. */
+/* Harvests after a restart, and before counters could wrap twice. Returns when it is next due. */
 Nanoseconds runtime_keep_up(Runtime *runtime);
 
 /* Harvests for the last time. */

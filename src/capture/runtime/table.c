@@ -135,21 +135,18 @@ bool runtime_table_begin(RuntimeTable *table, GError **error)
     return true;
 }
 
-static bool follow_restart(RuntimeTable *table, GError **error)
+bool runtime_table_follow_restart(RuntimeTable *table, bool *cleared, GError **error)
 {
     if (!read_first(table, TABLE_WORD, error))
         return false;
     uint32_t epoch = epoch_read(table);
     if (epoch == table->epoch || (table->closing && epoch == next_epoch(table)))
         return true;
-    const char *symbol = table->decoder.kind->symbol;
     if (epoch != 0)
         return fail(error, ERROR_INVALID,
                     "%s is corrupt: something else has written 0x%08" PRIx32 " to its first word",
-                    symbol, epoch);
-    g_message("The firmware has cleared %s, as it does when it starts; calls before that may be "
-              "missing",
-              symbol);
+                    table->decoder.kind->symbol, epoch);
+    *cleared = true;
     memset(table->decoder.seen, 0, table->decoder.size);
     table->epoch = 0;
     table->closing = table->seen_partly = false;
@@ -206,7 +203,7 @@ static bool close_epoch(RuntimeTable *table, Profile *profile, GError **error)
 /* The last one needs no baseline for the other bank, and so ends right where the samples do. */
 bool runtime_table_harvest(RuntimeTable *table, bool last, Profile *profile, GError **error)
 {
-    return follow_restart(table, error) && (last || complete_baseline(table, error)) &&
+    return (last || complete_baseline(table, error)) &&
            (!table->closing || close_epoch(table, profile, error)) &&
            close_epoch(table, profile, error);
 }

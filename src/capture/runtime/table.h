@@ -18,5 +18,12 @@ void runtime_table_free(RuntimeTable *table);
 /* Starts the first interval. */
 bool runtime_table_begin(RuntimeTable *table, GError **error);
 
-/* Adds what has happened since the beginning or the last success. None may follow the `last`. */
+/* Sets *cleared if the firmware has cleared the table since the last look, as it does at its start.
+ */
+bool runtime_table_follow_restart(RuntimeTable *table, bool *cleared, GError **error);
+
+/*
+ * Follows that, and adds what has happened since the beginning, the restart or the last success.
+ * None may follow the `last`.
+ */
 bool runtime_table_harvest(RuntimeTable *table, bool last, Profile *profile, GError **error);

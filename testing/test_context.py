@@ -112,6 +112,13 @@ def test_layouts_come_from_the_debug_information(start_sim, flags, names):
     assert report("run.pb.gz")["load"]["percent"] == pytest.approx(80, abs=3)
 
 
+def test_a_pointer_may_be_cast_to_its_control_block(start_sim):
+    sim = start_sim(firmware("lookalike", flags=["-DUNTYPED"]), packet_size=512)
+    with serve(sim, OWN_KERNEL.replace("running", "untyped -type Block")) as server:
+        capture(sim, server, 2000)
+    assert shares_by("task") == pytest.approx({"first": 50, "second": 30, "lazy": 20}, abs=3)
+
+
 def test_names_are_untrusted_bytes(start_sim):
     unterminated = r'-DSECOND_NAME="\033[2J;\n\377<b>"'
     sim = start_sim(firmware("lookalike", flags=["-DFREERTOS", unterminated]))
@@ -164,6 +171,8 @@ def test_what_stands_in_the_way_is_named(start_sim):
         (f"profile kernel own -current scheduler.ticks; {start}", "is not a pointer"),
         (f"profile kernel own -current {{z_idle_threads[1]}}; {start}", "no element [1]"),
         (f"{OWN_KERNEL} -name title; {start}", "no member 'title'"),
+        (f"{OWN_KERNEL} -type Brick; {start}", "no structure 'Brick'"),
+        (f"{OWN_KERNEL} -nesting depth; {start}", "depth is not a variable"),
         (f"{OWN_KERNEL} -name number; {start}", "neither characters nor"),
         (f"{OWN_KERNEL}; {start}@0x20000000", "where peripherals may be")]
     before = debug_state(sim)

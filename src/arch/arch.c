@@ -3,6 +3,9 @@
 
 #include <elf.h>
 
+#define CPSR_I (1u << 7)
+#define MSTATUS_MIE (1u << 3)
+
 static const Encoding arm_waits[] = {
     {0xBF30, 2},     /* Thumb WFI */
     {0xBF20, 2},     /* Thumb WFE */
@@ -28,6 +31,7 @@ const Arch arch_arm = {
     .elf_machines = {EM_ARM},
     .endian = ENDIAN_LITTLE,
     .thumb_bit = 1,
+    .interrupt_mask = {"cpsr", CPSR_I, CPSR_I},
     .decode = decode_a32,
     .waits = arm_waits,
     .unwind = &arm_registers,
@@ -67,6 +71,7 @@ const Arch arch_aarch64 = {
     .elf_machines = {EM_AARCH64},
     .endian = ENDIAN_LITTLE,
     .breakpoint_length = 4,
+    .interrupt_mask = {"cpsr", CPSR_I, CPSR_I},
     .decode = decode_a64,
     .waits = (const Encoding[]){{0xD503207F, 4} /* WFI */, {0xD503205F, 4} /* WFE */, {0}},
     .unwind =
@@ -99,6 +104,7 @@ const Arch arch_riscv = {
     .name = "riscv",
     .elf_machines = {EM_RISCV},
     .endian = ENDIAN_LITTLE,
+    .interrupt_mask = {"mstatus", MSTATUS_MIE, 0},
     .decode = decode_riscv,
     .waits = (const Encoding[]){{0x10500073, 4} /* WFI */, {0}},
     .unwind = &riscv_registers,

@@ -37,6 +37,12 @@ typedef struct {
     Encoding marker; /* the instruction before, where the trap has other uses too */
 } SemihostingTrap;
 
+/* The bit of a status register that keeps interrupts out. The core masks them when it takes one. */
+typedef struct {
+    const char *status_register; /* NULL if there is none, as on a Cortex-M */
+    uint64_t bit, masked;        /* the bit, and its value while they are masked */
+} InterruptMask;
+
 typedef struct {
     const char *name; /* in profiles and messages; the two Arm rows share one */
     unsigned elf_machines[2];
@@ -47,6 +53,8 @@ typedef struct {
     /* Bytes that a breakpoint takes: on any instruction, or 0 if that depends on the instruction.
      */
     unsigned breakpoint_length;
+
+    InterruptMask interrupt_mask;
 
     /* These are NULL where ocdprof does not know the instructions. */
     Decoder decode;        /* finds calls and returns; Thumb code needs decode_thumb() instead */

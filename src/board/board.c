@@ -106,6 +106,18 @@ void board_announce_reset(Board *board, const char *mode)
     }
 }
 
+bool board_overwrite(BoardTarget *target, uint64_t address, unsigned width, const uint8_t *bytes,
+                     size_t size, GError **error)
+{
+    LINK_LOCKED(target->target->lock);
+    for (unsigned i = 0; i < target->board->observers->len; i++) {
+        Observation each = observation(target->board, i);
+        if (each.observer->write)
+            each.observer->write(target, address, bytes, size, each.context);
+    }
+    return target_write_memory(target->target, address, width, bytes, size, error);
+}
+
 bool board_fire_checked(BoardTarget *target, const char *event)
 {
     Board *board = target->board;

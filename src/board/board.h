@@ -72,6 +72,9 @@ typedef struct {
     void (*event)(BoardTarget *target, const char *event, void *context);
     /* The start of a reset. */
     void (*reset)(BoardTarget *target, const char *mode, void *context);
+    /* Just before a debugger's write to memory, under the link's lock. */
+    void (*write)(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
+                  void *context);
 } BoardObserver;
 
 /* Sets *done when the wait is over. A failure ends it too. */
@@ -156,6 +159,10 @@ static inline bool board_wired(const Board *board, unsigned flags)
 /* `observer` is borrowed, until it is removed or the board is freed. */
 void board_add_observer(Board *board, const BoardObserver *observer, void *context);
 void board_remove_observer(Board *board, const BoardObserver *observer, void *context);
+
+/* Tells the observers, and does as target_write_memory(). The target must be ready. */
+bool board_overwrite(BoardTarget *target, uint64_t address, unsigned width, const uint8_t *bytes,
+                     size_t size, GError **error);
 bool board_announce_init(Board *board, GError **error);
 void board_announce_reset(Board *board, const char *mode);
 

@@ -39,17 +39,17 @@ static bool compare(Target *core, uint64_t address, const uint8_t *bytes, size_t
 }
 
 /* Only reading back tells RAM from ROM. */
-static bool write_ram(Target *core, uint64_t address, const uint8_t *bytes, size_t size,
+static bool write_ram(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
                       GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (!target_write_memory(core, address, WORD, bytes, size, &failure) &&
+    if (!board_overwrite(target, address, WORD, bytes, size, &failure) &&
         !error_is(failure, ERROR_FAULT)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
     size_t same;
-    return compare(core, address, bytes, size, &same, error) &&
+    return compare(target->target, address, bytes, size, &same, error) &&
            (same == size ||
             fail(error, ERROR_UNSUPPORTED,
                  "the memory at 0x%08" PRIx64 " holds other bytes and is not RAM. " FLASH_ADVICE,
@@ -85,7 +85,7 @@ bool board_load_memory(BoardTarget *target, uint64_t address, const uint8_t *byt
     if (!check_unpatched(core, address, size, error))
         return false;
     *written = true;
-    return write_ram(core, address, bytes, size, error);
+    return write_ram(target, address, bytes, size, error);
 }
 
 bool board_write_memory(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
@@ -96,5 +96,5 @@ bool board_write_memory(BoardTarget *target, uint64_t address, const uint8_t *by
     Target *core = board_target_ready(target, error);
     return core && check_address_range(core, address, size, error) &&
            check_unpatched(core, address, size, error) &&
-           target_write_memory(core, address, WORD, bytes, size, error);
+           board_overwrite(target, address, WORD, bytes, size, error);
 }

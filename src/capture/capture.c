@@ -4,6 +4,7 @@
 #include "capture/fingerprint.h"
 #include "capture/runtime/runtime.h"
 #include "capture/scheduler.h"
+#include "rtos/cores.h"
 
 struct Capture {
     CaptureShared shared;
@@ -114,42 +115,20 @@ static bool open_cores(Capture *capture, GError **error)
     return capture->lock;
 }
 
-static bool is_followed(const Capture *capture, const Rtos *rtos)
-{
-    for (unsigned i = 0; i < capture->cores->len; i++) {
-        const Rtos *other = core_at(capture, i)->rtos;
-        if (other && other->current.address == rtos->current.address)
-            return true;
-    }
-    return false;
-}
-
-/* Many configs give the cores of an SMP group no -coreid, and the kernel numbers them in order. */
-static unsigned kernel_core_number(const Target *target)
-{
-    unsigned place = 0;
-    if (!target->core_id && target->group)
-        g_ptr_array_find(target->group, target, &place);
-    return target->core_id ?: place;
-}
-
-/* An RTOS that has one current task is taken to run on the first core. */
-static bool find_kernels(Capture *capture, const GArray *described, GError **error)
+static bool find_kernels(Capture *capture, const CaptureSubject *subject, GError **error)
 {
     for (unsigned i = 0; i < capture->cores->len; i++) {
         CaptureCore *core = core_at(capture, i);
-        const Target *target = core->target;
-        unsigned number = kernel_core_number(target);
-        g_autoptr(Rtos) rtos =
-            rtos_find(described, capture->shared.symbols, number, i == 0 ? error : NULL);
-        if (!rtos && i == 0)
+        if (!rtos_find_for_core(subject->kernels, capture->shared.symbols, subject->targets, i,
+                                &core->rtos, i == 0 ? error : NULL) &&
+            i == 0)
             return false;
-        if (rtos && !is_followed(capture, rtos)) {
-            g_message("Following the tasks of %s on %s", rtos->name, target->name);
-            core->rtos = g_steal_pointer(&rtos);
-        } else {
-            g_message("The kernel has no current task for %s (-coreid %u)", target->name, number);
-        }
+        if (core->rtos)
+            g_message("Following the tasks of %s on %s", core->rtos->name, core->target->name);
+        else
+            g_message("The kernel has no current task for %s; if it runs there, say so with "
+                      "'profile kernel -target'",
+                      core->target->name);
     }
     return true;
 }
@@ -237,8 +216,8 @@ Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *opti
     capture->scheduler = scheduler_new(capture->cores, options);
     capture->totals = totals_new(capture->shared.feed);
 
-    if ((options->tasks && !find_kernels(capture, subject->kernels, error)) ||
-        !open_cores(capture, error) || !open_runtime(capture, error)) {
+    if ((options->tasks && !find_kernels(capture, subject, error)) || !open_cores(capture, error) ||
+        !open_runtime(capture, error)) {
         capture_free(capture);
         return NULL;
     }

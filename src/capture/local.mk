@@ -2,6 +2,7 @@ libocdprof_a_SOURCES += \
 	%D%/accounting.c %D%/accounting.h \
 	%D%/burst.c %D%/burst.h \
 	%D%/capture.c %D%/capture.h \
+	%D%/code_history.c %D%/code_history.h \
 	%D%/core.c %D%/core.h \
 	%D%/feed.c %D%/feed.h \
 	%D%/fingerprint.c %D%/fingerprint.h \

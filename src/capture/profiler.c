@@ -2,6 +2,8 @@
 #include "capture/profiler.h"
 
 #include "capture/capture.h"
+#include "capture/code_history.h"
+#include "rtos/threadx.h"
 
 #include <inttypes.h>
 
@@ -9,7 +11,8 @@ struct Profiler {
     Capture *capture; /* NULL between runs */
     Totals *recent;   /* NULL until something takes the recent samples */
 
-    /* Of the runs that are over. */
+    /* Of the runs that are over, and of code that has been written over. */
+    CodeHistory *history; /* NULL until the first write */
     Profile *profile;
     ProfilerStatus status;
     char *trouble;
@@ -26,6 +29,7 @@ void profiler_free(Profiler *profiler)
 {
     profiler_stop(profiler, NULL);
     profile_free(profiler->profile);
+    g_clear_pointer(&profiler->history, code_history_free);
     g_free(profiler->trouble);
     g_free(profiler);
 }
@@ -77,6 +81,8 @@ void profiler_reset(Profiler *profiler)
 {
     g_clear_pointer(&profiler->profile, profile_free);
     g_clear_pointer(&profiler->trouble, g_free);
+    if (profiler->history)
+        code_history_forget_samples(profiler->history);
     profiler->profile = profile_new();
     profiler->status = (ProfilerStatus){.asleep = NOT_MEASURED};
     if (!profiler->capture)
@@ -102,7 +108,28 @@ static void bring_up_to_date(Capture *capture, Totals *totals)
     capture_collect_fingerprint(capture, totals);
 }
 
-Profile *profiler_snapshot(Profiler *profiler)
+void profiler_note_write(Profiler *profiler, Target *target, uint64_t address, const uint8_t *bytes,
+                         size_t size)
+{
+    Totals *totals = profiler->capture ? capture_totals(profiler->capture) : NULL;
+    if (size == 0 || !(totals || profiler->status.method))
+        return;
+    if (!profiler->history)
+        profiler->history = code_history_new();
+    if (profile_has_code_near(profiler->profile, address, size) ||
+        (totals && totals_has_code_near(totals, address, size))) {
+        if (totals) {
+            bring_up_to_date(profiler->capture, totals);
+            totals_sum_status(totals, &profiler->status);
+            totals_take(totals, profiler->profile);
+        }
+        code_history_end_version(profiler->history, profiler->profile);
+        profiler->profile = profile_new();
+    }
+    code_history_note_write(profiler->history, target, address, bytes, size);
+}
+
+Profile *profiler_snapshot(Profiler *profiler, const Symbols *symbols)
 {
     Profile *snapshot = profile_new();
     profile_merge(snapshot, profiler->profile);
@@ -110,19 +137,25 @@ Profile *profiler_snapshot(Profiler *profiler)
         bring_up_to_date(profiler->capture, capture_totals(profiler->capture));
         totals_merge_into(capture_totals(profiler->capture), snapshot);
     }
+    if (profiler->history) {
+        g_autoptr(Profile) present = snapshot;
+        snapshot = code_history_sum(profiler->history, present, symbols);
+    }
+    threadx_mark_idle(snapshot, symbols);
     return snapshot;
 }
 
-Profile *profiler_take(Profiler *profiler)
+Profile *profiler_take(Profiler *profiler, const Symbols *symbols)
 {
     if (!profiler->recent) {
-        Profile *all = profiler_snapshot(profiler);
+        Profile *all = profiler_snapshot(profiler, symbols);
         profiler->recent = profiler->capture ? totals_new(capture_feed(profiler->capture)) : NULL;
         return all;
     }
     Profile *taken = profile_new();
     bring_up_to_date(profiler->capture, profiler->recent);
     totals_take(profiler->recent, taken);
+    threadx_mark_idle(taken, symbols);
     return taken;
 }
 

@@ -7,6 +7,7 @@
 
 #include "capture/options.h"
 #include "capture/totals.h"
+#include "symbol/symbols.h"
 
 typedef struct Profiler Profiler;
 
@@ -35,11 +36,15 @@ void profiler_reset(Profiler *profiler);
 /* Of all runs since the last reset, the current one included. Cheap enough for a progress line. */
 ProfilerStatus profiler_status(Profiler *profiler);
 
-/* A copy of all that has been sampled. */
-Profile *profiler_snapshot(Profiler *profiler);
+/* Precedes each of a debugger's writes to memory, under the link's lock. */
+void profiler_note_write(Profiler *profiler, Target *target, uint64_t address, const uint8_t *bytes,
+                         size_t size);
+
+/* A copy of all that has been sampled, for a reader that names it by those symbols. */
+Profile *profiler_snapshot(Profiler *profiler, const Symbols *symbols);
 
 /* What the capture has sampled since the last call, for a live view. Others lose nothing by it. */
-Profile *profiler_take(Profiler *profiler);
+Profile *profiler_take(Profiler *profiler, const Symbols *symbols);
 
 /* Fails, saying why, if no sample has an address. */
 bool profiler_check_usable(Profiler *profiler, GError **error);

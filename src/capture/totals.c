@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "capture/totals.h"
 
+#include "capture/code_history.h"
 #include "profile/replicates.h"
 
 /* Firmware that zeroes the cycle counter makes it step back; this often, and it tells nothing. */
@@ -269,6 +270,12 @@ void totals_take(Totals *totals, Profile *profile)
     FEED_LOCKED(totals->feed);
     merge_locked(totals, profile);
     start_afresh(totals);
+}
+
+bool totals_has_code_near(Totals *totals, uint64_t address, size_t size)
+{
+    FEED_LOCKED(totals->feed);
+    return profile_has_code_near(totals->profile, address, size);
 }
 
 static int hotter_first(const void *a, const void *b)

@@ -26,6 +26,8 @@ void totals_sum_status(Totals *totals, ProfilerStatus *status);
 void totals_merge_into(Totals *totals, Profile *profile);
 void totals_take(Totals *totals, Profile *profile);
 
+bool totals_has_code_near(Totals *totals, uint64_t address, size_t size);
+
 /* Up to `limit` addresses (uint64_t) at which the core was sampled most often. */
 GArray *totals_hottest(Totals *totals, unsigned core, unsigned limit);
 

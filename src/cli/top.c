@@ -74,7 +74,7 @@ static void keep_intervals(Top *top, unsigned count)
 static void take_interval(Top *top)
 {
     Profiler *profiler = profiling_profiler(top->live.profiling);
-    g_queue_push_head(&top->intervals, profiler_take(profiler));
+    g_queue_push_head(&top->intervals, profiler_take(profiler, top->live.symbols));
     keep_intervals(top, MAX(llround((double)top->window / top->interval), 1));
 }
 

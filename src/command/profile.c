@@ -215,7 +215,7 @@ Profile *profiling_result(const Profiling *profiling, Symbols *symbols, GError *
 {
     if (!profiler_check_usable(profiling->profiler, error))
         return NULL;
-    g_autoptr(Profile) profile = profiler_snapshot(profiling->profiler);
+    g_autoptr(Profile) profile = profiler_snapshot(profiling->profiler, symbols);
     return check_symbols_match(profile, symbols, error) ? g_steal_pointer(&profile) : NULL;
 }
 
@@ -477,6 +477,14 @@ static const Command commands[] = {
     {0},
 };
 
+static void on_write(BoardTarget *target, uint64_t address, const uint8_t *bytes, size_t size,
+                     void *context)
+{
+    profiler_note_write(((Profiling *)context)->profiler, target->target, address, bytes, size);
+}
+
+static const BoardObserver observer = {.write = on_write};
+
 static void profiling_free(void *pointer)
 {
     Profiling *profiling = pointer;
@@ -484,6 +492,7 @@ static void profiling_free(void *pointer)
     if (!stop_capture(profiling, &error))
         g_critical("%s", error->message);
     profiler_free(profiling->profiler);
+    board_remove_observer(session_board(profiling->session), &observer, profiling);
     g_array_unref(profiling->kernels);
     g_free(profiling);
 }
@@ -497,6 +506,7 @@ Profiling *profiling_new(Session *session)
     profiling->kernels = g_array_new(false, false, sizeof(RtosDescription));
     command_register(session, commands, profiling);
     command_register(session, kernel_commands, profiling->kernels);
+    board_add_observer(session_board(session), &observer, profiling);
     session_adopt(session, profiling, profiling_free);
     return profiling;
 }

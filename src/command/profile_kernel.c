@@ -8,6 +8,9 @@ static const Option options[] = {
     {"-name", "MEMBER", option_set_text, .variant = offsetof(RtosDescription, task_name)},
     {"-serial", "MEMBER", option_set_text, .variant = offsetof(RtosDescription, serial)},
     {"-idle", "PATTERN", option_set_text, .variant = offsetof(RtosDescription, idle)},
+    {"-type", "STRUCT", option_set_text, .variant = offsetof(RtosDescription, type)},
+    {"-nesting", "VARIABLE", option_set_text, .variant = offsetof(RtosDescription, nesting)},
+    {"-target", "NAME", option_set_text, .variant = offsetof(RtosDescription, target)},
     {0},
 };
 
@@ -29,9 +32,12 @@ static bool handle_kernel(Call *call, GError **error)
 }
 
 const Command kernel_commands[] = {
-    {"profile kernel", "NAME -current POINTER [-name MEMBER] [-serial MEMBER] [-idle PATTERN]",
+    {"profile kernel",
+     "NAME -current POINTER [-name MEMBER] [-serial MEMBER] [-idle PATTERN] [-type STRUCT] "
+     "[-nesting VARIABLE] [-target NAME]",
      "Describe a kernel for -tasks: its pointer to the running task, the members that name and "
-     "number a task, and the name of its idle task. FreeRTOS and Zephyr need no description.",
+     "number a task, and the name of its idle task. FreeRTOS, Zephyr and ThreadX need no "
+     "description.",
      1, ANY_COUNT, STAGE_ANY, handle_kernel, 0},
     {0},
 };

@@ -82,7 +82,9 @@ static void add_context(Namer *namer, const SampleKey *key)
 {
     if (namer->profile->cores->len > 1)
         add_name(namer, 0, "[core %s]", profile_core(namer->profile, key->core)->name);
-    if (key->task)
+    if (g_strcmp0(key->task, TASK_INTERRUPTS) == 0)
+        add_name(namer, 0, TASK_INTERRUPTS);
+    else if (key->task)
         add_name(namer, 0, "[task %s]", key->task);
     if (key->exception > 0) {
         g_autofree char *name = exception_name(key, namer->symbols);

@@ -55,6 +55,16 @@ typedef struct {
     const uint64_t *stack; /* the PC, then an address within each calling instruction */
 } SampleKey;
 
+/* Stand-ins for a task: a handler, on a core that does not tell which; and a kernel's idle loop. */
+#define TASK_INTERRUPTS "[interrupts]"
+#define TASK_SCHEDULER_WAITS "(idle)"
+
+/* Whether a handler has interrupted the task. ThreadX's idle loop is itself a handler. */
+static inline bool in_interrupt(const char *task, int exception)
+{
+    return task && exception > 0 && !g_str_equal(task, TASK_SCHEDULER_WAITS);
+}
+
 typedef struct {
     SampleKey key; /* owned by the entry */
     uint64_t samples;

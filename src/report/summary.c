@@ -30,12 +30,20 @@ bool can_infer_sleep(const Profile *profile, const Symbols *symbols, const Profi
     return image_to_infer_from(profile, symbols, &entry->key) != NULL;
 }
 
-/* Only an idle task runs these, so they tell of it without -tasks: FreeRTOS, RTX and uC/OS. */
+/* Only an idle task runs these, so they tell of it without -tasks. */
 static const char *const idle_functions[] = {
+    /* FreeRTOS */
     "prvIdleTask",
     "prvPassiveIdleTask",
     "prvCheckTasksWaitingTermination",
     "vApplicationIdleHook",
+    "vApplicationPassiveIdleHook",
+    /* ESP-IDF, which leaves out the WFI while a debugger is attached */
+    "esp_vApplicationIdleHook",
+    "esp_cpu_wait_for_intr",
+    /* Zephyr, ThreadX, RTX and uC/OS */
+    "arch_cpu_idle",
+    "_tx_thread_schedule",
     "osRtxIdleThread",
     "OS_IdleTask",
     "OS_TaskIdle",
@@ -45,7 +53,7 @@ static const char *const idle_functions[] = {
 bool entry_idle(Symbols *symbols, const ProfileEntry *entry)
 {
     const SampleKey *key = &entry->key;
-    if (key->idle_task && key->exception <= 0)
+    if (key->idle_task && !in_interrupt(key->task, key->exception))
         return true;
     if (key->depth == 0)
         return false;

@@ -7,7 +7,6 @@
 #include <inttypes.h>
 
 #define ROW_NO_SOURCE "[no source file]"
-#define ROW_INTERRUPTS "[interrupts]"
 #define ROW_NOT_MEASURED "[not measured]"
 
 const char *lookup_printf(Lookup *lookup, const char *format, ...)
@@ -128,7 +127,7 @@ static void locate_address(Lookup *lookup, uint64_t address)
 
 const char *task_row_name(const SampleKey *key)
 {
-    return key->task && key->exception > 0 ? ROW_INTERRUPTS : key->task;
+    return in_interrupt(key->task, key->exception) ? TASK_INTERRUPTS : key->task;
 }
 
 static const char *locate_task(G_GNUC_UNUSED Lookup *lookup, const SampleKey *key)

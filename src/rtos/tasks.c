@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rtos/tasks.h"
 
+#include "profile/profile.h"
 #include "symbol/sorted.h"
 #include "target/type.h"
 
@@ -13,6 +14,9 @@
 #define WORD 4
 #define LONGEST_NAME 32
 #define LONGEST_SERIAL 8
+
+/* A greater count is a mark, as ThreadX leaves there until it has started. */
+#define DEEPEST_NESTING 255
 
 /* A pointer that holds junk must not slow the capture down, or fill the host's memory. */
 #define MOST_BLOCKS_A_BURST 64
@@ -48,7 +52,7 @@ struct Tasks {
     const Rtos *rtos;
     KnownMemory memory;
     bool told_of_unknown_memory;
-    Span current, name, serial;
+    Span current, name, serial, nesting;
     GArray *variables;   /* DataSymbol */
     GHashTable *blocks;  /* a set of Block */
     GHashTable *by_name; /* Task */
@@ -72,7 +76,7 @@ static void unpack(const Span *span, const uint32_t *words, uint8_t *bytes)
 
 static uint64_t unpack_pointer(const Tasks *tasks, const Span *span, const uint32_t *words)
 {
-    uint8_t bytes[sizeof(uint64_t)];
+    uint8_t bytes[sizeof(uint64_t)] = {0};
     unpack(span, words, bytes);
     return load_uint(bytes, span->size, tasks->target->endian);
 }
@@ -109,7 +113,8 @@ static const Task *task_named(Tasks *tasks, const char *name)
     if (!task) {
         size_t size = strlen(name) + 1;
         task = g_malloc(sizeof *task + size);
-        task->idle = tasks->rtos->idle && g_regex_match(tasks->rtos->idle, name, 0, NULL);
+        task->idle = g_str_equal(name, TASK_SCHEDULER_WAITS) ||
+                     (tasks->rtos->idle && g_regex_match(tasks->rtos->idle, name, 0, NULL));
         memcpy(task->name, name, size);
         g_hash_table_insert(tasks->by_name, task->name, task);
     }
@@ -251,12 +256,42 @@ const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_
     return block->owner ? block->owner : task_named(tasks, UNKNOWN_TASK);
 }
 
-const Task *tasks_read_current(Tasks *tasks)
+const Task *tasks_in_interrupt(Tasks *tasks)
+{
+    return task_named(tasks, TASK_INTERRUPTS);
+}
+
+const Task *tasks_scheduler_waits(Tasks *tasks)
+{
+    return task_named(tasks, TASK_SCHEDULER_WAITS);
+}
+
+bool task_is_none(const Task *task)
+{
+    return g_str_equal(task->name, NO_TASK);
+}
+
+/* Gives 0 for an empty span. */
+static bool read_number(const Tasks *tasks, const Span *span, uint64_t *number)
 {
     uint32_t words[sizeof(uint64_t) / WORD + 1] = {0};
-    if (!read_span(tasks, 0, &tasks->current, words))
+    bool read = read_span(tasks, 0, span, words);
+    *number = unpack_pointer(tasks, span, words);
+    return read;
+}
+
+const Task *tasks_read_current(Tasks *tasks)
+{
+    /* A Cortex-M has a register for its exception, and its kernels need not count them. */
+    bool counts = tasks->target->arch != &arch_cortex_m;
+    uint64_t address, nesting = 0;
+    if (!read_number(tasks, &tasks->current, &address) ||
+        (counts && !read_number(tasks, &tasks->nesting, &nesting)))
         return task_named(tasks, UNKNOWN_TASK);
-    uint64_t address = unpack_pointer(tasks, &tasks->current, words);
+    if (nesting > 0 && nesting <= DEEPEST_NESTING)
+        return tasks_in_interrupt(tasks);
+    if (address == 0 && nesting == 0 && counts && tasks->rtos->no_idle_task)
+        return tasks_scheduler_waits(tasks);
     Identity identity = {0};
     if (address == 0 || !read_identity(tasks, address, &identity))
         return task_named(tasks, address ? UNKNOWN_TASK : NO_TASK);
@@ -306,6 +341,7 @@ Tasks *tasks_new(Target *target, const Rtos *rtos, KnownMemory memory, GError **
         .name = span_of(&rtos->task_name,
                         rtos->task_name.kind == DATUM_POINTER ? sizeof(uint64_t) : LONGEST_NAME),
         .serial = span_of(&rtos->serial, LONGEST_SERIAL),
+        .nesting = span_of(&rtos->nesting, sizeof(uint64_t)),
         .variables = image_data_symbols(rtos->image),
         .blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),

@@ -36,5 +36,12 @@ void tasks_list_blocks(Tasks *tasks, GArray *addresses);
  */
 const Task *tasks_interpret(Tasks *tasks, const uint32_t *reading, const uint32_t *previous);
 
-/* The task of a halted core. */
+/* The task of a halted core, or one of the next two where the kernel's variables show that. */
 const Task *tasks_read_current(Tasks *tasks);
+
+/* Stand-ins for a task, named TASK_INTERRUPTS and TASK_SCHEDULER_WAITS. */
+const Task *tasks_in_interrupt(Tasks *tasks);
+const Task *tasks_scheduler_waits(Tasks *tasks);
+
+/* Whether it stands for a null pointer. */
+bool task_is_none(const Task *task);

@@ -69,13 +69,28 @@ bool image_find_datum(const Image *image, const char *path, Datum *datum, GError
            cursor_datum(&cursor, datum, error);
 }
 
+static bool is_complete(Dwarf_Die *type)
+{
+    return !dwarf_hasattr(type, DW_AT_declaration);
+}
+
+bool image_cast_pointer(const Image *image, Datum *pointer, const char *name, GError **error)
+{
+    Dwarf_Die type;
+    if (!find_entry(dwarf_of(image), DW_TAG_structure_type, name, is_complete, &type) &&
+        !find_entry(dwarf_of(image), DW_TAG_typedef, name, is_complete, &type))
+        return fail(error, ERROR_INVALID, "there is no structure '%s'", name);
+    pointer->type = type.addr;
+    return true;
+}
+
 bool image_find_member(const Image *image, const Datum *pointer, const char *path, Datum *member,
                        GError **error)
 {
     Cursor cursor = {.dwarf = dwarf_of(image)};
-    Dwarf_Die type;
-    if (!dwarf_die_addr_die(cursor.dwarf, (void *)pointer->type, &type) ||
-        !cursor_take_type(&cursor, type))
+    if (!dwarf_die_addr_die(cursor.dwarf, (void *)pointer->type, &cursor.type) ||
+        (dwarf_tag(&cursor.type) != DW_TAG_structure_type &&
+         !cursor_take_type(&cursor, cursor.type)))
         return fail(error, ERROR_INVALID, "the structure that it belongs to is not described");
     return cursor_follow(&cursor, path, error) && cursor_datum(&cursor, member, error);
 }

@@ -31,6 +31,9 @@ bool image_has_variable(const Image *image, const char *name);
 /* `path` is such a variable, and then any members and indexes: "kernel.cpus[0].current". */
 bool image_find_datum(const Image *image, const char *path, Datum *datum, GError **error);
 
+/* From now on `pointer` points to the structure, or the typedef, of that name. */
+bool image_cast_pointer(const Image *image, Datum *pointer, const char *name, GError **error);
+
 /* `path` starts with a member of the structure that `pointer` points to. */
 bool image_find_member(const Image *image, const Datum *pointer, const char *path, Datum *member,
                        GError **error);

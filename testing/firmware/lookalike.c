@@ -2,9 +2,14 @@
 /*
  * No kernel, but the variables of one, which the flags choose. The current task is "first" for half
  * of the time, "second" for 30 %, and the idle task for the rest. With -DWILD the pointer strays.
- * With -DHEAP=ADDRESS the second task's block is there, outside the ELF's sections.
+ * With -DHEAP=ADDRESS the second task's block is there, outside the ELF's sections. With -DCORES=2
+ * core 1 always runs "second", if the kernel has a pointer for it; with -DON_CORE_1 it runs the
+ * kernel.
  */
 #include "burn.h"
+#if defined(CORES) || defined(ON_CORE_1)
+#include "second_core.h"
+#endif
 
 #ifndef SECOND_NAME
 #define SECOND_NAME "second"
@@ -20,6 +25,11 @@ typedef struct Block {
 #ifdef SMP
 Block *volatile pxCurrentTCBs[2];
 #define CURRENT pxCurrentTCBs[0]
+#define OTHER pxCurrentTCBs[1]
+#elif defined(OLD_ESP_IDF)
+Block *volatile pxCurrentTCB[2];
+#define CURRENT pxCurrentTCB[0]
+#define OTHER pxCurrentTCB[1]
 #else
 Block *volatile pxCurrentTCB;
 #define CURRENT pxCurrentTCB
@@ -43,6 +53,17 @@ struct {
     } cpus[2];
 } _kernel;
 #define CURRENT _kernel.cpus[0].current
+#define OTHER _kernel.cpus[1].current
+
+#elif defined(THREADX_SMP)
+#define IDLE_NAME "IDLE"
+#define NAMED(text) {text}
+typedef struct Block {
+    const char *tx_thread_name;
+} Block;
+Block *volatile _tx_thread_current_ptr[2];
+#define CURRENT _tx_thread_current_ptr[0]
+#define OTHER _tx_thread_current_ptr[1]
 
 #else
 #define IDLE_NAME "lazy"
@@ -59,6 +80,7 @@ typedef struct Block {
 static struct {
     uint32_t ticks;
     Block *volatile running;
+    void *volatile untyped;
 } scheduler;
 #define CURRENT scheduler.running
 #endif
@@ -69,6 +91,9 @@ Block z_idle_threads[1] = {NAMED(IDLE_NAME)};
 static void run(uintptr_t block, uint32_t microseconds)
 {
     CURRENT = (Block *)block;
+#ifdef UNTYPED
+    scheduler.untyped = CURRENT;
+#endif
     burn(microseconds * (CORE_HERTZ / 1000000));
 }
 
@@ -99,7 +124,7 @@ static Block *place_second(void)
 #endif
 }
 
-int main(void)
+static void schedule(void)
 {
     Block *second = place_second();
     for (;;) {
@@ -110,4 +135,27 @@ int main(void)
         stray();
 #endif
     }
+}
+
+void second_main(void)
+{
+#ifdef ON_CORE_1
+    SCB_SHPR3 = 0xFFU << 16; /* as a kernel sets PendSV's priority */
+    schedule();
+#elif defined(OTHER)
+    OTHER = &second_block;
+#endif
+    for (;;)
+        burn(1000);
+}
+
+int main(void)
+{
+#if defined(CORES) || defined(ON_CORE_1)
+    launch_second_core();
+#endif
+#ifndef ON_CORE_1
+    schedule();
+#endif
+    return 0;
 }

@@ -2,9 +2,13 @@
 /* Code far apart: in_flash 60 %, in_ram 40 %. */
 #include "burn.h"
 
+#ifndef FIRST_CYCLES
+#define FIRST_CYCLES 6042
+#endif
+
 DISTINCT void in_flash(void)
 {
-    burn(6042);
+    burn(FIRST_CYCLES);
 }
 
 IN_RAM void in_ram(void)

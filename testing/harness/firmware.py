@@ -59,6 +59,19 @@ def firmware(*programs: Union[str, Path], board: str = "stm32f4",
     return linked(command, sources)
 
 
+def in_ram(program: str, board: str = "stm32f4", flags: Sequence[str] = ()) -> Path:
+    """For `load_image` on a Cortex-M. It needs a PC and a stack pointer from the debugger."""
+    sources = [PROGRAMS / f"{program}.c", DEMO / "startup.c", PROGRAMS / "all_in_ram.ld"]
+    return linked([*compiler_for(board), *FLAGS, *flags, *map(str, sources[:2]),
+                   f"-T{sources[2]}", libgcc(board)], sources)
+
+
+def start_in_ram(elf: Path) -> str:
+    """The commands that run such a program on the current target."""
+    return (f"halt; load_image {elf}; reg sp 0x20018000; "
+            f"reg pc {symbols(elf)['reset_handler'].start & ~1}; resume")
+
+
 def linked(command: Sequence[str], sources: Sequence[Path]) -> Path:
     """What the command makes. It runs only if it, or one of its inputs, is new."""
     inputs = [*sources, *sorted([*DEMO.iterdir(), *RISCV.iterdir(), *PROGRAMS.glob("*.h"),

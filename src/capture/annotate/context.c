@@ -2,13 +2,24 @@
 #include "capture/annotate/context.h"
 
 #include "capture/annotate/attribution.h"
+#include "rtos/interrupts.h"
 #include "rtos/tasks.h"
+#include "rtos/threadx.h"
 #include "rtos/vectors.h"
 #include "symbol/image.h"
 #include "target/type.h"
 
 /* Above every exception's number, and below every address of a Task. */
 #define EXCEPTION_LIMIT 512
+
+#define PENDSV 14
+
+/* The RTOS of one ELF file. */
+typedef struct {
+    const Rtos *rtos;
+    Tasks *tasks;
+    AddressRange wait_loop;
+} Kernel;
 
 struct Context {
     HaltHook hook; /* where a batch cannot read memory */
@@ -18,7 +29,10 @@ struct Context {
     const Symbols *symbols;
     const ExceptionModel *exceptions; /* or NULL, and then so are the vectors */
     Vectors *vectors;
-    Tasks *tasks; /* or NULL */
+    GArray *kernels;      /* Kernel: those that the core may run */
+    const Kernel *kernel; /* whose variables are read; NULL if there is none */
+    bool runs_kernel;     /* among several programs, the core has been seen in that one */
+    HandlerCode *handler_code;
 
     GArray *words; /* uint64_t: addresses */
     unsigned exception_word;
@@ -41,13 +55,41 @@ typedef struct {
 static void list_words(Context *context)
 {
     g_array_set_size(context->words, 0);
-    if (context->tasks)
-        tasks_list_pointer(context->tasks, context->words);
+    if (context->kernel)
+        tasks_list_pointer(context->kernel->tasks, context->words);
     context->exception_word = context->words->len;
     if (context->exceptions)
         g_array_append_val(context->words, context->exceptions->active_register);
-    if (context->tasks)
-        tasks_list_blocks(context->tasks, context->words);
+    if (context->kernel)
+        tasks_list_blocks(context->kernel->tasks, context->words);
+}
+
+/* Cores may have programs of their own, and a boot loader may have its own kernel. */
+static const Kernel *kernel_at(const Context *context, uint64_t pc)
+{
+    if (context->kernel && image_section(context->kernel->rtos->image, pc))
+        return context->kernel;
+    for (unsigned i = 0; i < context->kernels->len; i++) {
+        const Kernel *kernel = &g_array_index(context->kernels, Kernel, i);
+        if (image_section(kernel->rtos->image, pc))
+            return kernel;
+    }
+    return NULL;
+}
+
+static bool waits_in_pendsv(const Context *context, Owners owners)
+{
+    return owners.task && context->kernel->rtos->no_idle_task;
+}
+
+/* That handler also switches tasks. Without its labels, the few cycles of a switch count as idle.
+ */
+static bool switches_tasks(const Context *context, const Sample *sample)
+{
+    AddressRange loop = context->kernel->wait_loop;
+    return sample->has_pc && loop.end && (sample->pc < loop.start || sample->pc >= loop.end) &&
+           symbols_function(context->symbols, sample->pc) ==
+               symbols_function(context->symbols, loop.start);
 }
 
 static bool waits(const Context *context, uint64_t pc)
@@ -65,7 +107,8 @@ static bool has_woken(Context *context, const Sample *sample, Owners owners)
 {
     if (!sample->asleep || !owners.task)
         return false;
-    bool at_work = (owners.exception > 0 || !owners.task->idle) && !waits(context, sample->pc);
+    bool interrupted = in_interrupt(owners.task->name, (int)owners.exception);
+    bool at_work = (interrupted || !owners.task->idle) && !waits(context, sample->pc);
     context->sleepers += !at_work && owners.task->idle;
     context->woken += at_work;
     return at_work && context->woken <= context->sleepers;
@@ -73,6 +116,9 @@ static bool has_woken(Context *context, const Sample *sample, Owners owners)
 
 static void describe(Context *context, Sample *sample, Owners owners)
 {
+    if (waits_in_pendsv(context, owners) && owners.exception == PENDSV &&
+        !switches_tasks(context, sample))
+        owners.task = tasks_scheduler_waits(context->kernel->tasks);
     sample->asleep &= !has_woken(context, sample, owners);
     if (context->exceptions) {
         sample->has_exception = true;
@@ -89,7 +135,23 @@ static bool read_halted(HaltHook *hook, G_GNUC_UNUSED const uint64_t *prefetched
                         G_GNUC_UNUSED GError **error)
 {
     Context *context = (Context *)hook;
-    describe(context, sample, (Owners){.task = tasks_read_current(context->tasks)});
+    Target *target = context->target;
+    const Kernel *kernel = kernel_at(context, sample->pc);
+    context->kernel = kernel ?: context->kernel;
+    context->runs_kernel |= kernel != NULL;
+    if (!context->runs_kernel)
+        return true;
+
+    Owners owners = {.task = tasks_read_current(context->kernel->tasks)};
+    const Register *xpsr = target_find_register(target, "xpsr"); /* behind a GDB stub */
+    uint64_t status;
+    if (xpsr && target->type->read_register(target, xpsr, &status, NULL)) {
+        sample->has_exception = true;
+        sample->exception = owners.exception = status % EXCEPTION_LIMIT;
+    } else if (handler_code_runs(context->handler_code, sample->pc, owners.task->idle)) {
+        owners.task = tasks_in_interrupt(context->kernel->tasks);
+    }
+    describe(context, sample, owners);
     return true;
 }
 
@@ -101,8 +163,19 @@ static Owners interpret(Context *context, const uint32_t *reading, const uint32_
         owners.exception = reading[context->exception_word] & context->exceptions->active_mask;
         vectors_handler(context->vectors, owners.exception); /* so that its code is known */
     }
-    if (context->tasks)
-        owners.task = tasks_interpret(context->tasks, reading, previous);
+    if (context->runs_kernel)
+        owners.task = tasks_interpret(context->kernel->tasks, reading, previous);
+    return owners;
+}
+
+/*
+ * A kernel that waits in PendSV may begin or end its wait between the read of the pointer and that
+ * of the exception. Both mixtures would count as load, so the pointer alone decides.
+ */
+static Owners follow_pointer(const Context *context, Owners owners)
+{
+    if (waits_in_pendsv(context, owners) && (owners.exception == 0 || owners.exception == PENDSV))
+        owners.exception = task_is_none(owners.task) ? PENDSV : 0;
     return owners;
 }
 
@@ -118,6 +191,11 @@ static const void *payer(Owners owners)
 static Owners attribute(Context *context, const Sample *sample, Owners before, Owners after,
                         bool asleep)
 {
+    /* Unless the scheduler has yet to start. */
+    if (before.exception || after.exception || before.task != after.task) {
+        before = follow_pointer(context, before);
+        after = follow_pointer(context, after);
+    }
     uint64_t place = sample->has_pc ? sample->pc : UINT64_MAX;
     const Function *function = sample->has_pc ? symbols_function(context->symbols, place) : NULL;
     place = function ? function->address : place;
@@ -141,6 +219,17 @@ static void add_handlers(Context *context, Burst *burst)
     }
 }
 
+/* The kernel in whose program the burst's samples lie, the present one first; or NULL. */
+static const Kernel *kernel_of_burst(const Context *context, const Burst *burst)
+{
+    const Kernel *found = NULL;
+    for (unsigned i = 0; i < burst->outcome.samples->len && found != context->kernel; i++) {
+        const Sample *sample = burst_sample(burst, i);
+        found = (sample->has_pc ? kernel_at(context, sample->pc) : NULL) ?: found;
+    }
+    return found;
+}
+
 void context_complete(Context *context, Burst *burst, bool failed, const SleepDetector *sleep)
 {
     if (context->streams && !failed)
@@ -152,6 +241,9 @@ void context_complete(Context *context, Burst *burst, bool failed, const SleepDe
         burst->outcome.lost += burst->outcome.samples->len;
         g_array_set_size(burst->outcome.samples, 0);
     }
+    const Kernel *kernel = kernel_of_burst(context, burst);
+    if (kernel)
+        context->runs_kernel = kernel == context->kernel;
     for (unsigned i = 0; i < burst->outcome.samples->len; i++) {
         Sample *sample = burst_sample(burst, i);
         const uint32_t *before = &g_array_index(burst->outcome.readings, uint32_t, sample->before);
@@ -163,7 +255,13 @@ void context_complete(Context *context, Burst *burst, bool failed, const SleepDe
         }
         describe(context, sample, owners);
     }
+    context->kernel = kernel ?: context->kernel;
     list_words(context);
+}
+
+static void kernel_clear(void *kernel)
+{
+    tasks_free(((Kernel *)kernel)->tasks);
 }
 
 Context *context_open(Source *source, const Symbols *symbols, const Rtos *rtos,
@@ -171,9 +269,15 @@ Context *context_open(Source *source, const Symbols *symbols, const Rtos *rtos,
 {
     Target *target = source->target;
     KnownMemory memory = {target, symbols, named_memory};
-    Tasks *tasks = NULL;
-    if (rtos && !(tasks = tasks_new(target, rtos, memory, error)))
-        return NULL;
+    g_autoptr(GArray) kernels = g_array_new(false, false, sizeof(Kernel));
+    g_array_set_clear_func(kernels, kernel_clear);
+    for (const Rtos *each = rtos; each; each = each->next) {
+        Kernel kernel = {each, tasks_new(target, each, memory, error),
+                         threadx_wait_loop(each->image)};
+        if (!kernel.tasks)
+            return NULL;
+        g_array_append_val(kernels, kernel);
+    }
     Context *context = g_new(Context, 1);
     *context = (Context){
         .hook = {read_halted},
@@ -182,7 +286,10 @@ Context *context_open(Source *source, const Symbols *symbols, const Rtos *rtos,
         .symbols = symbols,
         .exceptions = target->type->exceptions,
         .vectors = target->type->exceptions ? vectors_new(target, symbols) : NULL,
-        .tasks = tasks,
+        .kernels = g_array_ref(kernels),
+        .kernel = rtos ? &g_array_index(kernels, Kernel, 0) : NULL,
+        .runs_kernel = rtos && symbols_images(symbols)->len == 1,
+        .handler_code = handler_code_new(target, symbols),
         .words = g_array_new(false, false, sizeof(uint64_t)),
         .attribution = attribution_new(),
     };
@@ -201,7 +308,8 @@ void context_free(Context *context)
 {
     attribution_free(context->attribution);
     g_array_unref(context->words);
-    g_clear_pointer(&context->tasks, tasks_free);
+    g_array_unref(context->kernels);
+    handler_code_free(context->handler_code);
     g_clear_pointer(&context->vectors, vectors_free);
     g_free(context);
 }

@@ -9,6 +9,7 @@
 
 /* Items of `width` bytes. */
 typedef struct {
+    BoardTarget *target;
     Target *core;
     uint64_t address;
     unsigned width, count;
@@ -33,7 +34,8 @@ static bool locate(const Call *call, unsigned index, Block *block, GError **erro
 {
     if (!arg_u64(call, index, "the address", &block->address, error))
         return false;
-    block->core = call_core(call, error);
+    block->target = board_call_target(call, error);
+    block->core = block->target ? board_target_ready(block->target, error) : NULL;
     return block->core && check_address_range(block->core, block->address, size_of(block), error) &&
            (!wants_physical(call) || target_check_physical(block->core, error));
 }
@@ -62,8 +64,8 @@ static GArray *read_items(const Block *block, GError **error)
 
 static bool write_bytes(const Block *block, const GByteArray *bytes, GError **error)
 {
-    return target_write_memory(block->core, block->address, access_width(block), bytes->data,
-                               bytes->len, error) ||
+    return board_overwrite(block->target, block->address, access_width(block), bytes->data,
+                           bytes->len, error) ||
            fail_within(error, "cannot write memory at 0x%08" PRIx64 ": ", block->address);
 }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * SIGINT, SIGTERM and SIGHUP end the session in good order, so that a capture is saved and the
- * target restored. Only then does the signal end the process.
+ * SIGINT, SIGTERM, SIGHUP and SIGQUIT end the session in good order, so that a capture is saved and
+ * the target restored. Only then does the signal end the process. SIGTSTP suspends it once no core
+ * is halted for a sample.
  */
 #pragma once
 

@@ -140,16 +140,8 @@ static bool start_recording(Profiling *profiling, const ProfileSettings *setting
     profiler_free(profiling->profiler);
     profiling->profiler = fresh;
 
-    /* All are noted first, since a core takes the others of its group along. */
-    for (unsigned i = 0; settings->capture.run_halted_core && i < targets->len; i++) {
-        if (((Target *)targets->pdata[i])->state == TARGET_HALTED)
-            g_ptr_array_add(resumed, targets->pdata[i]);
-    }
-    for (unsigned i = 0; i < resumed->len; i++) {
-        Target *target = resumed->pdata[i];
-        if (target->announced == TARGET_HALTED && !target_resume(target, error))
-            return false;
-    }
+    if (settings->capture.run_halted_core && !profile_resume_halted(targets, resumed, error))
+        return false;
     profile_warn_of_halted_others(session_board(profiling->session), targets);
     return true;
 }

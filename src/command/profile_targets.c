@@ -56,6 +56,29 @@ GPtrArray *profile_choose_targets(Board *board, const char *list, GError **error
     return g_steal_pointer(&chosen);
 }
 
+static void add_if_halted(void *target, void *halted)
+{
+    if (((Target *)target)->state == TARGET_HALTED && !g_ptr_array_find(halted, target, NULL))
+        g_ptr_array_add(halted, target);
+}
+
+bool profile_resume_halted(const GPtrArray *chosen, GPtrArray *resumed, GError **error)
+{
+    /* All are noted first, since a core takes the others of its group along. */
+    for (unsigned i = 0; i < chosen->len; i++) {
+        Target *target = chosen->pdata[i];
+        add_if_halted(target, resumed);
+        if (target->state == TARGET_HALTED && target->group)
+            g_ptr_array_foreach(target->group, add_if_halted, resumed);
+    }
+    for (unsigned i = 0; i < resumed->len; i++) {
+        Target *target = resumed->pdata[i];
+        if (target->announced == TARGET_HALTED && !target_resume(target, error))
+            return false;
+    }
+    return true;
+}
+
 void profile_warn_of_halted_others(const Board *board, const GPtrArray *chosen)
 {
     for (unsigned i = 0; i < board->targets->len; i++) {

@@ -10,5 +10,9 @@
  */
 GPtrArray *profile_choose_targets(Board *board, const char *list, GError **error);
 
+/* Resumes the halted ones among the chosen. Adds to `resumed` each Target that this sets running.
+ */
+bool profile_resume_halted(const GPtrArray *chosen, GPtrArray *resumed, GError **error);
+
 /* Warns of each core that is halted, and not among the chosen (Target). */
 void profile_warn_of_halted_others(const Board *board, const GPtrArray *chosen);

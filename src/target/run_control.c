@@ -188,13 +188,15 @@ static bool await_halt(Target *target, GError **error)
     }
 }
 
-/* The others of its group that the listeners take to be in that state. */
+/* The others of its group that the listeners take to be in that state, or will once they hear. */
 static GPtrArray *siblings_in(const Target *target, TargetState state)
 {
     GPtrArray *siblings = g_ptr_array_new();
     for (unsigned i = 0; target->group && i < target->group->len; i++) {
         Target *sibling = target->group->pdata[i];
-        if (sibling != target && sibling->examined && sibling->announced == state)
+        TargetState known =
+            sibling->announced == TARGET_UNKNOWN ? sibling->state : sibling->announced;
+        if (sibling != target && sibling->examined && known == state)
             g_ptr_array_add(siblings, sibling);
     }
     return siblings;
@@ -234,8 +236,10 @@ bool target_halt(Target *target, GError **error)
 
 bool target_halt_quietly(Target *target, GError **error)
 {
-    return target->state == TARGET_HALTED ||
-           (target_halt(target, error) && await_halt(target, error));
+    if (target->state == TARGET_HALTED)
+        return true;
+    target->announced = TARGET_UNKNOWN; /* so that its group is left as it is */
+    return request_halt(target, error) && await_halt(target, error);
 }
 
 /* Stepping and resuming. */
@@ -358,10 +362,10 @@ static bool resume_cores(const GPtrArray *cores, GError **error)
         bool may_run;
         if (!step_off_breakpoint(cores->pdata[i], &may_run, error))
             return false;
-        if (!may_run) {
-            announce_short_run(cores->pdata[i]);
+        for (unsigned j = 0; !may_run && j < cores->len; j++)
+            announce_short_run(cores->pdata[j]);
+        if (!may_run)
             return true;
-        }
     }
     unsigned running = 0;
     while (running < cores->len && set_running(cores->pdata[running], error))

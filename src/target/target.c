@@ -103,7 +103,12 @@ bool target_examine(Target *target, GError **error)
         return false;
     }
     target->examined = true;
-    return target_refresh(target, error);
+    if (!target_refresh(target, error))
+        return false;
+    /* A halt before the first poll is then news, and takes the group along. */
+    if (target->announced == TARGET_UNKNOWN && target->state == TARGET_RUNNING)
+        target->announced = TARGET_RUNNING;
+    return true;
 }
 
 void target_learn_from_program(Target *target, const Arch *arch, unsigned address_size,

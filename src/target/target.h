@@ -204,7 +204,7 @@ void target_remove_listener(Target *target, TargetListener listener, void *conte
 /* Only asks, its group too: target_poll() tells when it has happened. */
 bool target_halt(Target *target, GError **error);
 
-/* Asks, and waits for a second at most. The listeners hear of it at the next poll. */
+/* Halts it without its group, and waits a second at most. The listeners hear at the next poll. */
 bool target_halt_quietly(Target *target, GError **error);
 
 /*

@@ -191,19 +191,13 @@ static bool open_runtime(Capture *capture, GError **error)
     return capture->runtime;
 }
 
-static bool needs_symbols(const CaptureOptions *options)
-{
-    return options->stacks || options->tasks || options->exceptions || options->watches[0] ||
-           capture_has_region(options) || runtime_wanted(options);
-}
-
 Capture *capture_start(const CaptureSubject *subject, const CaptureOptions *options, GError **error)
 {
     if (capture_has_region(options) && subject->targets->len > 1) {
         error_set(error, ERROR_INVALID, "-from and -until follow one core; name it with -targets");
         return NULL;
     }
-    Symbols *symbols = symbols_open(needs_symbols(options) ? subject->elves : NULL, error);
+    Symbols *symbols = symbols_open(subject->elves, error);
     if (!symbols)
         return NULL;
     Capture *capture = g_new(Capture, 1);

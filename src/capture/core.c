@@ -2,10 +2,12 @@
 #include "capture/core.h"
 
 #include "capture/annotate/stacks.h"
+#include "capture/core_private.h"
 
-/* How soon a failed link, or a core that does not run, is tried again. */
+#include <inttypes.h>
+
+/* How soon a failed link, or a core that does not run, is first tried again. */
 #define FIRST_RETRY MILLISECOND
-#define SLOWEST_RETRY (100 * MILLISECOND)
 
 /* How often a core that was off at the start is tried again. */
 #define JOIN_INTERVAL (200 * MILLISECOND)
@@ -45,8 +47,7 @@ static bool await_resume(Claim *claim, bool *taken, GError **error)
     return !failure;
 }
 
-/* If the capture has not `taken` the resume, the debugger makes it. */
-static void answer_resume(CaptureCore *core, bool taken, const GError *failure)
+void core_answer_resume(CaptureCore *core, bool taken, const GError *failure)
 {
     if (core->resume_request != RESUME_WANTED)
         return;
@@ -124,6 +125,7 @@ bool capture_core_open(CaptureCore *core, GError **error)
         return false;
     FeedCore *fed = &feed->cores[core->accounting.core];
     core->source->request.sleep = fed->sleep;
+    core->source->request.symbols = core->shared->symbols;
     /* The claim comes first, since the core may reach a border as soon as that is armed. */
     target_claim(target, &core->claim);
     if (!open_annotators(core, error)) {
@@ -161,7 +163,7 @@ static bool replace_source(CaptureCore *core, GError **error)
 
 /* Servicing. */
 
-static void note_trouble(CaptureCore *core, const GError *failure)
+void core_note_trouble(CaptureCore *core, const GError *failure)
 {
     g_debug("[%s] %s", core->target->name, failure->message);
     g_free(core->trouble);
@@ -169,8 +171,7 @@ static void note_trouble(CaptureCore *core, const GError *failure)
     core->needs_prepare = true;
 }
 
-/* Books the time in which the core has not been sampled. */
-static void book_wait(CaptureCore *core, Nanoseconds end)
+void core_book_wait(CaptureCore *core, Nanoseconds end)
 {
     if (core->in_border_halt)
         accounting_add_run(&core->accounting, (Run){.end = end, .stopped = INT64_MAX}, NULL);
@@ -178,7 +179,7 @@ static void book_wait(CaptureCore *core, Nanoseconds end)
         accounting_add_gap(&core->accounting, end, core->cause);
 }
 
-static void wait_for(CaptureCore *core, GapCause cause, Nanoseconds longest_delay)
+void core_wait_for(CaptureCore *core, GapCause cause, Nanoseconds longest_delay)
 {
     core->state = CORE_WAITING;
     core->cause = cause;
@@ -191,7 +192,8 @@ static void wait_for(CaptureCore *core, GapCause cause, Nanoseconds longest_dela
 static void wait_for_debugger(CaptureCore *core)
 {
     core->retry_delay = SLOWEST_RETRY;
-    wait_for(core, core->target->state == TARGET_RESET ? GAP_RESET : GAP_HALTED, SLOWEST_RETRY);
+    core_wait_for(core, core->target->state == TARGET_RESET ? GAP_RESET : GAP_HALTED,
+                  SLOWEST_RETRY);
     core->retry_delay = 0;
 }
 
@@ -260,7 +262,7 @@ static bool reach(CaptureCore *core)
         g_clear_error(&core->outage);
         return true;
     }
-    note_trouble(core, failure);
+    core_note_trouble(core, failure);
     if (core->outage) {
         g_error_free(failure);
     } else {
@@ -290,8 +292,8 @@ static bool end_region(CaptureCore *core, GError **error)
     /* The breakpoints go at once, since nobody may come to stop the capture. */
     if (!region_disarm(core->region, error))
         return false;
-    book_wait(core, clock_now());
-    wait_for(core, GAP_OUTSIDE, 0);
+    core_book_wait(core, clock_now());
+    core_wait_for(core, GAP_OUTSIDE, 0);
     core->state = CORE_DONE;
     target_release(core->target);
     return true;
@@ -303,7 +305,7 @@ static bool handle_halt(CaptureCore *core, GError **error)
     bool ours = false;
     if (core->region) {
         if (core->cause == GAP_OUTSIDE)
-            book_wait(core, clock_now());
+            core_book_wait(core, clock_now());
         core->needs_prepare |= !core->source->round_trip;
         if (!read_counter(core, &status, error) || !region_note_halt(core->region, &ours, error))
             return false;
@@ -323,8 +325,8 @@ static bool handle_halt(CaptureCore *core, GError **error)
     } else {
         if (!target_resume_quietly(core->target, error))
             return false;
-        book_wait(core, clock_now());
-        wait_for(core, GAP_OUTSIDE, 0);
+        core_book_wait(core, clock_now());
+        core_wait_for(core, GAP_OUTSIDE, 0);
     }
     return true;
 }
@@ -334,20 +336,20 @@ static bool handle_running(CaptureCore *core, GError **error)
     if (core->region && region_done(core->region))
         return end_region(core, error);
     if (!is_inside(core)) { /* it heads for a breakpoint, where it would stand and wait */
-        book_wait(core, clock_now());
-        wait_for(core, GAP_OUTSIDE, FIRST_RETRY);
+        core_book_wait(core, clock_now());
+        core_wait_for(core, GAP_OUTSIDE, FIRST_RETRY);
         return true;
     }
     CoreStatus status;
     if (!prepare_to_sample(core, error) || !read_status(core, &status, error))
         return false;
     if (status.locked_up) {
-        wait_for(core, GAP_LOCKUP, SLOWEST_RETRY);
+        core_wait_for(core, GAP_LOCKUP, SLOWEST_RETRY);
         return true;
     }
     accounting_forget_cycles(&core->accounting);
     if (core->state != CORE_SAMPLING) {
-        book_wait(core, clock_now());
+        core_book_wait(core, clock_now());
         core->state = CORE_SAMPLING;
         core->in_border_halt = false;
         core->running_since = clock_now();
@@ -364,7 +366,7 @@ static bool act_on_state(CaptureCore *core, GError **error)
     case TARGET_HALTED:
         return handle_halt(core, error);
     default:
-        wait_for(core, GAP_RESET, SLOWEST_RETRY);
+        core_wait_for(core, GAP_RESET, SLOWEST_RETRY);
         target_hand_over(core->target);
         return true;
     }
@@ -383,20 +385,20 @@ static void service_open_core(CaptureCore *core)
     if (core->resume_request == RESUME_WANTED) {
         if (is_inside(core) && start_resuming(core, &failure))
             return;
-        answer_resume(core, false, NULL);
+        core_answer_resume(core, false, NULL);
     }
     if (is_with_debugger(core)) {
         wait_for_debugger(core);
     } else if (!reach(core)) {
         /* The capture stays the owner: the core may be in a halt that is ours to end. */
-        wait_for(core, GAP_LINK, SLOWEST_RETRY);
+        core_wait_for(core, GAP_LINK, SLOWEST_RETRY);
         core->state = core->target->lost ? CORE_DONE : core->state;
     } else if (!act_on_state(core, failure ? NULL : &failure)) {
-        note_trouble(core, failure);
-        wait_for(core, GAP_LINK, SLOWEST_RETRY);
+        core_note_trouble(core, failure);
+        core_wait_for(core, GAP_LINK, SLOWEST_RETRY);
     }
     if (core->state == CORE_WAITING && core->cause != GAP_HALTED)
-        book_wait(core, clock_now());
+        core_book_wait(core, clock_now());
 }
 
 Nanoseconds capture_core_service_due(const CaptureCore *core)
@@ -410,7 +412,7 @@ void capture_core_service(CaptureCore *core)
 {
     /* A halt that has lasted this long is not one for semihosting. */
     if (core->state != CORE_SAMPLING && !core->needs_service)
-        book_wait(core, clock_now());
+        core_book_wait(core, clock_now());
     if (core->state != CORE_ABSENT || capture_core_open(core, NULL))
         service_open_core(core);
     core->needs_service = false;
@@ -421,116 +423,6 @@ bool capture_core_expects_stop(const CaptureCore *core)
     return core->target->breakpoints->len > 0 || core->target->halt_handler;
 }
 
-/* Bursts. */
-
-static void fail_burst(CaptureCore *core, const GError *failure)
-{
-    note_trouble(core, failure);
-    if (core->state == CORE_SAMPLING)
-        wait_for(core, GAP_LINK, SLOWEST_RETRY);
-}
-
-bool capture_core_submit(CaptureCore *core, Burst *burst)
-{
-    g_autoptr(GError) failure = NULL;
-    if (!core->source->method->submit(core->source, burst, &failure)) {
-        answer_resume(core, true, failure);
-        core->state = CORE_SAMPLING;
-        fail_burst(core, failure);
-        return false;
-    }
-    if (burst->plan.resumes) {
-        target_note_state(core->target, TARGET_RUNNING);
-        core->needs_prepare = core->needs_service = false;
-        core->state = CORE_SAMPLING;
-    }
-    return true;
-}
-
-/* A sample can catch the core at a breakpoint just before that halts it, which is no run time. */
-static void drop_sample_at_breakpoint(const CaptureCore *core, Burst *burst)
-{
-    GArray *samples = burst->outcome.samples;
-    if (burst->outcome.core_stopped && samples->len > 0 &&
-        target_find_breakpoint(core->target, false, burst_sample(burst, samples->len - 1)->pc))
-        g_array_set_size(samples, samples->len - 1);
-}
-
-static void annotate(CaptureCore *core, Burst *burst, bool failed)
-{
-    Feed *feed = core->shared->feed;
-    SleepDetector *sleep = feed->cores[core->accounting.core].sleep;
-    drop_sample_at_breakpoint(core, burst);
-    if (core->context)
-        context_complete(core->context, burst, failed, sleep);
-    FEED_LOCKED(feed);
-    sleep_detector_add(sleep, burst->outcome.sleep_checks, burst->outcome.samples);
-}
-
-static void book_run(CaptureCore *core, Burst *burst, BurstTime time, bool failed)
-{
-    Accounting *accounting = &core->accounting;
-    Outcome *outcome = &burst->outcome;
-    Run run = {.end =
-                   time.start + (Nanoseconds)(time.scale * (double)burst_run_length(burst, failed)),
-               .stopped = outcome->stopped,
-               .unsampled = outcome->unsampled,
-               .halts = outcome->halts,
-               .lost = outcome->lost};
-    /* Samples that waited in the probe during a stall make up for it. */
-    Nanoseconds uncovered =
-        run.end - accounting->booked - run.stopped - samples_weight(outcome->samples);
-    accounting_add_gap(accounting, accounting->booked + MIN(core->stall, uncovered), GAP_HOST);
-    core->stall = 0;
-
-    Nanoseconds earliest = MIN(accounting->booked, run.end);
-    for (unsigned i = 0; i < outcome->samples->len; i++) {
-        Sample *sample = burst_sample(burst, i);
-        Nanoseconds instant = time.start + (Nanoseconds)(time.scale * (double)sample->time);
-        sample->time = CLAMP(instant, earliest, run.end);
-    }
-    accounting_add_run(accounting, run, outcome->samples);
-}
-
-void capture_core_book(CaptureCore *core, Burst *burst, BurstTime time, const GError *failure)
-{
-    const Outcome *outcome = &burst->outcome;
-    if (burst->plan.resumes) {
-        book_wait(core, time.start);
-        core->running_since = time.start;
-        core->in_border_halt = false;
-        answer_resume(core, true, outcome->resumed ? NULL : failure);
-    }
-    /* A burst behind one that saw the core stop, or failed, stands for no time. */
-    if (core->state != CORE_SAMPLING) {
-        accounting_add_run(&core->accounting, (Run){.halts = outcome->halts, .lost = outcome->lost},
-                           NULL);
-        core->needs_prepare |= failure || outcome->status.needs_prepare;
-        return;
-    }
-    annotate(core, burst, failure);
-    book_run(core, burst, time, failure);
-    if (outcome->status.has_cycles)
-        accounting_add_cycles(&core->accounting, outcome->status.cycles);
-    if (core->watches)
-        watches_complete(core->watches, burst, &core->accounting);
-
-    if (failure) {
-        fail_burst(core, failure);
-        return;
-    }
-    if (outcome->samples->len > 0 || outcome->core_stopped)
-        core->retry_delay = 0;
-    core->needs_prepare |= outcome->status.needs_prepare;
-    core->needs_service |=
-        outcome->status.needs_prepare || outcome->core_stopped || core->source->unfit;
-    if (!outcome->core_stopped)
-        return;
-    /* It follows a longer run at once, and shorter ones slowly. */
-    core->usual_run = MAX(core->accounting.booked - core->running_since, core->usual_run * 4 / 5);
-    wait_for(core, outcome->status.locked_up ? GAP_LOCKUP : GAP_HALTED, 0);
-}
-
 /* Closing. */
 
 void capture_core_finish(CaptureCore *core, Nanoseconds end)
@@ -538,9 +430,9 @@ void capture_core_finish(CaptureCore *core, Nanoseconds end)
     if (core->state == CORE_SAMPLING && !is_with_debugger(core))
         accounting_add_run(&core->accounting, (Run){.end = end}, NULL);
     else
-        book_wait(core, end);
+        core_book_wait(core, end);
     core->claim.request_resume = NULL;
-    answer_resume(core, false, NULL);
+    core_answer_resume(core, false, NULL);
 }
 
 static bool reach_again(void *context, GError **error)
@@ -565,10 +457,24 @@ const char *capture_core_trouble(const CaptureCore *core)
     return core->trouble ?: core->source->trouble;
 }
 
+/* Nobody has asked for such a halt, so the user may not know of it. */
+static void warn_of_lasting_halt(const CaptureCore *core)
+{
+    Target *target = core->target;
+    uint64_t pc;
+    if (core->accounting.ran > 0 && target->state == TARGET_HALTED && !target->halt_handler &&
+        target->halt_reason == HALT_BREAKPOINT && !core->region &&
+        target_read_pc(target, &pc, NULL) && !target_find_breakpoint(target, false, pc))
+        g_warning("[%s] the core stopped at a breakpoint instruction at 0x%08" PRIx64 ", and "
+                  "stayed there. If the firmware uses semihosting, run 'arm semihosting enable'",
+                  target->name, pc);
+}
+
 bool capture_core_close(CaptureCore *core, GError **error)
 {
     Target *target = core->target;
     GError **report = core->outage ? NULL : error;
+    warn_of_lasting_halt(core);
     bool closed = !core->region || region_disarm(core->region, report);
     if (core->region && region_never_left(core->region))
         g_warning("[%s] the core never reached the place that -until names", target->name);

@@ -56,7 +56,8 @@ struct Sink {
 
 typedef struct {
     Target *target;
-    const char *method;   /* NULL until the core has joined the capture */
+    const char *method; /* NULL until the core has joined the capture */
+    bool clock_stops_in_sleep;
     bool sees_sleep;      /* each sample tells whether the core slept */
     SleepDetector *sleep; /* otherwise this may know */
 } FeedCore;

@@ -1,9 +1,10 @@
 libocdprof_a_SOURCES += \
 	%D%/accounting.c %D%/accounting.h \
+	%D%/booking.c \
 	%D%/burst.c %D%/burst.h \
 	%D%/capture.c %D%/capture.h \
 	%D%/code_history.c %D%/code_history.h \
-	%D%/core.c %D%/core.h \
+	%D%/core.c %D%/core.h %D%/core_private.h \
 	%D%/feed.c %D%/feed.h \
 	%D%/fingerprint.c %D%/fingerprint.h \
 	%D%/options.h \
@@ -26,4 +27,5 @@ libocdprof_a_SOURCES += \
 	%D%/runtime/timing.c \
 	%D%/source/halting.c \
 	%D%/source/pc_register.c \
-	%D%/source/stream.c
+	%D%/source/stream.c \
+	%D%/source/wakeups.c %D%/source/wakeups.h

@@ -94,10 +94,15 @@ static double rate_interval(const Pacer *pacer)
     return pacer->rate > 0 ? SECOND / pacer->rate : 0;
 }
 
+static double budget_interval(const Pacer *pacer, const SampleCost *cost)
+{
+    return (double)(cost->stop_time + cost->extra_work) / pacer->budget;
+}
+
 /* The time between samples that rate and budget ask for; 0 if they ask for nothing. */
 static double wanted_interval(const Pacer *pacer, const SampleCost *cost)
 {
-    return fmax(rate_interval(pacer), (double)cost->stop_time / pacer->budget);
+    return fmax(rate_interval(pacer), budget_interval(pacer, cost));
 }
 
 static double correction_time(double interval)
@@ -192,7 +197,7 @@ Nanoseconds pacer_lateness(const Pacer *pacer, Nanoseconds start)
 static void book(Pacer *pacer, const SampleCost *cost, unsigned count)
 {
     pacer->rate_due = later(pacer->rate_due, count * rate_interval(pacer));
-    pacer->budget_due = later(pacer->budget_due, count * (double)cost->stop_time / pacer->budget);
+    pacer->budget_due = later(pacer->budget_due, count * budget_interval(pacer, cost));
 }
 
 static unsigned most_samples(const Pacer *pacer, const SampleCost *cost)

@@ -24,11 +24,12 @@ typedef struct {
 /* What one sample costs. */
 typedef struct {
     Nanoseconds wire_time;
-    Nanoseconds stop_time; /* 0 if it does not halt the core */
-    Nanoseconds frame;     /* as in LinkTraits */
-    unsigned max_samples;  /* in a burst; 0 if there is no limit */
-    bool reads_context;    /* it takes several transfers */
-    bool host_decides;     /* it waits for the host, so it cannot be planned far ahead */
+    Nanoseconds stop_time;  /* 0 if it does not halt the core */
+    Nanoseconds extra_work; /* that the halt sets off in the firmware; the budget pays for it too */
+    Nanoseconds frame;      /* as in LinkTraits */
+    unsigned max_samples;   /* in a burst; 0 if there is no limit */
+    bool reads_context;     /* it takes several transfers */
+    bool host_decides;      /* it waits for the host, so it cannot be planned far ahead */
 } SampleCost;
 
 /* Where the next burst has to fit. */

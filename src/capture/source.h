@@ -9,6 +9,7 @@
 #include "capture/annotate/sleep.h"
 #include "capture/burst.h"
 #include "capture/options.h"
+#include "symbol/symbols.h"
 
 /* Adds to a sample while its core is still halted, through the driver's read hooks. */
 typedef struct HaltHook HaltHook;
@@ -28,6 +29,7 @@ typedef struct {
     Prefetch prefetch;
 
     const SleepDetector *sleep;
+    const Symbols *symbols;
 } SourceRequest;
 
 typedef struct Source Source;

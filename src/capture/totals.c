@@ -216,6 +216,16 @@ static unsigned copy_core(const Totals *totals, unsigned index, Profile *copy)
     return profile_add_core(copy, &core);
 }
 
+static Nanoseconds time_asleep(const Profile *profile, unsigned core)
+{
+    Nanoseconds time = 0;
+    for (unsigned i = 0; i < profile->entries->len; i++) {
+        const ProfileEntry *entry = profile_entry_at(profile, i);
+        time += entry->key.core == core && entry->key.kind == SAMPLE_ASLEEP ? entry->time : 0;
+    }
+    return time;
+}
+
 static void copy_entries(const Totals *totals, unsigned index, Profile *copy, unsigned new_index)
 {
     replicates_fill_groups(totals->cores[index].replicates);
@@ -232,6 +242,8 @@ static void copy_entries(const Totals *totals, unsigned index, Profile *copy, un
     if (profile_core(copy, new_index)->time == 0 && run_time > 0) /* too brief for any sample */
         add_unsampled(copy, new_index, run_time)->groups[0] += run_time;
     profile_scale_time(copy, new_index, run_time);
+    if (totals->feed->cores[index].clock_stops_in_sleep)
+        profile_core(copy, new_index)->unclocked = time_asleep(copy, new_index);
 }
 
 static void merge_locked(const Totals *totals, Profile *profile)

@@ -53,7 +53,7 @@ static bool check_core(const ProfileCore *core, GError **error)
         if (!check_amounts(0, core->gaps[cause], error))
             return false;
     return check_amounts(core->samples, core->time, error) &&
-           check_amounts(0, core->excluded, error) &&
+           check_amounts(0, core->excluded, error) && check_amounts(0, core->unclocked, error) &&
            check_amounts(MAX(core->halts, core->lost), core->stopped, error);
 }
 

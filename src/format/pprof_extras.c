@@ -68,6 +68,7 @@ static json_t *encode_cores(const Profile *profile)
             set_time(json_array_get(cores, i), gap_names[cause], core->gaps[cause]);
         set_time(json_array_get(cores, i), "timer_lead", core->timer_lead);
         set_time(json_array_get(cores, i), "excluded", core->excluded);
+        set_time(json_array_get(cores, i), "unclocked", core->unclocked);
     }
     return cores;
 }
@@ -224,6 +225,7 @@ static bool decode_core_totals(json_t *json, ProfileCore *core)
     for (GapCause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
         core->gaps[cause] = get_time(json, gap_names[cause]);
     core->excluded = get_time(json, "excluded");
+    core->unclocked = get_time(json, "unclocked");
     core->timer_lead = get_time(json, "timer_lead");
     return core->timer_lead == 0 || (core->timer_lead > 0 && core->timer_lead <= stopped);
 }

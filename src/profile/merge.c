@@ -38,6 +38,7 @@ static void merge_core(ProfileCore *core, const ProfileCore *other)
     }
     merge_measurements(core, other);
     core->samples += other->samples;
+    core->unclocked += other->unclocked;
     core->time += other->time;
     core->stopped += other->stopped;
     core->timer_lead += other->timer_lead;

@@ -261,3 +261,11 @@ double profile_period(const Profile *profile)
 {
     return MAX((double)profile_time(profile) / MAX(profile_samples(profile), 1), 1);
 }
+
+double profile_entry_cycles(const ProfileCore *core, const ProfileEntry *entry)
+{
+    Nanoseconds clocked = core->time - core->unclocked;
+    if (clocked <= 0 || (core->unclocked > 0 && entry->key.kind == SAMPLE_ASLEEP))
+        return 0;
+    return (double)core->cycles * (double)entry->time / (double)clocked;
+}

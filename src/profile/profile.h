@@ -93,6 +93,8 @@ typedef struct {
     uint64_t halts;
     uint64_t lost;  /* attempts that brought no sample */
     int64_t cycles; /* of the core's clock during `time`, or NOT_MEASURED */
+    /* The time of the samples asleep, if the clock stood still in it; otherwise 0. */
+    Nanoseconds unclocked;
     bool sleep_measured;
     bool sleep_inferred; /* from the code, when the profile was saved */
 } ProfileCore;
@@ -158,6 +160,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* The index of the core of that name, which is added if new: empty, with cycles NOT_MEASURED. */
 unsigned profile_core_index(Profile *profile, const char *name);
+
+/* An entry's share of its core's cycles. */
+double profile_entry_cycles(const ProfileCore *core, const ProfileEntry *entry);
 
 static inline ProfileCore *profile_core(const Profile *profile, unsigned index)
 {

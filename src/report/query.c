@@ -168,8 +168,10 @@ static char *describe_filters(const Profile *profile, const Query *query)
 /* Takes an entry's samples and time out of the totals of its core. */
 static void exclude(ProfileCore *core, const ProfileEntry *entry)
 {
-    if (core->cycles > 0 && core->time > 0)
-        core->cycles -= llround((double)core->cycles * entry->time / core->time);
+    if (core->cycles > 0)
+        core->cycles -= llround(profile_entry_cycles(core, entry));
+    if (entry->key.kind == SAMPLE_ASLEEP)
+        core->unclocked = MAX(core->unclocked - entry->time, 0);
     core->samples -= entry->samples;
     core->time -= entry->time;
     core->excluded += entry->time;

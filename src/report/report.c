@@ -109,9 +109,7 @@ static void add_self(Sums *sums, const Lookup *lookup, const ProfileEntry *entry
         sum->asleep_samples += entry->samples;
         sum->asleep_time += entry->time;
     }
-    const ProfileCore *core = profile_core(lookup->profile, entry->key.core);
-    if (core->time > 0)
-        sum->cycles += (double)core->cycles * entry->time / core->time;
+    sum->cycles += profile_entry_cycles(profile_core(lookup->profile, entry->key.core), entry);
 
     sum->other_hosts |=
         sum->hottest > 0 && g_strcmp0(place->inlined_in, sum->place.inlined_in) != 0;

@@ -21,6 +21,7 @@ typedef struct {
     const char *forbidden; /* code that the chip does not let be sampled, or NULL */
     bool has_cycles;
     uint32_t cycles;
+    bool clock_stands; /* in sleep, so that the counter does too */
 } CoreStatus;
 
 /* Batches on the way to a core's debug registers. */

@@ -10,6 +10,7 @@
  * only then resumes it. Every capture starts that way, until the core has proved that it obeys.
  */
 #include "capture/source.h"
+#include "capture/source/wakeups.h"
 
 /* Immediate halts in a row before the core is trusted. It doubles after each relapse. */
 #define FIRST_HALTS_BEFORE_TRUST 3
@@ -32,6 +33,13 @@
 /* Two of the three packets of a long sample start in its halt. The rest is a margin. */
 #define SHARE_OF_WAITS_IN_HALT 0.8
 
+/* Where the check in a quiet time takes a halt, only one sample in this many has it. */
+#define SAMPLES_PER_CHECK_BY_HALT 4
+
+typedef struct {
+    Nanoseconds time, quiet_time;
+} Submission;
+
 typedef struct {
     Source source;
     const HaltOps *ops;
@@ -41,10 +49,13 @@ typedef struct {
     unsigned immediate_halts, halts_before_trust;
     bool may_stand; /* a halt of ours may not have been ended */
     bool told_of_refusal;
+    Wakeups wakeups;
+    Nanoseconds quiet_time; /* of the burst that is being encoded or decoded */
+    unsigned quiet_times;
 
     Nanoseconds decided_stop, batched_stop; /* recent means; 0 until known */
     unsigned decided_count;
-    GQueue submit_times; /* Nanoseconds *: of the batches in flight */
+    GQueue in_flight; /* Submission */
     Nanoseconds last_collect;
 } Halting;
 
@@ -72,18 +83,24 @@ static void note_obedience(Halting *halting, bool immediate)
     halting->immediate_halts = immediate ? MIN(halting->immediate_halts + 1, G_MAXINT) : 0;
 }
 
+static Nanoseconds batched_sample_time(const Halting *halting)
+{
+    return halting->traits.sample_time - halting->traits.stop_time + halting->source.cost.stop_time;
+}
+
 static void update_cost(Halting *halting)
 {
     SampleCost *cost = &halting->source.cost;
+    cost->extra_work = wakeups_extra_work(&halting->wakeups);
     if (cost->host_decides) {
         cost->stop_time = halting->decided_stop ?: MAX(2 * halting->source.round_trip, MICROSECOND);
-        cost->wire_time = cost->stop_time;
+        cost->wire_time = cost->stop_time + halting->wakeups.quiet_time;
         /* One at a time while the cost is a guess, or the next halt may earn the core its trust. */
         cost->max_samples = !halting->decided_stop || may_batch_once_trusted(halting);
     } else {
         cost->max_samples = 0;
         cost->stop_time = halting->batched_stop ?: halting->traits.stop_time;
-        cost->wire_time = halting->traits.sample_time - halting->traits.stop_time + cost->stop_time;
+        cost->wire_time = batched_sample_time(halting) + halting->wakeups.quiet_time;
     }
 }
 
@@ -115,6 +132,7 @@ static bool prepare(Source *source, GError **error)
         !halting->ops->prepare(source->target, source_context_words(source), &halting->traits,
                                error))
         return false;
+    halting->wakeups.symbols = source->request.symbols;
     source->cost.frame = halting->batches->traits(source->target).frame;
     source->cost.host_decides = !may_batch(halting);
     update_cost(halting);
@@ -135,7 +153,56 @@ static Sample make_sample(Halting *halting, Burst *burst, const HaltResult *resu
                     .after = reading};
 }
 
+/* Without a weight it was a check. */
+static void add_sample(Halting *halting, Burst *burst, Sample sample)
+{
+    if (sample.weight) {
+        wakeups_note_sample(&halting->wakeups, &sample);
+        burst_add_sample(burst, sample);
+    } else {
+        wakeups_note_check(&halting->wakeups, halting->quiet_time,
+                           wakeups_pc_sleeps(&halting->wakeups, sample.pc));
+    }
+}
+
+/* Quiet times. */
+
+/* Adds the part up to the check. Returns true if the caller has to halt the core for that. */
+static bool begin_quiet_time(Halting *halting, Burst *burst)
+{
+    if (!halting->quiet_time)
+        return false;
+    burst_add_delay(burst, halting->quiet_time / 2);
+    if (!halting->batches->polls_sleep)
+        return halting->quiet_times++ % SAMPLES_PER_CHECK_BY_HALT == 0;
+    halting->batches->add_poll(burst->target, burst->batch);
+    burst_add_step(burst, STEP_SLEEP_CHECK, 2 * halting->traits.access_time, 0, 0);
+    return false;
+}
+
+/* A check that halts may wake the core again. */
+static void end_quiet_time(const Halting *halting, Burst *burst, bool halted)
+{
+    if (halting->quiet_time)
+        burst_add_delay(burst, halting->quiet_time / (halted ? 1 : 2));
+}
+
+static void decode_check(void *context, Burst *burst, const Step *step)
+{
+    Halting *halting = context;
+    const uint32_t *word = burst_words(burst, step->first_word, 1);
+    if (word)
+        wakeups_note_check(&halting->wakeups, halting->quiet_time,
+                           halting->batches->decode_poll(burst->target, *word).asleep);
+}
+
 /* Batched halts. */
+
+static void add_batched_halt(Halting *halting, Burst *burst, Nanoseconds weight)
+{
+    halting->ops->add_sample(burst->target, burst->batch, halting->source.request.context_words);
+    burst_add_step(burst, STEP_SAMPLES, batched_sample_time(halting), 1, weight);
+}
 
 static bool submit_batched(Halting *halting, Burst *burst, GError **error)
 {
@@ -147,13 +214,16 @@ static bool submit_batched(Halting *halting, Burst *burst, GError **error)
         burst_add_delay(burst, cluster->delay);
         if (cluster->count == 0)
             continue;
-        halting->ops->add_sample(source->target, burst->batch, source->request.context_words);
-        burst_add_step(burst, STEP_SAMPLES, source->cost.wire_time, 1, cluster->weight);
+        add_batched_halt(halting, burst, cluster->weight);
+        bool checks = begin_quiet_time(halting, burst);
+        if (checks)
+            add_batched_halt(halting, burst, 0);
+        end_quiet_time(halting, burst, checks);
     }
     batch_delay(burst->batch, 0); /* so that the end does not push a halt into two packets */
     burst_add_end(burst, source->request.value_words);
-    g_queue_push_tail(&halting->submit_times,
-                      g_memdup2(&(Nanoseconds){clock_now()}, sizeof(Nanoseconds)));
+    Submission submission = {clock_now(), halting->quiet_time};
+    g_queue_push_tail(&halting->in_flight, g_memdup2(&submission, sizeof submission));
     halting->batches->submit(source->target, burst->batch);
     return true;
 }
@@ -169,6 +239,10 @@ static void drop_sample_at(Burst *burst, uint64_t pc)
 static void decode_batched(void *context, Burst *burst, const Step *step)
 {
     Halting *halting = context;
+    if (step->kind == STEP_SLEEP_CHECK) {
+        decode_check(context, burst, step);
+        return;
+    }
     const uint32_t *words = burst_words(burst, step->first_word, step->words);
     if (!words) {
         burst->outcome.lost += !burst->outcome.core_stopped;
@@ -186,10 +260,10 @@ static void decode_batched(void *context, Burst *burst, const Step *step)
     Nanoseconds middle = step->offset + step->duration / 2;
     burst_note_running(burst, step->offset + step->duration);
     burst->outcome.halts += result.outcome != HALT_IGNORED;
-    if (result.outcome == HALT_SAMPLED)
-        burst_add_sample(burst, make_sample(halting, burst, &result, middle, step->weight));
-    else
+    if (result.outcome != HALT_SAMPLED)
         burst->outcome.lost++;
+    else
+        add_sample(halting, burst, make_sample(halting, burst, &result, middle, step->weight));
 }
 
 /*
@@ -216,10 +290,11 @@ static Nanoseconds time_batched_stops(Halting *halting, const Burst *burst, Nano
 static bool collect_batched(Halting *halting, Burst *burst, GError **error)
 {
     Outcome *outcome = &burst->outcome;
-    g_autofree Nanoseconds *submitted = g_queue_pop_head(&halting->submit_times);
+    g_autofree Submission *submission = g_queue_pop_head(&halting->in_flight);
+    halting->quiet_time = submission->quiet_time;
     bool complete = halting->batches->collect(burst->target, burst->batch, error);
     burst_decode(burst, decode_batched, halting);
-    outcome->stopped = time_batched_stops(halting, burst, *submitted);
+    outcome->stopped = time_batched_stops(halting, burst, submission->time);
     /* What is slow to halt depends on the code, so losing those samples would skew the result. */
     if (complete && outcome->lost > 0 && !outcome->status.needs_prepare)
         note_obedience(halting, false);
@@ -259,7 +334,7 @@ static bool halt(Halting *halting, Burst *burst, Nanoseconds batch_start, HaltRe
                        is_trusted(halting) ? &request->prefetch : NULL, request->context_words,
                        result, &failure);
     *halted_at = MIN(planned, clock_now() - source->round_trip);
-    burst_decode(burst, NULL, NULL);
+    burst_decode(burst, decode_check, halting);
     if (error_is(failure, ERROR_TIMEOUT) && !halting->told_of_refusal) {
         g_warning("[%s] %s; such samples count as lost", source->target->name, failure->message);
         halting->told_of_refusal = true;
@@ -316,7 +391,7 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds batch_start,
     Sample sample = make_sample(halting, burst, &result, burst->length, weight);
     burst_begin_batch(burst);
 
-    bool annotated = run_hooks(halting, &result, &sample, error);
+    bool annotated = !weight || run_hooks(halting, &result, &sample, error);
     bool defers = result.has_pc && halting->ops->add_release;
     if (annotated && defers)
         halting->ops->add_release(source->target, burst->batch);
@@ -331,7 +406,7 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds batch_start,
 
     sample.pc = result.pc;
     if (annotated && result.has_pc)
-        burst_add_sample(burst, sample);
+        add_sample(halting, burst, sample);
     else
         g_free(sample.stack);
     burst->outcome.lost += !annotated || !result.has_pc;
@@ -359,12 +434,19 @@ static bool collect_decided(Halting *halting, Burst *burst, GError **error)
         if (burst->outcome.core_stopped)
             return true;
         batch_start = burst->length;
+        bool checks = begin_quiet_time(halting, burst);
+        if (checks && !take_sample(halting, burst, batch_start, 0, error))
+            return false;
+        if (burst->outcome.core_stopped)
+            return true;
+        batch_start = checks ? burst->length : batch_start;
+        end_quiet_time(halting, burst, checks);
         owed = halting->may_stand ? 0 : source->round_trip;
     }
     burst_add_end(burst, source->request.value_words);
     halting->batches->submit(source->target, burst->batch);
     bool complete = halting->batches->collect(source->target, burst->batch, error);
-    burst_decode(burst, NULL, NULL);
+    burst_decode(burst, decode_check, halting);
     halting->may_stand &= !complete;
     burst->outcome.status.needs_prepare |= may_batch(halting);
     return complete;
@@ -374,8 +456,10 @@ static bool collect_decided(Halting *halting, Burst *burst, GError **error)
 
 static bool submit(Source *source, Burst *burst, GError **error)
 {
+    Halting *halting = (Halting *)source;
+    halting->quiet_time = halting->wakeups.quiet_time;
     return source->cost.host_decides ? burst_begin(burst, error)
-                                     : submit_batched((Halting *)source, burst, error);
+                                     : submit_batched(halting, burst, error);
 }
 
 static bool collect(Source *source, Burst *burst, GError **error)
@@ -392,7 +476,7 @@ static bool open_source(Source *source, G_GNUC_UNUSED const CaptureOptions *opti
     halting->halts_before_trust = FIRST_HALTS_BEFORE_TRUST;
     if (!target_can(source->target, halting->ops, "be sampled that way", error))
         return false;
-    source->sees_sleep = halting->batches->polls_sleep;
+    source->sees_sleep = halting->wakeups.core_tells = halting->batches->polls_sleep;
     return halting->ops->open(source->target, error);
 }
 

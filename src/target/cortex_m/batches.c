@@ -2,12 +2,13 @@
 /* What any batch of a capture asks a Cortex-M, apart from samples. */
 #include "target/cortex_m/core.h"
 
-/* The words of a status. The last two are read only where the cycle counter may run. */
+/* The words of a status. The last three are read only where the cycle counter may run. */
 enum {
     STATUS,
     MONITOR_CONTROL,
     DWT_CONTROL,
     CYCLES,
+    CYCLES_AGAIN,
     STATUS_WORDS,
 };
 
@@ -40,7 +41,8 @@ static void add_status(Target *target, Batch *batch)
     static const uint32_t addresses[] = {[STATUS] = DHCSR,
                                          [MONITOR_CONTROL] = DEMCR,
                                          [DWT_CONTROL] = DWT_CTRL,
-                                         [CYCLES] = DWT_CYCCNT};
+                                         [CYCLES] = DWT_CYCCNT,
+                                         [CYCLES_AGAIN] = DWT_CYCCNT};
     const CortexM *core = cortex_m(target);
     if (core->sampling_by_halts)
         batch_read(batch, DFSR);
@@ -62,6 +64,8 @@ static CoreStatus decode_status(Target *target, const uint32_t *words, unsigned 
     status.has_cycles = count == STATUS_WORDS && core->trace_enabled && !core->reset_seen &&
                         (words[DWT_CONTROL] & DWT_CTRL_CYCCNTENA);
     status.cycles = status.has_cycles ? words[CYCLES] : 0;
+    status.clock_stands =
+        status.has_cycles && status.asleep && words[CYCLES_AGAIN] == words[CYCLES];
     if (core->sampling_by_halts) {
         bool new_catch = (words[MONITOR_CONTROL] & DEMCR_VECTOR_CATCHES) && !core->traps_armed;
         status.needs_prepare = (status.running && (events & DFSR_NOT_REQUESTED)) || new_catch ||

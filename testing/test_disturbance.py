@@ -63,7 +63,9 @@ def test_a_handler_that_starts_just_before_the_halt_is_not_asleep(bench):
     result = bench("stm32f4", "superloop", "-DWORK=2 -DPERIOD=200 -DHANDLER=10").record(
         3, "--method halt --budget 30")
     assert [name for name, row in result.rows.items() if row.get("asleep")] == ["main"]
-    assert result.ranking["load"]["percent"] == pytest.approx(true_load(result.truth), abs=4)
+    share = result.true_percent("systick_handler")
+    assert result.rows["systick_handler"]["percent"] == pytest.approx(
+        share, abs=4 * standard_error(share, result.ranking["samples"]))
 
 
 def test_halting_two_cores_leaves_their_waits_as_they_are(bench):

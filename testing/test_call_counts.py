@@ -9,7 +9,7 @@ from harness.clients import TclError
 from harness.firmware import RISCV_FLAGS, symbols
 from harness.gmon import ARM
 from harness.gprof import flat_profile
-from harness.lockstep import Bench
+from harness.lockstep import CORE_HERTZ, Bench
 from harness.ocdprof import run
 from harness.reports import board_flags, percents, report
 from harness.runtime import (OVERHEAD, attach, capture, column, gprof_calls, instrumented, order,
@@ -140,17 +140,17 @@ def test_a_capture_may_start_at_the_reset_vector_with_anything_in_ram(sim, serve
     assert (calls["main"], calls["fibonacci"]) == (1, 465)
 
 
-@pytest.mark.parametrize("board, reset", [
-    ("stm32f4", "reset halt; sleep 10; resume"), ("stm32f4", "reset run"),
-    ("stm32f4", "mww 0xE000ED0C 0x05FA0004"), ("rv32", "reset run")])
-def test_a_restart_leaves_the_time_for_each_call_right(start_sim, board, reset):
+@pytest.mark.parametrize("board, reset, stalls", [
+    ("stm32f4", "reset halt; sleep 10; resume", ""), ("stm32f4", "reset run", "3 0.8 1 1"),
+    ("stm32f4", "mww 0xE000ED0C 0x05FA0004", ""), ("rv32", "reset run", "")])
+def test_a_restart_leaves_the_time_for_each_call_right(start_sim, board, reset, stalls):
     elf = instrumented("ram", parts=["calls"], board=board, flags=["-pg"])
     bench = Bench(start_sim, board, elf)
     bench.batch(f"profile start -elf {elf} -calls on -rate 2000; resume; sleep 1900; {reset}",
-                "sleep 2500; halt; profile stop; profile save run.pb.gz")
-    ranking = report("run.pb.gz")
-    assert column(ranking, "calls")["in_flash"] == pytest.approx(
-        bench.sim.truth()["calls"]["in_flash"], rel=0.01)
+                "sleep 2500; halt; profile stop; profile save run.pb.gz", stalls=stalls)
+    ranking, truth = report("run.pb.gz"), bench.sim.truth()
+    assert ranking["seconds"] / column(ranking, "calls")["in_flash"] == pytest.approx(
+        truth["cycles"] / CORE_HERTZ / truth["calls"]["in_flash"], rel=0.01)
     assert 0.2 < ranking["call_coverage"] < 0.9
 
 

@@ -2,10 +2,13 @@
 import pytest
 
 from harness.firmware import firmware, in_ram, start_in_ram, symbols
+from harness.gdb import debugging
 from harness.lockstep import CORE_HERTZ, Bench
 from harness.reports import percents, report
+from harness.sampling import gather
 
 NAMELESS = "[no address]"
+REBUILT = ["-Din_flash=replacement", "-DFIRST_CYCLES=16112"]
 
 
 @pytest.fixture
@@ -22,7 +25,7 @@ def shares(path):
     ("", ""), ("-stacks on -budget 50", ""), ("", "profile stop")])
 def test_each_file_names_only_the_samples_of_its_own_code(bench, options, between):
     old = in_ram("ram")
-    new = in_ram("ram", flags=["-Din_flash=replacement", "-DFIRST_CYCLES=16112"])
+    new = in_ram("ram", flags=REBUILT)
     assert symbols(old)["in_flash"].start in symbols(new)["replacement"]
     start = f"profile start -elf {old} {options}"
     bench.batch(start_in_ram(old), start, "sleep 1000", between or "list", start_in_ram(new),
@@ -31,6 +34,17 @@ def test_each_file_names_only_the_samples_of_its_own_code(bench, options, betwee
     before, after = shares("old.pb.gz"), shares("new.pb.gz")
     assert (before["in_flash"], before[NAMELESS]) == pytest.approx((15, 60), abs=4)
     assert (after["replacement"], after[NAMELESS]) == pytest.approx((60, 15), abs=4)
+
+
+def test_gdb_s_load_is_followed_too(start_sim):
+    old, new = in_ram("ram"), in_ram("ram", flags=REBUILT)
+    with debugging(start_sim("spin")) as (server, gdb):
+        server.rpc(f"profile start -elf {old}; {start_in_ram(old)}")
+        gather(server, 2000)
+        server.rpc("halt")
+        assert "Transfer rate" in gdb(f"load {new}")
+        server.rpc(f"profile stop; profile save new.pb.gz -elf {new}")
+    assert shares("new.pb.gz") == pytest.approx({NAMELESS: 60, "in_ram": 40}, abs=10)
 
 
 def test_a_write_that_leaves_the_code_as_it_was_costs_no_names(bench):

@@ -141,6 +141,8 @@ Profile *profiler_snapshot(Profiler *profiler, const Symbols *symbols)
         g_autoptr(Profile) present = snapshot;
         snapshot = code_history_sum(profiler->history, present, symbols);
     }
+    /* The runtime may have taken back time from before the samples were forgotten. */
+    snapshot->time_without_calls = MAX(snapshot->time_without_calls, 0);
     threadx_mark_idle(snapshot, symbols);
     return snapshot;
 }

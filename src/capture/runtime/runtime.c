@@ -34,6 +34,11 @@ struct Runtime {
     Nanoseconds ran;
     Nanoseconds harvested_at;
     Nanoseconds stood_at; /* the core was halted or in reset, so a restart may date from then */
+
+    /* The firmware also counts calls while the host stalls, and no run time stands for those. */
+    Nanoseconds stalled;         /* since the last harvest */
+    Nanoseconds stalled_earlier; /* the part of it before `stood_at` */
+    Nanoseconds shortfall; /* the run time that lacks counts, less the stalls that have them */
 };
 
 static void receive(Sink *sink, const Event *event)
@@ -41,10 +46,14 @@ static void receive(Sink *sink, const Event *event)
     Runtime *runtime = (Runtime *)sink;
     if (event->kind == EVENT_RUN)
         runtime->ran += run_time(&event->run);
+    else if (event->kind == EVENT_GAP && event->gap.cause == GAP_HOST)
+        runtime->stalled += event->gap.end - event->gap.start;
     else if (event->kind == EVENT_GAP && runtime->stood_at == UNKNOWN_TIME && !runtime->restarted &&
              runtime->feed->cores[event->core].target == runtime->target &&
-             (event->gap.cause == GAP_HALTED || event->gap.cause == GAP_RESET))
+             (event->gap.cause == GAP_HALTED || event->gap.cause == GAP_RESET)) {
         runtime->stood_at = runtime->ran;
+        runtime->stalled_earlier = runtime->stalled;
+    }
 }
 
 static void plan_check(Runtime *runtime)
@@ -122,20 +131,26 @@ static void send_news(Runtime *runtime, Profile *news)
     g_autoptr(Profile) nothing = profile_new();
     if (runtime->restarted && runtime->failure)
         return;
+    Nanoseconds reported = MAX(runtime->shortfall, 0);
     if (runtime->restarted) {
         bool dated = runtime->stood_at != UNKNOWN_TIME;
-        news = dated ? news : nothing;
-        news->time_without_calls =
-            MAX((dated ? runtime->stood_at : runtime->ran) - runtime->harvested_at, 0);
-        if (news->time_without_calls > 0)
+        Nanoseconds uncounted = (dated ? runtime->stood_at : runtime->ran) - runtime->harvested_at;
+        if (uncounted > 0)
             g_message("The firmware has restarted, so its calls are not counted for %.3f s",
-                      to_seconds(news->time_without_calls));
+                      to_seconds(uncounted));
+        news = dated ? news : nothing;
+        runtime->shortfall += MAX(uncounted, 0);
+        runtime->stalled = dated ? runtime->stalled - runtime->stalled_earlier : 0;
         runtime->restarted = false;
         runtime->stood_at = UNKNOWN_TIME;
     }
-    feed_send(runtime->feed, (Event){EVENT_CALLS, .calls = news});
-    if (!runtime->failure)
+    if (!runtime->failure) {
         runtime->harvested_at = runtime->ran;
+        runtime->shortfall -= runtime->stalled;
+        runtime->stalled = runtime->stalled_earlier = 0;
+    }
+    news->time_without_calls = MAX(runtime->shortfall, 0) - reported;
+    feed_send(runtime->feed, (Event){EVENT_CALLS, .calls = news});
 }
 
 static void harvest(Runtime *runtime, bool last)

@@ -6,6 +6,7 @@ import pytest
 
 from harness.firmware import DEMO, FLAGS, PROGRAMS, compiler_for, firmware, libgcc, linked, symbols
 from harness.ocdprof import Server, as_flags, batch, run
+from harness.sampling import wait_until
 
 GENERIC = "source [find target/cortex-m.cfg]"
 STM32F4 = "source [find target/stm32f4x.cfg]"
@@ -102,6 +103,14 @@ def test_the_settings_come_back_after_a_reset_in_a_capture(start_sim):
         kept = "sleep 10; if {[read_memory 0xE0042004 32 1] != 7} {error cleared}"
         assert server.rpc(when_awake(kept) + "; set result") == ""
         server.rpc("profile stop")
+
+
+def test_a_config_s_settings_come_back_only_after_a_reset_in_a_capture(sim):
+    with Server(*sim.adapter_commands(), STM32F4) as server:
+        assert server.rpc("mww 0xE0042004 0; profile start; sleep 300; mrw 0xE0042004") == "0x0"
+        sim.fault("reset")
+        wait_until(lambda: server.rpc("mrw 0xE0042004") == "0x7")
+        assert server.rpc("profile stop; mww 0xE0042004 0; sleep 300; mrw 0xE0042004") == "0x0"
 
 
 def test_without_the_setup_the_watchdog_bites_in_a_halt(start_sim):

@@ -7,6 +7,7 @@
 #include "board/polling.h"
 #include "board/reset.h"
 #include "board/scan.h"
+#include "target/cortex_m/driver.h"
 
 static bool open_adapter(Board *board, GError **error)
 {
@@ -78,6 +79,19 @@ static bool connect_when_awake(Board *board, Nanoseconds deadline, GError **erro
     }
 }
 
+/* Chips' config files keep debug alive in sleep in this handler, which a reset does not run again.
+ */
+static void adopt_chip_settings(Board *board)
+{
+    for (unsigned i = 0; !board->chip.family && i < board->targets->len; i++) {
+        BoardTarget *target = board->targets->pdata[i];
+        const Target *core = target->target;
+        if (core && core->type == &cortex_m_type && core->examined &&
+            board->scripting->has_handler(board, target, "examine-end"))
+            chip_adopt_settings(&board->chip, target->dap, core->ap);
+    }
+}
+
 static bool attach(Board *board, GError **error)
 {
     if (board->chain->taps->len == 0 && !board_discover_chip(board, error))
@@ -89,6 +103,7 @@ static bool attach(Board *board, GError **error)
         return false;
     announce_skipped_cores(board);
     board_examine_all(board, deadline);
+    adopt_chip_settings(board);
     return true;
 }
 

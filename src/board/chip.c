@@ -100,25 +100,42 @@ static const ChipFamily *find_family(MemAp *ap, Identity identity, Nanoseconds d
     return NULL;
 }
 
-void chip_recognise(Chip *chip, Dap *dap, uint64_t ap)
+static void recognise(Chip *chip, Dap *dap, uint64_t ap, Nanoseconds deadline)
 {
-    Nanoseconds deadline = clock_now() + WAKE_TIMEOUT;
     chip->ap = mem_ap_get(dap, ap);
     chip->family = find_family(chip->ap, read_target_id(dap), deadline)
                        ?: find_family(chip->ap, read_rom_table_id(dap, ap, deadline), deadline);
 }
 
+void chip_recognise(Chip *chip, Dap *dap, uint64_t ap)
+{
+    recognise(chip, dap, ap, clock_now() + WAKE_TIMEOUT);
+    for (unsigned i = 0; chip->family && i < MAX_DEBUG_SETTINGS; i++)
+        chip->wanted[i] = chip->family->settings[i].mask;
+}
+
+void chip_adopt_settings(Chip *chip, Dap *dap, uint64_t ap)
+{
+    chip->from_config = true;
+    recognise(chip, dap, ap, 0);
+    for (unsigned i = 0; chip->family && i < MAX_DEBUG_SETTINGS; i++) {
+        RegisterBits bits = chip->family->settings[i];
+        uint32_t value;
+        if (bits.mask && mem_ap_read_word(chip->ap, bits.address, &value, NULL))
+            chip->wanted[i] = value & bits.mask;
+    }
+}
+
 /* Sets the bits of one setting, or clears those that were added. */
 static bool change_once(Chip *chip, unsigned index, bool set, GError **error)
 {
-    RegisterBits bits = chip->family->settings[index];
-    uint32_t value;
+    uint32_t address = chip->family->settings[index].address, value;
     LINK_LOCKED(mem_ap_adapter(chip->ap)->lock);
-    if (!mem_ap_read_word(chip->ap, bits.address, &value, error))
+    if (!mem_ap_read_word(chip->ap, address, &value, error))
         return false;
-    uint32_t wanted = set ? value | bits.mask : value & ~chip->added[index];
+    uint32_t wanted = set ? value | chip->wanted[index] : value & ~chip->added[index];
     chip->added[index] |= wanted & ~value; /* first: a write may fail and still take effect */
-    return wanted == value || mem_ap_write_word(chip->ap, bits.address, wanted, error);
+    return wanted == value || mem_ap_write_word(chip->ap, address, wanted, error);
 }
 
 static bool change(Chip *chip, unsigned index, bool set, Nanoseconds deadline, GError **error)
@@ -138,19 +155,21 @@ bool chip_apply_settings(Chip *chip, Nanoseconds deadline, GError **error)
 {
     if (!chip->family || chip->leave_alone)
         return true;
-    for (unsigned i = 0; i < MAX_DEBUG_SETTINGS && chip->family->settings[i].mask; i++) {
-        if (!change(chip, i, true, deadline, error))
+    for (unsigned i = 0; i < MAX_DEBUG_SETTINGS; i++) {
+        if (chip->wanted[i] && !change(chip, i, true, deadline, error))
             return false;
     }
     chip->next_check = clock_now() + CHECK_INTERVAL;
     return true;
 }
 
-void chip_keep_settings(Chip *chip, bool was_reset)
+void chip_keep_settings(Chip *chip, bool was_reset, bool in_capture)
 {
     Nanoseconds now = clock_now();
     if (was_reset)
         chip->last_reset = now;
+    if (chip->from_config && !(in_capture && chip->last_reset))
+        return;
     if ((now >= chip->next_check || now - chip->last_reset < BOOT_TIME) &&
         !chip_apply_settings(chip, now + POLL_WAKE_TIMEOUT, NULL))
         chip->next_check = now;

@@ -56,6 +56,8 @@ const ChipFamily chip_families[] = {
     {"STM32U3", ST, DEV_ID(DBG_M33), {0x42A, 0x454}, .settings = LIKE_L5},
     {"STM32U5", ST, DEV_ID(DBG_M33), {0x455, 0x476, 0x481, 0x482}, .settings = LIKE_L5},
     {"STM32WBA", ST, DEV_ID(DBG_M33), {0x492, 0x4B0}, .settings = LIKE_L5},
+    {"STM32WBA2", ST, DEV_ID(DBG_M33), {0x4B2},
+     .settings = {SLEEP_STOP_STANDBY(DBG_M33), {DBG_M33 + 8, 1 << 12}}},
     {"STM32H7", ST, DEV_ID(DBG_H7), {0x450, 0x480, 0x483},
      .settings = {{DBG_H7 + 4, 0x60003F}, {DBG_H7 + 0x34, 1 << 6}, {DBG_H7 + 0x54, 3 << 18}},
      ITCM(64)},

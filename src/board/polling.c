@@ -80,9 +80,13 @@ static void poll_target(BoardTarget *target, bool may_retry)
 static void keep_chip_settings(Board *board)
 {
     unsigned resets = 0;
-    for (unsigned i = 0; i < board->targets->len; i++)
-        resets += ((const BoardTarget *)board->targets->pdata[i])->target->resets;
-    chip_keep_settings(&board->chip, resets != board->resets_seen);
+    bool in_capture = false;
+    for (unsigned i = 0; i < board->targets->len; i++) {
+        const Target *core = ((const BoardTarget *)board->targets->pdata[i])->target;
+        resets += core ? core->resets : 0;
+        in_capture |= core && core->owner == OWNER_CAPTURE;
+    }
+    chip_keep_settings(&board->chip, resets != board->resets_seen, in_capture);
     board->resets_seen = resets;
 }
 

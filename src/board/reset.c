@@ -143,7 +143,7 @@ static bool finish(BoardTarget *target, bool halt, GError **error)
     if (!board_settle_chain(target->board, error) || !target_finish_reset(target->target, error))
         return false;
     g_clear_pointer(&target->failure, g_free);
-    chip_keep_settings(&target->board->chip, true);
+    chip_keep_settings(&target->board->chip, true, false);
     if (halt && has_core(target))
         return board_wait_for_state(target, TARGET_HALTED, HALT_TIMEOUT_MS, error);
     return target_poll(target->target, error);

@@ -108,6 +108,7 @@ typedef struct {
      */
     bool streams_reads;
     bool slow_accesses; /* a single memory access takes three transfers on the wire, not one */
+    bool checks_guards; /* its transfers take ACCESS_GUARD */
 } LinkTraits;
 
 struct Adapter {
@@ -128,6 +129,7 @@ struct Adapter {
     LinkTraits traits;
     /* Of several ports on the wire, the one that is selected; NULL if unknown. Only compared. */
     const void *addressed_port;
+    const void *last_mem_ap; /* that was given a batch; likewise */
 };
 
 /* Ends with NULL. */

@@ -44,6 +44,11 @@ void batch_write(Batch *batch, uint64_t address, uint32_t value)
         (Access){.kind = ACCESS_WRITE, .address = address, .value = value, .count = 1, .size = 4});
 }
 
+void batch_guard(Batch *batch, uint64_t address, uint32_t mask, uint32_t value)
+{
+    batch_add(batch, (Access){ACCESS_GUARD, address, value, .count = 1, .size = 4, .mask = mask});
+}
+
 void batch_delay(Batch *batch, Nanoseconds duration)
 {
     batch_add(batch, (Access){.kind = ACCESS_DELAY, .value = duration});

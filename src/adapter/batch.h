@@ -23,6 +23,7 @@ typedef enum {
     ACCESS_READ,   /* `count` times */
     ACCESS_SAMPLE, /* a read, `count` times, at instants that must not lock to the link's rhythm */
     ACCESS_SPIN,   /* a read, `count` times, values dropped: it takes wire time and nothing else */
+    ACCESS_GUARD,  /* see batch_guard() */
     ACCESS_WRITE,
     ACCESS_DELAY, /* `value` nanoseconds, timed by the probe */
 } AccessKind;
@@ -34,6 +35,7 @@ typedef struct {
     uint32_t count;
     uint8_t size;   /* bytes: 4, or in memory also 1 or 2. Values are right-aligned */
     bool increment; /* memory: part of a block, so each access is `size` past the last */
+    uint32_t mask;  /* of a guard */
 } Access;
 
 typedef struct {
@@ -41,9 +43,9 @@ typedef struct {
     GArray *words;    /* uint32_t: one for each read or sample that succeeded */
     size_t reads;     /* how many words success brings */
     /*
-     * Set by collect: the time that WAIT answers, their retries and the idle cycles that avoid them
-     * added between accesses with no delay between them. A core that the batch halts and resumes
-     * was stopped for that much longer than the wire's speed says.
+     * Known after collect: the time that WAIT answers, idle cycles and repeated transfers added
+     * between accesses with no delay between them. A core that the batch halts and resumes was
+     * stopped for that much longer than the wire's speed says.
      */
     Nanoseconds wait_time;
 } Batch;
@@ -58,6 +60,13 @@ size_t batch_read(Batch *batch, uint64_t address);
 size_t batch_repeat(Batch *batch, AccessKind kind, uint64_t address, uint32_t count);
 void batch_write(Batch *batch, uint64_t address, uint32_t value);
 void batch_delay(Batch *batch, Nanoseconds duration);
+
+/*
+ * A read that the probe checks by itself, only where dap_checks_guards(). Unless the bits in `mask`
+ * equal `value`, the batch fails with ERROR_FAULT. No write of such a batch runs after a failure in
+ * it. So it must fit one packet, or is refused: 11 transfers always do, apart from reads.
+ */
+void batch_guard(Batch *batch, uint64_t address, uint32_t mask, uint32_t value);
 
 static inline bool access_yields_words(const Access *access)
 {

@@ -3,6 +3,7 @@ libocdprof_a_SOURCES += \
 	src/adapter/attached.c src/adapter/attached.h \
 	src/adapter/batch.c src/adapter/batch.h \
 	src/adapter/clocks.c src/adapter/clocks.h \
+	src/adapter/cmsis_dap/addressing.c src/adapter/cmsis_dap/addressing.h \
 	src/adapter/cmsis_dap/channel.c src/adapter/cmsis_dap/channel.h \
 	src/adapter/cmsis_dap/delay.c \
 	src/adapter/cmsis_dap/driver.c src/adapter/cmsis_dap/driver.h \

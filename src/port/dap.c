@@ -93,6 +93,11 @@ static Batch *begin_with_selection(Dap *dap)
     return batch;
 }
 
+bool dap_checks_guards(const Dap *dap)
+{
+    return dap_adapter(dap)->traits.checks_guards && !host_drives_wire(dap);
+}
+
 Batch *dap_begin(Dap *dap, GError **error)
 {
     if (is_ready_on_multidrop(dap) && dap_adapter(dap)->addressed_port != dap)

@@ -33,6 +33,9 @@ typedef struct {
 Dap *dap_new(const char *name, JtagTap *tap);
 void dap_free(Dap *dap);
 
+/* Whether a batch for this port may hold ACCESS_GUARD. */
+bool dap_checks_guards(const Dap *dap);
+
 static inline Adapter *dap_adapter(const Dap *dap)
 {
     return dap->tap->chain->adapter;

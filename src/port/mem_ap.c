@@ -252,8 +252,11 @@ static void lower_fixed(MemAp *ap, Batch *transfers, const Access *access)
 
 static void lower(MemAp *ap, const Batch *batch, Batch *transfers)
 {
-    if (ap->epoch != ap->dap->epoch)
+    /* A driver that repeats these registers after a packet's end knows only the last ones set. */
+    Adapter *adapter = mem_ap_adapter(ap);
+    if (ap->epoch != ap->dap->epoch || adapter->last_mem_ap != ap)
         ap->csw = ap->tar = UNKNOWN;
+    adapter->last_mem_ap = ap;
     ap->epoch = ap->dap->epoch;
 
     for (size_t i = 0; i < batch->accesses->len; i++) {

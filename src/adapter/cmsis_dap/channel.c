@@ -14,6 +14,7 @@ struct Job {
 
 struct Packet {
     Job *job;
+    uint64_t number, awaited;
     GByteArray *request; /* starts with a bundle header, which a lone command goes without */
     GArray *commands;
     size_t reply_size; /* without a bundle header */
@@ -73,6 +74,23 @@ void channel_end_packet(Channel *channel)
         g_queue_push_tail(&channel->unsent, g_steal_pointer(&channel->packet));
 }
 
+void channel_await_replies(Channel *channel)
+{
+    channel_end_packet(channel);
+    channel->awaited_packet = channel->last_packet;
+}
+
+bool channel_follows_success(const Channel *channel, uint64_t packet)
+{
+    return packet <= channel->awaited_packet ||
+           packet + channel->packet_count <= channel->last_packet;
+}
+
+bool channel_can_bundle(const Channel *channel, size_t request_size)
+{
+    return channel->can_bundle && BUNDLE_HEADER + request_size <= channel->packet_size;
+}
+
 static bool takes_another_command(const Channel *channel)
 {
     const Packet *packet = channel->packet;
@@ -93,6 +111,8 @@ static Packet *start_packet(Channel *channel)
     Packet *packet = g_new0(Packet, 1);
     packet->job = channel->job;
     packet->job->packets++;
+    packet->number = ++channel->last_packet;
+    packet->awaited = channel->awaited_packet;
     packet->request = g_byte_array_sized_new(BUNDLE_HEADER + channel->packet_size);
     g_byte_array_append(packet->request, (uint8_t[]){DAP_EXECUTE_COMMANDS, 0}, BUNDLE_HEADER);
     packet->commands = g_array_new(FALSE, FALSE, sizeof(Command));
@@ -212,11 +232,12 @@ static size_t whole_reply_size(const Packet *packet)
 
 static bool may_send(const Channel *channel, const Packet *packet)
 {
-    const GList *last = channel->in_flight.tail;
-    if (last && channel->mixes_up_lengths &&
-        whole_reply_size(last->data) != whole_reply_size(packet))
+    if (channel->in_flight.length == 0)
+        return true;
+    const Packet *first = channel->in_flight.head->data, *last = channel->in_flight.tail->data;
+    if (channel->mixes_up_lengths && whole_reply_size(last) != whole_reply_size(packet))
         return false;
-    return channel->in_flight.length < channel->packet_count;
+    return channel->in_flight.length < channel->packet_count && first->number > packet->awaited;
 }
 
 static void send_packets(Channel *channel)
@@ -248,6 +269,8 @@ static void receive_packet(Channel *channel)
 
 void channel_begin(Channel *channel, void *owner)
 {
+    if (g_queue_is_empty(&channel->jobs))
+        channel->awaited_packet = channel->last_packet;
     channel->job = g_new0(Job, 1);
     channel->job->owner = owner;
 }

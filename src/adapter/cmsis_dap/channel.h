@@ -63,6 +63,8 @@ typedef struct {
     GQueue unsent, in_flight; /* Packet */
     Job *job;                 /* being built */
     Packet *packet;           /* being built */
+    uint64_t last_packet;     /* packets are numbered from 1, as they are started */
+    uint64_t awaited_packet;  /* those that start from now on wait for its reply */
     GByteArray *reply;
     GError *broken; /* replies no longer line up with requests */
 } Channel;
@@ -80,6 +82,15 @@ bool channel_collect(Channel *channel, GError **error);
 
 /* The next command starts a new packet. */
 void channel_end_packet(Channel *channel);
+
+/* The same, and that packet is sent only once all before it have succeeded. */
+void channel_await_replies(Channel *channel);
+
+/* Whether the packet being built is sent only once the one with that number has succeeded. */
+bool channel_follows_success(const Channel *channel, uint64_t packet);
+
+/* Whether several commands with requests of this size in all can share a packet. */
+bool channel_can_bundle(const Channel *channel, size_t request_size);
 
 /* Starts a new packet unless commands of these sizes fit this one. */
 void channel_make_room(Channel *channel, size_t request_size, size_t reply_size);

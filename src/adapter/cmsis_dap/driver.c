@@ -146,11 +146,13 @@ static bool open_probe(Adapter *adapter, GError **error)
         return false;
     Channel *channel = probe->channel = channel_new(link);
     adapter->traits.frame = link->frame;
+    adapter->traits.checks_guards = true;
     adapter->traits.max_batch_reads = LARGEST_BURST;
     probe->transfer_clocks = SWD_TRANSFER_CLOCKS;
     probe->wire_hz = 0;
     probe->delay_scale = 1;
     probe->cannot_spin = false;
+    probe->addressing = (Addressing){0};
 
     unsigned capabilities;
     if (!learn_limits(channel, &capabilities, error) || !learn_version(channel, error))

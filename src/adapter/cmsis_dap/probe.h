@@ -3,6 +3,7 @@
 #pragma once
 
 #include "adapter/adapter.h"
+#include "adapter/cmsis_dap/addressing.h"
 #include "adapter/cmsis_dap/pacing.h"
 
 /* With none, free-dap would not read at all. */
@@ -30,6 +31,7 @@ typedef struct {
     double delay_scale; /* how many times longer than asked DAP_Delay lasts */
     bool cannot_spin;   /* it does not repeat a match read as the specification says */
     bool unanswered;    /* a transfer was, since the last DAP_Connect */
+    Addressing addressing;
     Pacing pacing;
     bool has_swo;
     unsigned swo_buffer_size;

@@ -107,6 +107,8 @@ static void submit(Adapter *adapter, Clocks *clocks)
 {
     Probe *probe = (Probe *)adapter;
     channel_begin(probe->channel, clocks);
+    if (adapter->transport == TRANSPORT_SWD) /* a line reset, after which another port may answer */
+        probe->addressing = (Addressing){0};
     probe_reconnect(probe);
     probe_use_clock(probe, adapter->clock_hz);
     if (adapter->transport == TRANSPORT_JTAG)

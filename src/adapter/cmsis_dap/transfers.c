@@ -24,6 +24,7 @@ enum {
     COUNT_AT = 2,
     DELAY_REPLY_SIZE = 2,
     WORD = 4,
+    WRITE_SIZE = 1 + WORD,
 };
 
 /* A scan of the JTAG-DP, from idle to idle. */
@@ -31,7 +32,10 @@ enum {
 
 typedef struct {
     Probe *probe;
+    Batch *batch;
     Command *open; /* the DAP_Transfer that more transfers may join */
+    bool may_halt; /* the segment in hand writes data */
+    const Access *last_guard;
 } Encoder;
 
 static bool check_ack(const Command *command, const uint8_t *reply, size_t size, GError **error)
@@ -88,16 +92,48 @@ static bool extend_transfer(Encoder *encoder, const uint8_t *item, size_t size, 
     return true;
 }
 
+/* Starts a DAP_Transfer with room for an item of these sizes. */
+static void begin_command(Encoder *encoder, size_t size, size_t reply_size)
+{
+    Probe *probe = encoder->probe;
+    channel_make_room(probe->channel, HEADER_SIZE + size, HEADER_SIZE + reply_size);
+    encoder->open = channel_add(probe->channel, (uint8_t[]){DAP_TRANSFER, probe->tap_index, 0},
+                                HEADER_SIZE, HEADER_SIZE, decode_transfers);
+    encoder->open->context = probe;
+    addressing_begin_command(&probe->addressing, probe->channel);
+}
+
 static void add_transfer(Encoder *encoder, const uint8_t *item, size_t size, size_t reply_size)
 {
-    if (extend_transfer(encoder, item, size, reply_size))
-        return;
-    uint8_t request[HEADER_SIZE + 1 + WORD] = {DAP_TRANSFER, encoder->probe->tap_index, 1};
-    memcpy(request + HEADER_SIZE, item, size);
-    encoder->open = channel_add(encoder->probe->channel, request, HEADER_SIZE + size,
-                                HEADER_SIZE + reply_size, decode_transfers);
-    encoder->open->count = 1;
-    encoder->open->context = encoder->probe;
+    while (!extend_transfer(encoder, item, size, reply_size))
+        begin_command(encoder, size, reply_size);
+}
+
+/* Where the write does not fit, it only starts a new command, which may have other doubts. */
+static bool try_write(Encoder *encoder, const Access *write)
+{
+    uint8_t item[WRITE_SIZE] = {write->address};
+    store_le(item + 1, WORD, write->value);
+    if (extend_transfer(encoder, item, sizeof item, 0))
+        return true;
+    begin_command(encoder, sizeof item, 0);
+    return false;
+}
+
+/* Returns the time that this adds on the wire. */
+static Nanoseconds repeat_addressing(Encoder *encoder, bool for_data)
+{
+    Probe *probe = encoder->probe;
+    uint32_t select = probe->addressing.select.value;
+    int64_t clocks = 0;
+    Access writes[MOST_REPEATED_WRITES];
+    while (addressing_list_repeats(&probe->addressing, select, for_data, writes) > 0) {
+        if (try_write(encoder, &writes[0])) {
+            addressing_note_repeat(&probe->addressing, probe->channel, &writes[0]);
+            clocks += probe->transfer_clocks;
+        }
+    }
+    return clocks * SECOND / probe->adapter.clock_hz;
 }
 
 static void add_delay(Encoder *encoder, Nanoseconds duration)
@@ -106,25 +142,61 @@ static void add_delay(Encoder *encoder, Nanoseconds duration)
     probe_add_delay(encoder->probe, duration);
 }
 
-/* Keeps the pause at `index` in one packet with all up to the next pause. */
-static void add_pause(Encoder *encoder, const Batch *batch, size_t index)
+/* The accesses from one delay up to the next, which may halt a core and resume it. */
+typedef struct {
+    size_t request_size, reply_size; /* with the delay */
+    bool writes_data;
+} Segment;
+
+static Segment measure_segment(const Encoder *encoder, size_t delay_index)
 {
-    size_t request_size = DAP_DELAY_SIZE + HEADER_SIZE, reply_size = DELAY_REPLY_SIZE + HEADER_SIZE;
-    for (size_t i = index + 1; i < batch->accesses->len; i++) {
-        const Access *access = batch_access(batch, i);
+    Segment segment = {DAP_DELAY_SIZE + HEADER_SIZE, DELAY_REPLY_SIZE + HEADER_SIZE, false};
+    uint32_t select = encoder->probe->addressing.select.value;
+    for (size_t i = delay_index + 1; i < encoder->batch->accesses->len; i++) {
+        const Access *access = batch_access(encoder->batch, i);
         if (access->kind == ACCESS_DELAY)
             break;
-        request_size += access->kind == ACCESS_WRITE ? 1 + WORD : access->count;
-        reply_size += access->kind == ACCESS_WRITE ? 0 : WORD * access->count;
+        bool writes = access->kind == ACCESS_WRITE;
+        segment.request_size += writes ? WRITE_SIZE : access->count;
+        segment.reply_size += writes ? 0 : WORD * access->count;
+        segment.writes_data |= writes && addressing_is_data(select, access->address);
+        if (writes && access->address == DP_SELECT)
+            select = access->value;
     }
-    channel_make_room(encoder->probe->channel, request_size, reply_size);
-    add_delay(encoder, batch_access(batch, index)->value);
+    return segment;
+}
+
+/* Keeps the segment in one packet, and repeats the addressing before it can have halted a core. */
+static void begin_segment(Encoder *encoder, size_t delay_index)
+{
+    Channel *channel = encoder->probe->channel;
+    Addressing *addressing = &encoder->probe->addressing;
+    Segment segment = measure_segment(encoder, delay_index);
+    size_t size = segment.request_size;
+    Access writes[MOST_REPEATED_WRITES];
+    addressing_begin_command(addressing, channel);
+    if (segment.writes_data)
+        size += WRITE_SIZE *
+                addressing_list_repeats(addressing, addressing->select.value, true, writes);
+    /* A round trip before a halt does less harm than the end of a packet within it. */
+    if (channel_can_bundle(channel, segment.request_size) && !channel_can_bundle(channel, size))
+        channel_await_replies(channel);
+    channel_make_room(channel, size, segment.reply_size);
+    add_delay(encoder, batch_access(encoder->batch, delay_index)->value);
+    encoder->may_halt = segment.writes_data;
+    if (segment.writes_data) {
+        begin_command(encoder, WRITE_SIZE, 0);
+        repeat_addressing(encoder, true);
+    }
 }
 
 static void add_reads(Encoder *encoder, const Access *access)
 {
-    for (uint32_t i = 0; i < access->count; i++)
+    Probe *probe = encoder->probe;
+    for (uint32_t i = 0; i < access->count; i++) {
         add_transfer(encoder, &(uint8_t){access->address | REQUEST_READ}, 1, WORD);
+        addressing_note(&probe->addressing, probe->channel, access);
+    }
 }
 
 static void add_dropped_reads(Encoder *encoder, const Access *access)
@@ -180,7 +252,7 @@ static void add_samples(Encoder *encoder, const Access *access, bool follows_on)
     }
 }
 
-/* Where a batch has pauses, they time its samples. */
+/* Where a batch has delays, they time its samples. */
 static bool needs_pacing(const Batch *batch)
 {
     bool has_samples = false;
@@ -226,19 +298,91 @@ static void add_write(Encoder *encoder, const Access *access)
         encoder->open = NULL;
         return;
     }
-    uint8_t item[1 + WORD] = {access->address};
+    bool is_banked = access->address != DP_ABORT && access->address != DP_SELECT;
+    bool is_data = addressing_is_data(probe->addressing.select.value, access->address);
+    do {
+        Nanoseconds added = is_banked ? repeat_addressing(encoder, is_data) : 0;
+        encoder->batch->wait_time += encoder->may_halt ? added : 0;
+    } while (!try_write(encoder, access));
+    addressing_note(&probe->addressing, probe->channel, access);
+}
+
+/* Firmware differs in how it flags a mismatch, so the count of transfers decides. */
+static bool decode_guarded(const Command *command, void *batch, const uint8_t *reply, size_t size,
+                           GError **error)
+{
+    return check_ack(command, reply, size, error) &&
+           (reply[1] == command->count ||
+            fail(error, ERROR_FAULT, "a register did not hold the expected value")) &&
+           decode_transfers(command, batch, reply, size, error);
+}
+
+static void add_guard(Encoder *encoder, const Access *access)
+{
+    uint8_t item[1 + WORD] = {REQUEST_SET_MASK};
+    store_le(item + 1, WORD, access->mask);
+    if (!encoder->open)
+        begin_command(encoder, sizeof item, 0);
+    repeat_addressing(encoder, true);
+    if (!encoder->last_guard || encoder->last_guard->mask != access->mask)
+        add_transfer(encoder, item, sizeof item, 0);
+    item[0] = access->address | REQUEST_READ | REQUEST_MATCH;
     store_le(item + 1, WORD, access->value);
     add_transfer(encoder, item, sizeof item, 0);
+    encoder->open->decode = decode_guarded;
+    encoder->last_guard = access;
+}
+
+/* The size of a command that holds the batch up to its last write or guard; 0 without a guard. */
+static size_t guarded_size(const Batch *batch)
+{
+    const Access *guard = NULL;
+    size_t size = HEADER_SIZE, needed = 0;
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        const Access *access = batch_access(batch, i);
+        if (access->kind == ACCESS_GUARD) {
+            size += guard && guard->mask == access->mask ? 0 : 1 + WORD;
+            guard = access;
+        }
+        if (access == guard || access->kind == ACCESS_WRITE)
+            needed = size += 1 + WORD;
+        else
+            size += access->count;
+    }
+    return guard ? needed : 0;
+}
+
+static bool decode_refusal(G_GNUC_UNUSED const Command *command, G_GNUC_UNUSED void *batch,
+                           G_GNUC_UNUSED const uint8_t *reply, G_GNUC_UNUSED size_t size,
+                           GError **error)
+{
+    return fail(error, ERROR_UNSUPPORTED, "the guarded accesses do not fit the probe's packet");
+}
+
+/* A failure ends only its own command, and the probe goes on with the next. */
+static bool make_room_for_guards(Probe *probe, const Batch *batch)
+{
+    size_t size = guarded_size(batch);
+    if (size + MOST_REPEATED_WRITES * WRITE_SIZE > probe->channel->packet_size)
+        channel_await_replies(probe->channel); /* so that no addressing has to be repeated */
+    else if (size > 0)
+        channel_end_packet(probe->channel);
+    if (size <= probe->channel->packet_size)
+        return true;
+    channel_add(probe->channel, (uint8_t[HEADER_SIZE]){DAP_TRANSFER, probe->tap_index}, HEADER_SIZE,
+                HEADER_SIZE, decode_refusal);
+    return false;
 }
 
 static void submit(Adapter *adapter, Batch *batch)
 {
-    Encoder encoder = {.probe = (Probe *)adapter};
+    Encoder encoder = {.probe = (Probe *)adapter, .batch = batch};
     channel_begin(encoder.probe->channel, batch);
     bool paced = needs_pacing(batch);
     if (!paced)
         use_clock(&encoder, adapter->clock_hz);
-    for (size_t i = 0; i < batch->accesses->len; i++) {
+    bool fits = make_room_for_guards(encoder.probe, batch);
+    for (size_t i = 0; fits && i < batch->accesses->len; i++) {
         const Access *access = batch_access(batch, i);
         switch (access->kind) {
         case ACCESS_READ:
@@ -256,11 +400,14 @@ static void submit(Adapter *adapter, Batch *batch)
             else
                 add_dropped_reads(&encoder, access);
             break;
+        case ACCESS_GUARD:
+            add_guard(&encoder, access);
+            break;
         case ACCESS_WRITE:
             add_write(&encoder, access);
             break;
         case ACCESS_DELAY:
-            add_pause(&encoder, batch, i);
+            begin_segment(&encoder, i);
             break;
         }
     }

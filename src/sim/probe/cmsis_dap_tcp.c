@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     int port;
-    gboolean host_clock;
+    gboolean host_clock, old_firmware;
     bool has_host_origin;
     int64_t host_origin; /* the host's time, in nanoseconds, at simulated time 0 */
     const Bench *bench;
@@ -103,6 +103,8 @@ static void *create(GOptionGroup *options)
          "Serve CMSIS-DAP over TCP; 0 takes any free port", "PORT"},
         {"host-clock", 0, 0, G_OPTION_ARG_NONE, &tcp->host_clock,
          "In lockstep, share the clock with the host of that port", NULL},
+        {"old-firmware", 0, 0, G_OPTION_ARG_NONE, &tcp->old_firmware,
+         "Give that port the bug of Arm's firmware before 2.1.2", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_group_add_entries(options, entries);
@@ -124,7 +126,8 @@ static bool start(void *self, const Bench *bench, GError **error)
         .serial = "SIM00001",
         .packet_size = settings->packet_size ? settings->packet_size : CMSIS_DAP_MAX_PACKET,
         .packet_count = settings->packet_count ? settings->packet_count : DEFAULT_PACKET_COUNT,
-        .firmware = {.protocol_version = "2.1.2",
+        .firmware = {.protocol_version = tcp->old_firmware ? "2.0.0" : "2.1.2",
+                     .overshoots = tcp->old_firmware,
                      .has_swo = true,
                      .lacks_atomic_commands = settings->lacks_atomic_commands},
     };

@@ -360,7 +360,8 @@ static bool handle_running(CaptureCore *core, GError **error)
 
 static bool act_on_state(CaptureCore *core, GError **error)
 {
-    switch (core->target->state) {
+    TargetState state = core->target->state;
+    switch (state) {
     case TARGET_RUNNING:
         return handle_running(core, error);
     case TARGET_HALTED:

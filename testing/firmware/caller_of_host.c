@@ -4,6 +4,10 @@
 
 #define SYS_CLOCK 0x10
 
+#ifndef STRETCH
+#define STRETCH 5000
+#endif
+
 DISTINCT void early(void)
 {
     burn(STRETCH * 6 / 10);

@@ -5,6 +5,11 @@
  */
 #include "burn.h"
 
+#ifndef WORK
+#define WORK 500
+#define PERIOD 10000
+#endif
+
 #ifndef HANDLER
 #define HANDLER 2
 #endif

@@ -363,10 +363,15 @@ static bool decode_refusal(G_GNUC_UNUSED const Command *command, G_GNUC_UNUSED v
 static bool make_room_for_guards(Probe *probe, const Batch *batch)
 {
     size_t size = guarded_size(batch);
-    if (size + MOST_REPEATED_WRITES * WRITE_SIZE > probe->channel->packet_size)
+    if (size == 0)
+        return true;
+    Access writes[MOST_REPEATED_WRITES];
+    channel_end_packet(probe->channel);
+    addressing_begin_command(&probe->addressing, probe->channel);
+    size_t repeats =
+        addressing_list_repeats(&probe->addressing, probe->addressing.select.value, true, writes);
+    if (size + repeats * WRITE_SIZE > probe->channel->packet_size)
         channel_await_replies(probe->channel); /* so that no addressing has to be repeated */
-    else if (size > 0)
-        channel_end_packet(probe->channel);
     if (size <= probe->channel->packet_size)
         return true;
     channel_add(probe->channel, (uint8_t[HEADER_SIZE]){DAP_TRANSFER, probe->tap_index}, HEADER_SIZE,

@@ -1,10 +1,14 @@
 """Captures on Cortex-A, Cortex-R and AArch64, against the simulator's truth."""
+import os
+import random
+
 import pytest
 
-from harness.application import ARMV8, application, serve, untouched
+from harness.application import ARMV8, application, serve, target_commands, untouched
 from harness.firmware import symbols
 from harness.gmon import AARCH64, ARM
 from harness.gprof import flat_profile
+from harness.ocdprof import Server
 from harness.profile_files import read
 from harness.reports import percents, report
 from harness.sampling import errors, gather, sample, standard_errors, wait_until
@@ -102,7 +106,7 @@ def test_two_cores_are_told_apart(start, board):
 
 
 @pytest.mark.parametrize("board", BOTH)
-def test_stacks_are_unwound_in_a_pause(start, board):
+def test_stacks_are_unwound_in_a_halt(start, board):
     sim = start(board)
     found = untouched(sim)
     with serve(sim, board) as server:
@@ -162,12 +166,12 @@ def test_a_refusal_to_halt_is_counted_and_named(start, board):
 
 
 @pytest.mark.parametrize("board", BOTH)
-def test_no_failure_within_a_pause_leaves_a_trace(start, board):
+def test_no_failure_within_a_halt_leaves_a_trace(start, board):
     sim = start(board)
     found = untouched(sim)
     with serve(sim, board) as server:
         server.rpc(f"profile start {HALTING}")
-        # A pause takes fewer transfers than this, and each fault falls elsewhere in one.
+        # A sample takes fewer transfers than this, and each fault falls elsewhere in one.
         for step in range(1, 120):
             sim.fault(("bus-error", "no-answer", "parity")[step % 3], after=step * 251)
         wait_until(lambda: sim.truth()["transfers"] > 121 * 251)
@@ -175,6 +179,32 @@ def test_no_failure_within_a_pause_leaves_a_trace(start, board):
         server.rpc("profile stop")
         status, addresses = server.status(), sampled_addresses(server)
     assert status["lost"] > 0 and untouched(sim) == found
+    assert all(any(address in code for code in symbols(sim.elf).values()) for address in addresses)
+
+
+@pytest.mark.parametrize("board", BOTH)
+@pytest.mark.parametrize("transport", ["swd", "jtag"])
+def test_no_trouble_between_two_packets_leaves_a_trace(start, board, transport):
+    """The probe goes on with the next packet, which may hold the restart."""
+    sim = start(board, packet_size=64)
+    found = untouched(sim)
+    troubles = [("slow-register", 100), ("slow-halt", 10), ("lost-link", 1), ("parity", 1),
+                ("no-answer", 3), ("bus-error", 2)]
+    points = random.Random(board + transport)
+    with serve(sim, board, transport=transport) as server:
+        for kind, amount in troubles * int(os.environ.get("POINTS", 4)):
+            server.rpc(f"profile start {HALTING}")
+            gather(server, 5)  # by then the core is trusted
+            logged = len(server.log)
+            sim.fault(kind, amount, after=points.randrange(1, 100))
+            due = sim.truth()["transfers"] + 200
+            wait_until(lambda: sim.truth()["transfers"] > due or
+                       "interrupted" in server.log[logged:])
+            sim.fault(kind, 0)
+            gather(server, 2)
+            server.rpc("profile stop")
+            assert untouched(sim) == found, kind
+        addresses = sampled_addresses(server)
     assert all(any(address in code for code in symbols(sim.elf).values()) for address in addresses)
 
 
@@ -191,3 +221,19 @@ def test_a_breakpoint_ends_sampling_until_the_user_resumes(start, board, options
         server.rpc(f"rbp {rare}; resume")
         gather(server, 20)
         assert server.status()["invalid"] == 0
+
+
+@pytest.mark.parametrize("model", ["daplink-0254", "free-dap", "orbtrace"])
+def test_probes_that_differ_about_a_mismatch(usb, model):
+    """A core that turns slow fails a check that the probe makes by itself."""
+    probe = usb.attach(model, application("cortex-a7"), board="cortex-a7")
+    found = untouched(probe.sim)
+    with Server(*probe.config("swd"), "adapter speed 4000", *target_commands("cortex-a7"),
+                env=usb.env) as server:
+        server.rpc(f"profile start {HALTING}")
+        gather(server, 10)
+        probe.sim.fault("slow-register", 300)
+        gather(server, 10)
+        server.rpc("profile stop")
+        assert server.status()["lost"] <= 1
+    assert untouched(probe.sim) == found

@@ -60,6 +60,17 @@ def test_halting_uses_its_budget_and_no_more(bench, core, flags):
     assert result.ranking["stopped_percent"] == pytest.approx(truly_stopped, abs=0.5)
 
 
+@pytest.mark.parametrize("packet_size", [64, 512])
+@pytest.mark.parametrize("core", ["cortex-a", "cortex-r", "aarch64", "rv64-program-buffer"])
+def test_a_halt_that_needs_a_scratch_register_is_short_and_booked(bench, core, packet_size):
+    result = bench(core, packet_size=packet_size).record(1, "--method halt --budget 30")
+    ranking = result.ranking
+    truly_stopped = ranking["elapsed"] - result.true_seconds
+    assert truly_stopped / result.truth["halts"] <= 600e-6
+    assert ranking["stopped_percent"] / 100 * ranking["elapsed"] == pytest.approx(
+        truly_stopped, rel=0.04)
+
+
 @pytest.mark.parametrize("method, rate", [("pcsr", 20), ("pcsr", 20_000), ("halt", 300)])
 def test_the_rate_is_kept(bench, method, rate):
     ranking = bench("cortex-m").record(2, f"--method {method} --rate {rate}").ranking

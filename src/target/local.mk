@@ -9,7 +9,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_a/debug_registers.h \
 	src/target/cortex_a/driver.c \
 	src/target/cortex_a/driver.h \
-	src/target/cortex_a/loans.c \
+	src/target/cortex_a/guarded.c \
 	src/target/cortex_a/memory.c \
 	src/target/cortex_a/pcsr.c \
 	src/target/cortex_a/power.c \
@@ -18,6 +18,7 @@ libocdprof_a_SOURCES += \
 	src/target/cortex_a/rom_table.c \
 	src/target/cortex_a/run.c \
 	src/target/cortex_a/sampling.c \
+	src/target/cortex_a/saved_registers.c \
 	src/target/cortex_a/script.c \
 	src/target/cortex_a/script.h \
 	src/target/cortex_a/traps.c \

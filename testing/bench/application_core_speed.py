@@ -6,11 +6,13 @@ from bench.scoreboard import Scoreboard
 from harness.application import application, target_commands
 
 SECONDS = 4
-LINK = Link("cmsis-dap", khz=10_000, round_trip=250)
+ROUND_TRIP = 250
+LINK = Link("cmsis-dap", khz=10_000, round_trip=ROUND_TRIP)
 BOARDS = ["cortex-a7", "cortex-r5", "cortex-a53", "cortex-a55"]
 WITHOUT_PCSR = ["cortex-r5"]
 PCSR_RATIO = 200
 BUDGET_PERCENT = 5
+ROUND_TRIPS_PER_STOP = 2.4  # 600 µs
 
 
 def score(scores: Scoreboard, name: str) -> None:
@@ -30,8 +32,9 @@ def score(scores: Scoreboard, name: str) -> None:
         scores.at_least("pcsr: rate against OpenOCD's", pcsr.rate / theirs.rate, PCSR_RATIO, "×")
         scores.at_most("pcsr: halts", pcsr.halts, 0)
         scores.at_most("pcsr: worst function", pcsr.worst_error_bars, 2, "error bars")
-    scores.at_most("halt: stop against OpenOCD's",
-                   halting.stop_microseconds / theirs.stop_microseconds, 1, "×")
+    scores.at_most("halt: stop against the round trip",
+                   halting.stop_microseconds / ROUND_TRIP, ROUND_TRIPS_PER_STOP, "×")
+    scores.at_least("halt: rate against OpenOCD's", halting.rate / theirs.rate, 2, "×")
     scores.at_most("halt: stopped", halting.stopped_percent, BUDGET_PERCENT, "%")
     scores.at_most("halt, budget 100 %: worst function", flat_out.worst_error_bars, 2, "error bars")
 

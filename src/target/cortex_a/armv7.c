@@ -22,7 +22,9 @@ enum {
 
     DSCR_HALTED = 1 << 0,
     DSCR_RESTARTED = 1 << 1,
+    DSCR_METHOD_OF_ENTRY = 0xF << 2,
     DSCR_ITR_ENABLE = 1 << 13,
+    DSCR_DCC_MODE = 3 << 20,
     ENTRY_BY_BKPT = 3,
 
     RCR_HALT = 1 << 0,
@@ -98,7 +100,7 @@ static bool is_halted(uint32_t status)
 
 static unsigned method_of_entry(uint32_t status)
 {
-    return status >> 2 & 0xF;
+    return (status & DSCR_METHOD_OF_ENTRY) >> 2;
 }
 
 static HaltReason halt_reason(uint32_t status)
@@ -135,12 +137,12 @@ static uint32_t control_of(const CortexA *core)
     return core->status & armv7_architecture.control_bits;
 }
 
-static void add_opening(CortexA *core, Batch *batch)
+static void add_open_itr(CortexA *core, Batch *batch)
 {
     batch_write(batch, core->base + DBG_DSCR, control_of(core) | DSCR_ITR_ENABLE);
 }
 
-static void add_closing(CortexA *core, Batch *batch)
+static void add_close_itr(CortexA *core, Batch *batch)
 {
     batch_write(batch, core->base + DBG_DSCR, control_of(core) & ~DSCR_ITR_ENABLE);
 }
@@ -152,13 +154,13 @@ static bool has_restarted(const CortexA *core)
 
 static void add_restart(CortexA *core, Batch *batch)
 {
-    add_closing(core, batch);
     batch_write(batch, core->base + DBG_RCR, RCR_RESTART | RCR_CLEAR_ERRORS);
 }
 
 static bool restart(CortexA *core, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
+    add_close_itr(core, batch);
     add_restart(core, batch);
     size_t status = batch_read(batch, core->base + DBG_DSCR);
     if (!mem_ap_run(core->ap, batch, error))
@@ -174,16 +176,19 @@ static bool arm_step(CortexA *core, GError **error)
     unsigned length = core->stop.values[REGISTER_CPSR] & CPSR_THUMB ? 2 : 4;
     uint32_t pc = core->stop.values[REGISTER_PC] & -length;
     /* A vector catch, like a breakpoint, would halt the core before its first instruction. */
-    return (!core->catching_traps || cortex_a_borrow(core, LOAN_STEP, core->base + DBG_VCR,
-                                                     VCR_SVC | VCR_NON_SECURE_SVC, 0, error)) &&
-           cortex_a_borrow(core, LOAN_STEP, value, UINT32_MAX, pc & ~3u, error) &&
-           cortex_a_borrow(core, LOAN_STEP, value + CONTROL_OFFSET, UINT32_MAX,
-                           cortex_a_breakpoint_control(core, pc, length) | BCR_MISMATCH, error);
+    return (!core->catching_traps ||
+            cortex_a_save_and_set(core, SAVED_FOR_STEP, core->base + DBG_VCR,
+                                  VCR_SVC | VCR_NON_SECURE_SVC, 0, error)) &&
+           cortex_a_save_and_set(core, SAVED_FOR_STEP, value, UINT32_MAX, pc & ~3u, error) &&
+           cortex_a_save_and_set(core, SAVED_FOR_STEP, value + CONTROL_OFFSET, UINT32_MAX,
+                                 cortex_a_breakpoint_control(core, pc, length) | BCR_MISMATCH,
+                                 error);
 }
 
 static bool arm_reset_catch(CortexA *core, GError **error)
 {
-    return cortex_a_borrow(core, LOAN_RESET, core->base + DBG_VCR, VCR_RESET, VCR_RESET, error);
+    return cortex_a_save_and_set(core, SAVED_FOR_RESET, core->base + DBG_VCR, VCR_RESET, VCR_RESET,
+                                 error);
 }
 
 static bool arm_svc_catch(CortexA *core, GError **error)
@@ -192,7 +197,8 @@ static bool arm_svc_catch(CortexA *core, GError **error)
     if (!mem_ap_read_word(core->ap, core->base + DBG_DIDR, &didr, error))
         return false;
     uint32_t vectors = VCR_SVC | (didr & DIDR_HAS_SECURITY ? VCR_NON_SECURE_SVC : 0);
-    return cortex_a_borrow(core, LOAN_SVC, core->base + DBG_VCR, vectors, vectors, error);
+    return cortex_a_save_and_set(core, SAVED_FOR_SVC, core->base + DBG_VCR, vectors, vectors,
+                                 error);
 }
 
 static Accessors accessors(G_GNUC_UNUSED const CortexA *core, unsigned id)
@@ -231,6 +237,9 @@ const Architecture armv7_architecture = {
     .control_bits = 0x3F << 10,
     .stream_mode = 2 << 20,
     .interrupts_masked = 1 << 11,
+    .state_bits = DSCR_HALTED | DSCR_RESTARTED | DSCR_METHOD_OF_ENTRY | DSCR_DCC_MODE,
+    .halted_on_request = DSCR_HALTED | DSCR_RESTARTED,
+    .itr_enable = DSCR_ITR_ENABLE,
     .error_bits = 7 << 6,
     .breakpoint_registers = DBG_BVR,
     .watchpoint_registers = DBG_WVR,
@@ -246,8 +255,8 @@ const Architecture armv7_architecture = {
     .met_breakpoint_instruction = met_breakpoint_instruction,
     .is_privileged = is_privileged,
     .add_halt_request = add_halt_request,
-    .add_opening = add_opening,
-    .add_closing = add_closing,
+    .add_open_itr = add_open_itr,
+    .add_close_itr = add_close_itr,
     .takes_instructions = takes_instructions,
     .add_restart = add_restart,
     .restart = restart,

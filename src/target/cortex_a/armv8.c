@@ -26,9 +26,12 @@ enum {
     EDSCR_STATUS = 0x3F,
     STATUS_RESTARTING = 0x01,
     STATUS_RUNNING = 0x02,
+    STATUS_REQUEST = 0x13,
     STATUS_HLT = 0x2F,
     EDSCR_LEVEL_SHIFT = 8,
     EDSCR_AARCH64_SHIFT = 10,
+    EDSCR_ALL_AARCH64 = 0xF << EDSCR_AARCH64_SHIFT,
+    EDSCR_MEMORY_ACCESS = 1 << 20,
 
     HALT_TRIGGER = 1 << 0,
     HALT_CHANNEL = 1 << 0,
@@ -169,8 +172,8 @@ static bool prepare_to_halt(CortexA *core, GError **error)
         return fail(error, ERROR_UNSUPPORTED,
                     "halting takes a CTI, and the ROM table lists none for this core; use -cti");
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        if (!cortex_a_borrow(core, LOAN_TRIGGERS, core->cti_base + settings[i].offset,
-                             settings[i].mask, settings[i].value, error))
+        if (!cortex_a_save_and_set(core, SAVED_FOR_TRIGGERS, core->cti_base + settings[i].offset,
+                                   settings[i].mask, settings[i].value, error))
             return false;
     }
     return true;
@@ -214,13 +217,14 @@ static bool restart(CortexA *core, GError **error)
 
 static bool arm_step(CortexA *core, GError **error)
 {
-    return cortex_a_borrow(core, LOAN_STEP, core->base + EDECR, EDECR_STEP, EDECR_STEP, error);
+    return cortex_a_save_and_set(core, SAVED_FOR_STEP, core->base + EDECR, EDECR_STEP, EDECR_STEP,
+                                 error);
 }
 
 static bool arm_reset_catch(CortexA *core, GError **error)
 {
-    return cortex_a_borrow(core, LOAN_RESET, core->base + EDECR, EDECR_RESET_CATCH,
-                           EDECR_RESET_CATCH, error);
+    return cortex_a_save_and_set(core, SAVED_FOR_RESET, core->base + EDECR, EDECR_RESET_CATCH,
+                                 EDECR_RESET_CATCH, error);
 }
 
 #define SYSTEM_REGISTER(op1, crn, crm, op2)                                                        \
@@ -264,8 +268,10 @@ const Architecture armv8_architecture = {
             .return_from_fault = 0xD6BF03E0,               /* drps */
         },
     .control_bits = DSCR_HALTING_DEBUG | 1 << 19 | 7 << 21 | 1u << 31,
-    .stream_mode = 1 << 20,
+    .stream_mode = EDSCR_MEMORY_ACCESS,
     .interrupts_masked = 3 << 22,
+    .state_bits = EDSCR_STATUS | EDSCR_ALL_AARCH64 | EDSCR_MEMORY_ACCESS,
+    .halted_on_request = STATUS_REQUEST | EDSCR_ALL_AARCH64,
     .error_bits = 1 << 6,
     .overrun_bits = 7 << 26,
     .breakpoint_registers = 0x400,
@@ -285,7 +291,7 @@ const Architecture armv8_architecture = {
     .prepare_to_halt = prepare_to_halt,
     .add_halt_request = add_halt_request,
     .add_withdrawal = add_withdrawal,
-    .add_opening = add_withdrawal,
+    .add_open_itr = add_withdrawal,
     .takes_instructions = takes_instructions,
     .add_restart = add_restart,
     .restart = restart,

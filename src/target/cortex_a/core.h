@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What the parts of the driver share. A halted core of this family runs the instructions that the
- * debugger hands it, and values pass through its debug communications channel. So to read anything
- * changes its first two registers, which must be put back before it restarts.
+ * debugger hands it, and values pass through its debug communications channel. So any read
+ * clobbers its first two registers, which must be restored before it restarts.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ typedef struct CortexA CortexA;
 
 /* A Register's id: the number of a general register, or one of these. */
 enum {
-    REGISTER_ADDRESS = 0, /* the two that the driver works with */
+    REGISTER_ADDRESS = 0, /* the two scratch registers */
     REGISTER_DATA = 1,
     REGISTER_SP = 31, /* in AArch64 */
     REGISTER_PC,
@@ -22,7 +22,7 @@ enum {
     REGISTER_FIRST_FAULT, /* those that a failed access overwrites */
     REGISTER_COUNT = REGISTER_FIRST_FAULT + 4,
 
-    /* These are only looked at. */
+    /* These are only read. */
     REGISTER_SCTLR = REGISTER_COUNT,
     REGISTER_SPSR, /* on ARMv7 */
 };
@@ -45,16 +45,16 @@ typedef struct {
     uint32_t return_from_fault; /* where a failed access takes an exception */
 } Opcodes;
 
-/* Why a debug register holds a value of ours. */
+/* Why a debug register has been saved and changed. */
 typedef enum {
-    LOAN_ACCESS,    /* software locks are open */
-    LOAN_POWER,     /* the core is asked to stay on */
-    LOAN_TRIGGERS,  /* the CTI can halt and restart it */
-    LOAN_DEBUGGING, /* breakpoints halt it */
-    LOAN_SVC,       /* so do supervisor calls */
-    LOAN_STEP,
-    LOAN_RESET,
-} LoanKind;
+    SAVED_FOR_ACCESS,    /* software locks are open */
+    SAVED_FOR_POWER,     /* the core is asked to stay on */
+    SAVED_FOR_TRIGGERS,  /* the CTI can halt and restart it */
+    SAVED_FOR_DEBUGGING, /* breakpoints halt it */
+    SAVED_FOR_SVC,       /* so do supervisor calls */
+    SAVED_FOR_STEP,
+    SAVED_FOR_RESET,
+} SavedFor;
 
 typedef enum {
     SAMPLE_V7_PLAIN,
@@ -76,7 +76,9 @@ typedef struct {
 
     /* In DSCR. */
     uint32_t control_bits, stream_mode, interrupts_masked;
-    uint32_t error_bits, overrun_bits; /* an overrun sets an error bit too */
+    uint32_t state_bits, halted_on_request; /* what guards check, and its value */
+    uint32_t itr_enable;                    /* 0 where there is no such bit */
+    uint32_t error_bits, overrun_bits;      /* an overrun sets an error bit too */
 
     /* From the debug base. */
     unsigned breakpoint_registers, watchpoint_registers, comparator_stride, control_offset;
@@ -97,33 +99,35 @@ typedef struct {
     bool (*prepare_to_halt)(CortexA *core, GError **error); /* may be NULL */
     void (*add_halt_request)(CortexA *core, Batch *batch);
     void (*add_withdrawal)(CortexA *core, Batch *batch); /* NULL if a request cannot be withdrawn */
-    void (*add_opening)(CortexA *core, Batch *batch);    /* ahead of the first instruction */
-    void (*add_closing)(CortexA *core, Batch *batch);    /* undoes that; may be NULL */
+    void (*add_open_itr)(CortexA *core, Batch *batch);   /* ahead of the first instruction */
+    void (*add_close_itr)(CortexA *core, Batch *batch);  /* undoes that; may be NULL */
     bool (*takes_instructions)(uint32_t status);         /* of the set that `opcodes` has */
-    void (*add_restart)(CortexA *core, Batch *batch);    /* only writes */
-    bool (*restart)(CortexA *core, GError **error);      /* does that, and waits for it */
+    void (*add_restart)(CortexA *core, Batch *batch);    /* the request, once the ITR is closed */
+    bool (*restart)(CortexA *core, GError **error);      /* closes it, asks, and waits */
 
-    /* These make loans, of LOAN_STEP and LOAN_RESET. */
+    /* These save the registers that they change, as SAVED_FOR_STEP and SAVED_FOR_RESET. */
     bool (*arm_step)(CortexA *core, GError **error);
     bool (*arm_reset_catch)(CortexA *core, GError **error);
-    /* Makes a LOAN_SVC. NULL where semihosting uses a breakpoint instruction. */
+    /* Likewise as SAVED_FOR_SVC. NULL where semihosting uses a breakpoint instruction. */
     bool (*arm_svc_catch)(CortexA *core, GError **error);
 } Architecture;
 
 extern const Architecture armv7_architecture, armv8_architecture;
 
-/* What is known of one stay in Debug state. */
+/* The saved context of one halt. */
 typedef struct {
-    bool opened;
+    bool opened;        /* the ITR is enabled, and the firmware's words in the channel are saved */
+    bool open_deferred; /* except that the first script has yet to enable the ITR */
     HaltReason cause;
-    bool tangled;        /* the channel is in no known state */
-    bool took_exception; /* and has not yet returned from it */
-    bool restored;       /* all is put back, and only the restart is missing */
-    bool restarting;     /* that was sent, but may not have arrived */
-    bool rewound;        /* to a supervisor call, as if that had been a breakpoint */
-    bool moved;          /* the PC is no longer where the core halted */
+    bool dcc_unknown;         /* the channel must be resynchronised before it is used */
+    bool took_exception;      /* and has not yet returned from it */
+    bool restored;            /* all registers are restored, and only the restart is missing */
+    bool restarting;          /* that was sent, but may not have arrived */
+    bool guarded_resume_sent; /* and it is not known how much of it has run */
+    bool rewound;             /* to a supervisor call, as if that had been a breakpoint */
+    bool moved;               /* the PC is no longer where the core halted */
     uint64_t values[REGISTER_COUNT];
-    uint64_t known, dirty; /* REGISTER_BITs. The core does not hold the dirty ones */
+    uint64_t valid, dirty; /* REGISTER_BITs. The dirty ones must be written back */
 
     /* What the firmware had left in the channel. */
     bool has_rx, has_tx;
@@ -138,7 +142,7 @@ struct CortexA {
     uint64_t base, cti_base, pmu_base;
     uint32_t midr;
     unsigned breakpoint_count, watchpoint_count;
-    GArray *loans;
+    GArray *saved_registers;
 
     uint32_t power;  /* PRSR as last read, with its "was" bits kept until they are dealt with */
     uint32_t status; /* DSCR as last read or written */
@@ -146,12 +150,13 @@ struct CortexA {
     const Batch *restart_batch; /* in flight, with a resume at its start */
     SampleRegister sample_register;
 
-    bool debugging; /* the user has halted the core or set a breakpoint */
-    bool requested; /* a halt of our own is asked for or has happened, and is ours to end */
-    bool paused;    /* that halt is in use */
-    bool capturing; /* every halt must be one that the capture counts */
+    bool debugging;   /* the user has halted the core or set a breakpoint */
+    bool requested;   /* a halt of our own is asked for or has happened, and is ours to end */
+    bool in_own_halt; /* that halt is in use */
+    bool capturing;   /* every halt must be one that the capture counts */
+    bool has_guards;  /* the probe can take a sample as guarded.c does */
     bool catching_reset, catching_traps;
-    bool told_of_power, told_of_pauses;
+    bool warned_of_power, warned_of_halts;
 };
 
 static inline CortexA *cortex_a(Target *target)
@@ -197,24 +202,24 @@ void cortex_a_note_power(CortexA *core, uint32_t power);
 bool cortex_a_read_power(CortexA *core, GError **error);
 
 /* Reads `power`, and then `status` if that is safe. Sets up again a core that has been off. */
-bool cortex_a_sense(CortexA *core, GError **error);
+bool cortex_a_poll(CortexA *core, GError **error);
 
 /* Fails, and says why, unless the core was up when last seen. */
 bool cortex_a_check_up(const CortexA *core, GError **error);
 
-/* Calls `look` until `is_done`. ERROR_TIMEOUT says that the core does not do the `deed`. */
-typedef bool CortexALook(CortexA *core, GError **error);
-bool cortex_a_await(CortexA *core, CortexALook *look, bool (*is_done)(const CortexA *core),
-                    const char *deed, GError **error);
+/* Calls `poll` until `is_done`. `action` completes the ERROR_TIMEOUT "the core does not". */
+typedef bool CortexAPoll(CortexA *core, GError **error);
+bool cortex_a_await(CortexA *core, CortexAPoll *poll, bool (*is_done)(const CortexA *core),
+                    const char *action, GError **error);
 bool cortex_a_read_status(CortexA *core, GError **error);
 
-/* loans.c */
+/* saved_registers.c */
 
-/* Sets the bits in `mask` until they are given back. Costs nothing if that loan stands. */
-bool cortex_a_borrow(CortexA *core, LoanKind kind, uint64_t address, uint32_t mask, uint32_t value,
-                     GError **error);
-bool cortex_a_give_back(CortexA *core, LoanKind kind, GError **error);
-bool cortex_a_renew_loans(CortexA *core, GError **error);
+/* Saves the bits in `mask` and sets them. Makes no access if they are set that way already. */
+bool cortex_a_save_and_set(CortexA *core, SavedFor kind, uint64_t address, uint32_t mask,
+                           uint32_t value, GError **error);
+bool cortex_a_restore_saved(CortexA *core, SavedFor kind, GError **error);
+bool cortex_a_reapply_settings(CortexA *core, GError **error);
 bool cortex_a_unlock(CortexA *core, uint64_t component, GError **error);
 bool cortex_a_hold_power(CortexA *core, GError **error);
 bool cortex_a_holds_power(CortexA *core);
@@ -236,20 +241,20 @@ void cortex_a_add_register(CortexA *core, const char *name, const char *feature,
                            unsigned id);
 
 /* Saves what the driver is about to change, and reads the PC and the CPSR. */
-bool cortex_a_enter(CortexA *core, GError **error);
+bool cortex_a_save_context(CortexA *core, GError **error);
 
 /* Also reads those that a failed access would overwrite, and whatever else is likely to be used. */
-bool cortex_a_enter_fully(CortexA *core, GError **error);
+bool cortex_a_save_full_context(CortexA *core, GError **error);
 
 /* By id. Only the first takes those past REGISTER_COUNT. */
 bool cortex_a_get(CortexA *core, unsigned id, uint64_t *value, GError **error);
 bool cortex_a_set(CortexA *core, unsigned id, uint64_t value, GError **error);
 
-/* Makes the core hold its registers again. */
-bool cortex_a_restore(CortexA *core, bool to_restart, GError **error);
+/* Writes the dirty registers back. */
+bool cortex_a_restore_context(CortexA *core, bool to_restart, GError **error);
 
 /* Leaves a halted core as it was when it halted, but for what the user has written. */
-bool cortex_a_let_go(CortexA *core, GError **error);
+bool cortex_a_leave_halted(CortexA *core, GError **error);
 
 bool cortex_a_read_register(Target *target, const Register *reg, uint64_t *value, GError **error);
 bool cortex_a_write_register(Target *target, const Register *reg, uint64_t value, GError **error);
@@ -280,20 +285,38 @@ bool cortex_a_add_resume(Target *target, Batch *batch, GError **error);
 void cortex_a_note_batch(CortexA *core, const Batch *batch, bool complete);
 
 /*
- * A halt of the driver's own, at the end of `batch`. It is not *ours if something else had stopped
- * the core. Ending also follows a failure: it withdraws the request, and restores what was changed.
+ * A halt of the driver's own, at the end of `batch`. It is HALT_FOREIGN if anything else stopped
+ * the core. With `guarded`, a guarded save follows the request. Ending also follows a failure: it
+ * withdraws the request, and restores what was changed.
  */
 bool cortex_a_prepare_to_halt(CortexA *core, GError **error);
-bool cortex_a_begin_own_halt(CortexA *core, Batch *batch, bool *ours, GError **error);
+bool cortex_a_begin_own_halt(CortexA *core, Batch *batch, bool guarded, HaltResult *result,
+                             GError **error);
 bool cortex_a_end_own_halt(CortexA *core, GError **error);
 
 void cortex_a_begin_capture(CortexA *core);
 bool cortex_a_end_capture(Target *target, GError **error);
 
-/* Gives back the power request and the CTI, unless the user or a capture needs them. */
+/* Restores the power request and the CTI, unless the user or a capture needs them. */
 bool cortex_a_release(CortexA *core, GError **error);
 
 bool cortex_a_withdraw_request(CortexA *core, GError **error);
+
+/* guarded.c */
+
+bool cortex_a_probe_checks_guards(CortexA *core);
+
+/* Whether this DSCR would pass the first guard: halted on request, with the channel empty. */
+bool cortex_a_is_clean_halt(const CortexA *core, uint32_t status);
+
+/* Saves r0 behind a halt request. If that fails, the usual scripts take over. */
+Batch *cortex_a_submit_guarded_save(CortexA *core);
+void cortex_a_collect_guarded_save(CortexA *core, Batch *batch, bool was_clean);
+
+/* Reads the PC and ends the halt. After a failure, the next poll calls the third. */
+bool cortex_a_may_resume_guarded(const CortexA *core);
+bool cortex_a_resume_guarded(CortexA *core, uint64_t *pc, GError **error);
+bool cortex_a_recover_guarded_resume(CortexA *core, GError **error);
 
 /* traps.c */
 bool cortex_a_catch_traps(Target *target, GError **error);

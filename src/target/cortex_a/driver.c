@@ -42,7 +42,7 @@ static bool examine(Target *target, GError **error)
     core->ap = mem_ap_get(target->dap, target->ap);
     core->power |= PRSR_WAS_OFF; /* for all that we know */
     if (!mem_ap_examine(core->ap, error) || !find_base(core, error) ||
-        !cortex_a_sense(core, error) || !cortex_a_check_up(core, error) ||
+        !cortex_a_poll(core, error) || !cortex_a_check_up(core, error) ||
         !core->architecture->identify(core, error) ||
         !mem_ap_read_word(core->ap, core->base + DBG_MIDR, &core->midr, error))
         return false;
@@ -60,7 +60,7 @@ static void detach(Target *target)
 {
     CortexA *core = cortex_a(target);
     g_autoptr(GError) failure = NULL;
-    bool restored = cortex_a_refresh(target, &failure) && cortex_a_let_go(core, &failure) &&
+    bool restored = cortex_a_refresh(target, &failure) && cortex_a_leave_halted(core, &failure) &&
                     (!core->debugging || cortex_a_withdraw_request(core, &failure));
     if (!restored && core->stop.dirty && !core->stop.restored)
         g_warning("[%s] cannot restore the core's registers: %s", target->name, failure->message);
@@ -68,13 +68,13 @@ static void detach(Target *target)
         g_warning("[%s] the core has not taken a halt request, and may yet halt", target->name);
     if (target->state == TARGET_HALTED)
         target->dap->keep_power = true;
-    for (int kind = LOAN_RESET; restored && kind >= LOAN_ACCESS; kind--)
-        restored = cortex_a_give_back(core, kind, NULL);
+    for (int kind = SAVED_FOR_RESET; restored && kind >= SAVED_FOR_ACCESS; kind--)
+        restored = cortex_a_restore_saved(core, kind, NULL);
 }
 
 static void finalize(Target *target)
 {
-    g_clear_pointer(&cortex_a(target)->loans, g_array_unref);
+    g_clear_pointer(&cortex_a(target)->saved_registers, g_array_unref);
 }
 
 static char *describe_halt(Target *target, GError **error)
@@ -83,7 +83,7 @@ static char *describe_halt(Target *target, GError **error)
     const char *reason = halt_reason_name(target->halt_reason);
     if (!core->architecture->takes_instructions(core->status))
         return g_strdup_printf("halted in AArch32 state due to %s", reason);
-    if (!cortex_a_enter(core, error))
+    if (!cortex_a_save_context(core, error))
         return NULL;
     uint64_t cpsr = core->stop.values[REGISTER_CPSR];
     const char *state = cpsr & CPSR_THUMB ? "Thumb" : "ARM";

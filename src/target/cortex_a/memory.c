@@ -109,7 +109,7 @@ static bool move_bytes(CortexA *core, Transfer rest, GError **error)
 }
 
 /* What was written may be code, and instructions are not fetched through the data cache. */
-static bool publish_code(CortexA *core, const Transfer *written, GError **error)
+static bool sync_caches(CortexA *core, const Transfer *written, GError **error)
 {
     const Opcodes *opcodes = &core->architecture->opcodes;
     uint64_t lead = written->address % SHORTEST_CACHE_LINE;
@@ -126,12 +126,12 @@ static bool publish_code(CortexA *core, const Transfer *written, GError **error)
 
 static bool transfer_halted(CortexA *core, const Transfer *transfer, GError **error)
 {
-    if (!cortex_a_enter_fully(core, error))
+    if (!cortex_a_save_full_context(core, error))
         return false;
     core->stop.dirty |= REGISTER_BIT(REGISTER_ADDRESS) | REGISTER_BIT(REGISTER_DATA);
     return move_bytes(core, *transfer, error) &&
            (!transfer->from || !core->architecture->is_privileged(core) ||
-            publish_code(core, transfer, error));
+            sync_caches(core, transfer, error));
 }
 
 static bool is_in_first_4_gib(const Transfer *transfer)
@@ -157,7 +157,7 @@ static bool restores_code(const CortexA *core, const Transfer *transfer)
            target_has_patched_code(&core->target, transfer->address, transfer->size);
 }
 
-static bool transfer_in_pause(CortexA *core, const Transfer *transfer, GError **error)
+static bool transfer_in_own_halt(CortexA *core, const Transfer *transfer, GError **error)
 {
     Target *target = &core->target;
     if (core->capturing && !restores_code(core, transfer))
@@ -165,42 +165,45 @@ static bool transfer_in_pause(CortexA *core, const Transfer *transfer, GError **
                     "that takes a halt, which would disturb the capture; halt the core, or name an "
                     "access port with '%s memory_ap'",
                     target->type->name);
-    if (!core->told_of_pauses)
+    if (!core->warned_of_halts)
         g_message("[%s] the core is halted for a moment at each access to its memory",
                   target->name);
-    core->told_of_pauses = true;
+    core->warned_of_halts = true;
 
-    bool ours = false;
+    HaltResult result;
     g_autoptr(Batch) batch = batch_new();
-    bool done = cortex_a_sense(core, error) && cortex_a_begin_own_halt(core, batch, &ours, error) &&
+    bool done = cortex_a_poll(core, error) &&
+                cortex_a_begin_own_halt(core, batch, false, &result, error) &&
                 transfer_halted(core, transfer, error);
     GError **first_error = done ? error : NULL;
     return cortex_a_end_own_halt(core, first_error) && cortex_a_release(core, first_error) && done;
 }
 
-static bool carry_out(CortexA *core, const Transfer *transfer, GError **error)
+static bool transfer_memory(CortexA *core, const Transfer *transfer, GError **error)
 {
     if (transfer->size == 0)
         return true;
     if (!cortex_a_is_wide(core) && !is_in_first_4_gib(transfer))
         return fail(error, ERROR_INVALID, "the core has addresses of 32 bits");
-    if (core->target.state == TARGET_HALTED || core->paused)
+    if (core->target.state == TARGET_HALTED || core->in_own_halt)
         return transfer_halted(core, transfer, error);
     if (core->settings.has_memory_ap && !restores_code(core, transfer))
         return transfer_by_port(core, transfer, error);
-    return transfer_in_pause(core, transfer, error);
+    return transfer_in_own_halt(core, transfer, error);
 }
 
 bool cortex_a_read_memory(Target *target, uint64_t address, unsigned width, void *bytes,
                           size_t size, GError **error)
 {
-    return carry_out(cortex_a(target), &(Transfer){address, width, size, .into = bytes}, error);
+    return transfer_memory(cortex_a(target), &(Transfer){address, width, size, .into = bytes},
+                           error);
 }
 
 bool cortex_a_write_memory(Target *target, uint64_t address, unsigned width, const void *bytes,
                            size_t size, GError **error)
 {
-    return carry_out(cortex_a(target), &(Transfer){address, width, size, .from = bytes}, error);
+    return transfer_memory(cortex_a(target), &(Transfer){address, width, size, .from = bytes},
+                           error);
 }
 
 bool cortex_a_read_code(CortexA *core, uint64_t address, unsigned size, uint32_t *opcode,
@@ -216,8 +219,9 @@ bool cortex_a_read_code(CortexA *core, uint64_t address, unsigned size, uint32_t
 static bool check_mmu_is_off(CortexA *core, GError **error)
 {
     uint64_t control = SCTLR_MMU_ON;
-    if (!cortex_a_enter(core, error) || (core->architecture->is_privileged(core) &&
-                                         !cortex_a_get(core, REGISTER_SCTLR, &control, error)))
+    if (!cortex_a_save_context(core, error) ||
+        (core->architecture->is_privileged(core) &&
+         !cortex_a_get(core, REGISTER_SCTLR, &control, error)))
         return false;
     return !(control & SCTLR_MMU_ON) ||
            fail(error, ERROR_UNSUPPORTED,

@@ -20,7 +20,7 @@ static bool open_register(Target *target, GError **error)
 static bool prepare(Target *target, GError **error)
 {
     CortexA *core = cortex_a(target);
-    return cortex_a_sense(core, error) &&
+    return cortex_a_poll(core, error) &&
            (!cortex_a_is_up(core) || cortex_a_hold_power(core, error));
 }
 

@@ -4,9 +4,9 @@
 
 #define PRSR_EVENTS (PRSR_WAS_OFF | PRSR_WAS_RESET | PRSR_WAS_RESTARTED)
 
-/* Both must run out: on a slow link or a busy host the time alone allows too few looks. */
-#define PATIENCE (100 * MILLISECOND)
-#define FEWEST_LOOKS 50
+/* Both must run out: on a slow link or a busy host the time alone allows too few polls. */
+#define TIMEOUT (100 * MILLISECOND)
+#define FEWEST_POLLS 50
 
 void cortex_a_note_power(CortexA *core, uint32_t power)
 {
@@ -29,12 +29,12 @@ bool cortex_a_read_status(CortexA *core, GError **error)
     return mem_ap_read_word(core->ap, core->base + DBG_DSCR, &core->status, error);
 }
 
-/* A core comes on with its OS lock set, and without what we had set up. */
+/* A core powers up with its OS lock set, and with its debug registers reset. */
 static bool wake(CortexA *core, GError **error)
 {
     if (!cortex_a_unlock(core, core->base, error) ||
         !mem_ap_write_word(core->ap, core->base + DBG_OSLAR, 0, error) ||
-        !cortex_a_renew_loans(core, error) || !cortex_a_program_comparators(core, true, error))
+        !cortex_a_reapply_settings(core, error) || !cortex_a_program_comparators(core, true, error))
         return false;
     core->power &= ~(PRSR_WAS_OFF | PRSR_OS_LOCKED);
     return true;
@@ -42,12 +42,15 @@ static bool wake(CortexA *core, GError **error)
 
 static bool stop_is_over(const CortexA *core)
 {
+    if (core->stop.guarded_resume_sent && cortex_a_is_wide(core) &&
+        core->power & PRSR_WAS_RESTARTED)
+        return true;
     return !cortex_a_is_halted(core) || (core->stop.restarting && core->status & DSCR_ADVANCED) ||
            core->architecture->halt_reason(core->status) != core->stop.cause;
 }
 
-/* A core that is asked to stay on can be read without a look at its power first. */
-static bool glance(CortexA *core, bool *has_status, GError **error)
+/* DSCR is read in the same batch only if the core has been asked to stay on. */
+static bool read_power_and_status(CortexA *core, bool *has_status, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
     batch_read(batch, core->base + DBG_PRSR);
@@ -66,10 +69,10 @@ static bool glance(CortexA *core, bool *has_status, GError **error)
     return true;
 }
 
-bool cortex_a_sense(CortexA *core, GError **error)
+bool cortex_a_poll(CortexA *core, GError **error)
 {
     bool has_status = false;
-    if (!glance(core, &has_status, error))
+    if (!read_power_and_status(core, &has_status, error))
         return false;
     if (core->power & (PRSR_WAS_OFF | PRSR_WAS_RESET))
         core->stop = (Stop){0};
@@ -80,10 +83,12 @@ bool cortex_a_sense(CortexA *core, GError **error)
     if ((wakes && !wake(core, error)) ||
         ((wakes || !has_status) && !cortex_a_read_status(core, error)))
         return false;
-    if (stop_is_over(core))
+    if (stop_is_over(core)) {
+        core->requested &= !core->stop.guarded_resume_sent;
         core->stop = (Stop){0};
+    }
     core->stop.restarting = false;
-    return true;
+    return !core->stop.guarded_resume_sent || cortex_a_recover_guarded_resume(core, error);
 }
 
 bool cortex_a_check_up(const CortexA *core, GError **error)
@@ -92,16 +97,16 @@ bool cortex_a_check_up(const CortexA *core, GError **error)
                                         cortex_a_is_on(core) ? "held in reset" : "powered down");
 }
 
-bool cortex_a_await(CortexA *core, CortexALook *look, bool (*is_done)(const CortexA *core),
-                    const char *deed, GError **error)
+bool cortex_a_await(CortexA *core, CortexAPoll *poll, bool (*is_done)(const CortexA *core),
+                    const char *action, GError **error)
 {
-    Nanoseconds deadline = clock_now() + PATIENCE;
-    for (unsigned looks = 0; !is_done(core); looks++) {
-        if (looks >= FEWEST_LOOKS && clock_now() > deadline)
-            return fail(error, ERROR_TIMEOUT, "the core does not %s", deed);
-        if (looks >= FEWEST_LOOKS)
+    Nanoseconds deadline = clock_now() + TIMEOUT;
+    for (unsigned polls = 0; !is_done(core); polls++) {
+        if (polls >= FEWEST_POLLS && clock_now() > deadline)
+            return fail(error, ERROR_TIMEOUT, "the core does not %s", action);
+        if (polls >= FEWEST_POLLS)
             clock_sleep(MILLISECOND);
-        if (!look(core, error))
+        if (!poll(core, error))
             return false;
     }
     return true;

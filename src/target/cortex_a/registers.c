@@ -2,8 +2,8 @@
 /* A halted core's registers: saving, reading, writing and restoring them. */
 #include "target/cortex_a/script.h"
 
-#define WORKING_REGISTERS (REGISTER_BIT(REGISTER_ADDRESS) | REGISTER_BIT(REGISTER_DATA))
-#define PLACE_REGISTERS (REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_CPSR))
+#define SCRATCH_REGISTERS (REGISTER_BIT(REGISTER_ADDRESS) | REGISTER_BIT(REGISTER_DATA))
+#define PC_AND_CPSR (REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_CPSR))
 
 void cortex_a_add_register(CortexA *core, const char *name, const char *feature, const char *type,
                            unsigned id)
@@ -13,13 +13,18 @@ void cortex_a_add_register(CortexA *core, const char *name, const char *feature,
     g_array_append_val(core->target.registers, reg);
 }
 
-/* Takes what the firmware has left in the channel out of the way. */
+/* Enables the ITR, and saves the words that the firmware has left in the channel. */
 static bool open_channel(CortexA *core, GError **error)
 {
     Stop *stop = &core->stop;
     uint32_t status = core->status;
+    if (cortex_a_is_clean_halt(core,
+                               status)) { /* the usual case, without a round trip of its own */
+        *stop = (Stop){.opened = true, .open_deferred = true, .cause = HALT_REQUEST};
+        return true;
+    }
     g_autoptr(Batch) batch = batch_new();
-    core->architecture->add_opening(core, batch);
+    core->architecture->add_open_itr(core, batch);
     size_t opened_status = batch_read(batch, core->base + DBG_DSCR);
     bool takes_rx = status & DSCR_RX_FULL, takes_tx = status & DSCR_TX_FULL;
     takes_tx &= core->architecture->takes_instructions(status);
@@ -30,7 +35,8 @@ static bool open_channel(CortexA *core, GError **error)
     core->status = batch_word(batch, opened_status);
     *stop = (Stop){.opened = true,
                    .cause = core->architecture->halt_reason(status),
-                   .tangled =
+                   .dcc_unknown =
+                       !(status & DSCR_INSTRUCTION_DONE) ||
                        status & (core->architecture->error_bits | core->architecture->stream_mode),
                    .has_rx = takes_rx,
                    .has_tx = takes_tx,
@@ -39,11 +45,11 @@ static bool open_channel(CortexA *core, GError **error)
     return true;
 }
 
-/* Those of the `wanted` that are not known yet, in one script. */
+/* Reads those of the `wanted` that are not valid yet, in one script. */
 static bool fetch(CortexA *core, uint64_t wanted, GError **error)
 {
     Stop *stop = &core->stop;
-    wanted &= ~stop->known;
+    wanted &= ~stop->valid;
     g_autoptr(Script) script = script_new(core);
     for (unsigned id = 0; id < REGISTER_COUNT; id++) {
         if (wanted & REGISTER_BIT(id))
@@ -53,14 +59,14 @@ static bool fetch(CortexA *core, uint64_t wanted, GError **error)
         stop->dirty |= REGISTER_BIT(0);
     if (!script_run(script, error))
         return false;
-    stop->known |= wanted;
+    stop->valid |= wanted;
     return true;
 }
 
-bool cortex_a_enter(CortexA *core, GError **error)
+bool cortex_a_save_context(CortexA *core, GError **error)
 {
     Stop *stop = &core->stop;
-    if (stop->known & PLACE_REGISTERS)
+    if (stop->valid & PC_AND_CPSR)
         return true;
     if (!stop->opened && !open_channel(core, error))
         return false;
@@ -68,25 +74,25 @@ bool cortex_a_enter(CortexA *core, GError **error)
         return fail(error, ERROR_UNSUPPORTED,
                     "the core is in AArch32 state, where only its PC sample register can be read");
 
-    /* Two scripts: nothing is overwritten until its value is safely here. */
-    if (!fetch(core, WORKING_REGISTERS, error))
+    /* Two scripts: no register is overwritten until its value has reached the host. */
+    if (!fetch(core, SCRATCH_REGISTERS, error))
         return false;
-    stop->tangled |= stop->has_rx;
-    if (!fetch(core, PLACE_REGISTERS, error))
+    stop->dcc_unknown |= stop->has_rx;
+    if (!fetch(core, PC_AND_CPSR, error))
         return false;
-    if (!cortex_a_is_wide(core)) /* as an instruction there would read it */
+    if (!cortex_a_is_wide(core)) /* a read of the PC adds this offset */
         stop->values[REGISTER_PC] =
             (uint32_t)(stop->values[REGISTER_PC] - (cortex_a_is_in_thumb(core) ? 4 : 8));
     return true;
 }
 
-bool cortex_a_enter_fully(CortexA *core, GError **error)
+bool cortex_a_save_full_context(CortexA *core, GError **error)
 {
     const Architecture *architecture = core->architecture;
-    if (!cortex_a_enter(core, error))
+    if (!cortex_a_save_context(core, error))
         return false;
-    uint64_t wanted = core->paused ? architecture->frame_registers
-                                   : REGISTER_BIT(architecture->general_count) - 1;
+    uint64_t wanted = core->in_own_halt ? architecture->frame_registers
+                                        : REGISTER_BIT(architecture->general_count) - 1;
     unsigned end = architecture->is_privileged(core) ? REGISTER_COUNT : REGISTER_FIRST_FAULT;
     for (unsigned id = REGISTER_SP; id < end; id++)
         wanted |= architecture->accessors(core, id).read ? REGISTER_BIT(id) : 0;
@@ -96,7 +102,7 @@ bool cortex_a_enter_fully(CortexA *core, GError **error)
 bool cortex_a_get(CortexA *core, unsigned id, uint64_t *value, GError **error)
 {
     Stop *stop = &core->stop;
-    if (!cortex_a_enter(core, error))
+    if (!cortex_a_save_context(core, error))
         return false;
     if (id >= REGISTER_COUNT) {
         g_autoptr(Script) script = script_new(core);
@@ -104,8 +110,8 @@ bool cortex_a_get(CortexA *core, unsigned id, uint64_t *value, GError **error)
         stop->dirty |= REGISTER_BIT(0);
         return script_run(script, error);
     }
-    if (!(stop->known & REGISTER_BIT(id)) &&
-        !(cortex_a_enter_fully(core, error) && fetch(core, REGISTER_BIT(id), error)))
+    if (!(stop->valid & REGISTER_BIT(id)) &&
+        !(cortex_a_save_full_context(core, error) && fetch(core, REGISTER_BIT(id), error)))
         return false;
     *value = stop->values[id];
     return true;
@@ -129,22 +135,22 @@ bool cortex_a_set(CortexA *core, unsigned id, uint64_t value, GError **error)
 {
     Stop *stop = &core->stop;
     uint64_t bit = REGISTER_BIT(id);
-    if (!cortex_a_enter(core, error))
+    if (!cortex_a_save_context(core, error))
         return false;
     value = cortex_a_is_wide(core) ? value : (uint32_t)value;
     stop->restored = false;
     stop->moved |= id == REGISTER_PC && value != stop->values[id];
-    if (bit & (WORKING_REGISTERS | REGISTER_BIT(REGISTER_PC)))
+    if (bit & (SCRATCH_REGISTERS | REGISTER_BIT(REGISTER_PC)))
         stop->dirty |= bit;
     else if (!store(core, id, value, error))
         return false;
     if (id == REGISTER_CPSR) {
         /* On ARMv7 another mode has other registers, and the PC is now unknown to the core. */
-        stop->known &= WORKING_REGISTERS | PLACE_REGISTERS | stop->dirty;
+        stop->valid &= SCRATCH_REGISTERS | PC_AND_CPSR | stop->dirty;
         stop->dirty |= REGISTER_BIT(REGISTER_PC);
     }
     stop->values[id] = value;
-    stop->known |= bit;
+    stop->valid |= bit;
     return true;
 }
 
@@ -177,7 +183,7 @@ static bool restore_last(CortexA *core, GError **error)
     return script_run(script, error);
 }
 
-bool cortex_a_restore(CortexA *core, bool to_restart, GError **error)
+bool cortex_a_restore_context(CortexA *core, bool to_restart, GError **error)
 {
     Stop *stop = &core->stop;
     if (stop->restored)
@@ -187,7 +193,7 @@ bool cortex_a_restore(CortexA *core, bool to_restart, GError **error)
     if (!core->architecture->takes_instructions(core->status))
         return true;
     /* What is dirty may depend on a fault that has not been seen yet. */
-    if (!cortex_a_enter(core, error) || !script_settle(core, error))
+    if (!cortex_a_save_context(core, error) || !script_resync(core, error))
         return false;
     if (to_restart && !cortex_a_is_wide(core)) /* ARMv7 restarts at the last PC written */
         stop->dirty |= REGISTER_BIT(REGISTER_PC);
@@ -196,17 +202,17 @@ bool cortex_a_restore(CortexA *core, bool to_restart, GError **error)
             return false;
     }
     stop->restored = restore_last(core, error);
-    stop->tangled |= stop->has_rx || stop->has_tx;
+    stop->dcc_unknown |= stop->has_rx || stop->has_tx;
     return stop->restored;
 }
 
-bool cortex_a_let_go(CortexA *core, GError **error)
+bool cortex_a_leave_halted(CortexA *core, GError **error)
 {
     const Architecture *architecture = core->architecture;
     if (!core->stop.opened)
         return true;
-    if (!cortex_a_restore(core, false, error) ||
-        (architecture->add_closing && !cortex_a_run(core, architecture->add_closing, error)))
+    if (!cortex_a_restore_context(core, false, error) ||
+        (architecture->add_close_itr && !cortex_a_run(core, architecture->add_close_itr, error)))
         return false;
     core->stop = (Stop){0};
     return true;

@@ -5,7 +5,7 @@ bool cortex_a_prepare_reset(Target *target, bool halt, GError **error)
 {
     CortexA *core = cortex_a(target);
     core->catching_reset = halt;
-    if (!cortex_a_sense(core, error) || !cortex_a_withdraw_request(core, error))
+    if (!cortex_a_poll(core, error) || !cortex_a_withdraw_request(core, error))
         return false;
     if (!halt || !cortex_a_is_on(core))
         return true;
@@ -40,13 +40,13 @@ bool cortex_a_finish_reset(Target *target, GError **error)
     CortexA *core = cortex_a(target);
     /* On many chips the reset reaches the debug logic, which is then as after a power cut. */
     core->power |= PRSR_WAS_OFF;
-    if (!cortex_a_sense(core, error) ||
-        !cortex_a_await(core, cortex_a_sense, is_out_of_reset, "come out of reset", error) ||
-        !cortex_a_give_back(core, LOAN_RESET, error))
+    if (!cortex_a_poll(core, error) ||
+        !cortex_a_await(core, cortex_a_poll, is_out_of_reset, "come out of reset", error) ||
+        !cortex_a_restore_saved(core, SAVED_FOR_RESET, error))
         return false;
     /* A warm reset leaves the channel as open as it was. */
-    if (core->architecture->add_closing && cortex_a_is_up(core) && !core->stop.opened &&
-        !cortex_a_run(core, core->architecture->add_closing, error))
+    if (core->architecture->add_close_itr && cortex_a_is_up(core) && !core->stop.opened &&
+        !cortex_a_run(core, core->architecture->add_close_itr, error))
         return false;
     if (!core->catching_reset || cortex_a_is_halted(core))
         return true;

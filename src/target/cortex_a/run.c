@@ -18,11 +18,11 @@ bool cortex_a_prepare_to_halt(CortexA *core, GError **error)
 
 static bool prepare_to_restart(CortexA *core, GError **error)
 {
-    if (!cortex_a_prepare_to_halt(core, error) || !cortex_a_restore(core, true, error))
+    if (!cortex_a_prepare_to_halt(core, error) || !cortex_a_restore_context(core, true, error))
         return false;
-    if (core->requested) /* it does not halt for that cause again by itself */
+    if (core->requested) /* a halt on request does not recur by itself */
         return true;
-    /* Should the link fail, only this flag tells the next breakpoint from the present one. */
+    /* If the link fails, only DSCR_ADVANCED tells the next breakpoint hit from this one. */
     core->stop.restarting =
         mem_ap_write_word(core->ap, core->base + DBG_RCR, RCR_CLEAR_ADVANCED, error);
     return core->stop.restarting;
@@ -43,7 +43,7 @@ static bool has_stopped(const CortexA *core)
 
 static bool await_halt(CortexA *core, GError **error)
 {
-    return cortex_a_await(core, cortex_a_sense, has_stopped,
+    return cortex_a_await(core, cortex_a_poll, has_stopped,
                           "halt (its code may not be debugged, or it hangs on the bus)", error) &&
            cortex_a_check_up(core, error);
 }
@@ -62,19 +62,19 @@ static bool is_halted_on_request(const CortexA *core)
            core->architecture->halt_reason(core->status) == HALT_REQUEST;
 }
 
-/* Goes by the state as last seen. */
+/* Acts on the status that was last read. */
 static bool end_requested_halt(CortexA *core, GError **error)
 {
     bool withdraws = core->architecture->add_withdrawal;
-    core->paused = false;
+    core->in_own_halt = false;
     /* The core may take the request just before it is withdrawn. */
     if (withdraws && !is_halted_on_request(core) &&
-        (!cortex_a_withdraw_request(core, error) || !cortex_a_sense(core, error)))
+        (!cortex_a_withdraw_request(core, error) || !cortex_a_poll(core, error)))
         return false;
-    bool stands = !withdraws && cortex_a_is_on(core) && !cortex_a_is_halted(core);
+    bool pending = !withdraws && cortex_a_is_on(core) && !cortex_a_is_halted(core);
     if (is_halted_on_request(core) && !restart(core, error))
         return false;
-    core->requested = stands;
+    core->requested = pending;
     return true;
 }
 
@@ -87,47 +87,69 @@ void cortex_a_note_batch(CortexA *core, const Batch *batch, bool complete)
         core->stop = (Stop){0};
 }
 
-bool cortex_a_begin_own_halt(CortexA *core, Batch *batch, bool *ours, GError **error)
+/* The words that a halt request adds to its batch. */
+enum {
+    POWER,
+    STATUS_BEFORE,
+    STATUS_AFTER,
+};
+
+/* *was_clean tells whether the core halted at once, as cortex_a_is_clean_halt() has it. */
+static bool request_halt(CortexA *core, Batch *batch, bool guarded, bool *was_halted,
+                         bool *was_clean, GError **error)
+{
+    size_t first = batch_read(batch, core->base + DBG_PRSR);
+    batch_read(batch, core->base + DBG_DSCR);
+    core->architecture->add_halt_request(core, batch);
+    batch_read(batch, core->base + DBG_DSCR);
+
+    mem_ap_submit(core->ap, batch);
+    g_autoptr(Batch) save =
+        guarded && !core->stop.opened ? cortex_a_submit_guarded_save(core) : NULL;
+    bool complete = mem_ap_collect(core->ap, batch, error);
+    size_t words = batch->words->len - MIN(batch->words->len, first);
+    cortex_a_note_batch(core, batch, words > POWER);
+    if (words > POWER)
+        cortex_a_note_power(core, batch_word(batch, first + POWER));
+    *was_halted = words > STATUS_BEFORE &&
+                  core->architecture->is_halted(batch_word(batch, first + STATUS_BEFORE));
+    *was_clean = complete && cortex_a_is_clean_halt(core, batch_word(batch, first + STATUS_AFTER));
+    if (complete)
+        core->status = batch_word(batch, first + STATUS_AFTER);
+    if (save)
+        cortex_a_collect_guarded_save(core, save, *was_clean);
+    return complete;
+}
+
+bool cortex_a_begin_own_halt(CortexA *core, Batch *batch, bool guarded, HaltResult *result,
+                             GError **error)
 {
     if (!cortex_a_check_up(core, error) || !cortex_a_prepare_to_halt(core, error))
         return false;
-    size_t power = batch_read(batch, core->base + DBG_PRSR);
-    size_t before = batch_read(batch, core->base + DBG_DSCR);
-    core->architecture->add_halt_request(core, batch);
-    size_t after = batch_read(batch, core->base + DBG_DSCR);
-
-    bool overdue = core->requested;
-    core->requested = true;
+    bool was_halted, was_clean;
     g_autoptr(GError) failure = NULL;
-    mem_ap_run(core->ap, batch, &failure);
-    cortex_a_note_batch(core, batch, batch->words->len > power);
-    if (batch->words->len > power)
-        cortex_a_note_power(core, batch_word(batch, power));
-    bool was_halted =
-        batch->words->len > before && core->architecture->is_halted(batch_word(batch, before));
-    core->requested = overdue || !was_halted;
+    request_halt(core, batch, guarded, &was_halted, &was_clean, &failure);
+    core->requested |= !was_halted;
     if (!cortex_a_check_up(core, error))
         return false;
     if (failure) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    core->status = batch_word(batch, after);
-    if (!await_halt(core, error))
+    if (!await_halt(core, error) || (was_halted && !cortex_a_withdraw_request(core, error)))
         return false;
-    if (was_halted && !cortex_a_withdraw_request(core, error))
-        return false;
-    *ours = !was_halted && is_halted_on_request(core);
-    core->paused = *ours;
+    core->in_own_halt = !was_halted && is_halted_on_request(core);
+    *result = (HaltResult){.outcome = core->in_own_halt ? HALT_SAMPLED : HALT_FOREIGN,
+                           .immediate = was_clean && !core->stop.dcc_unknown};
     return true;
 }
 
 static bool try_to_end_halt(void *context, GError **error)
 {
     CortexA *core = context;
-    bool certain = core->paused && !core->stop.tangled;
+    bool certain = core->in_own_halt && !core->stop.dcc_unknown;
     return !core->requested ||
-           ((certain || cortex_a_sense(core, error)) && end_requested_halt(core, error));
+           ((certain || cortex_a_poll(core, error)) && end_requested_halt(core, error));
 }
 
 bool cortex_a_end_own_halt(CortexA *core, GError **error)
@@ -138,14 +160,14 @@ bool cortex_a_end_own_halt(CortexA *core, GError **error)
 bool cortex_a_release(CortexA *core, GError **error)
 {
     return core->debugging || core->capturing ||
-           (cortex_a_give_back(core, LOAN_TRIGGERS, error) &&
-            cortex_a_give_back(core, LOAN_POWER, error));
+           (cortex_a_restore_saved(core, SAVED_FOR_TRIGGERS, error) &&
+            cortex_a_restore_saved(core, SAVED_FOR_POWER, error));
 }
 
 void cortex_a_begin_capture(CortexA *core)
 {
     core->capturing = true;
-    core->told_of_power = false;
+    core->warned_of_power = false;
 }
 
 static bool release(void *core, GError **error)
@@ -159,7 +181,7 @@ bool cortex_a_end_capture(Target *target, GError **error)
     return target_retry(release, cortex_a(target), error);
 }
 
-/* The user's. */
+/* The user's halts. */
 
 static bool note_halt(CortexA *core, GError **error)
 {
@@ -168,7 +190,7 @@ static bool note_halt(CortexA *core, GError **error)
 }
 
 /* The catch for semihosting also takes the firmware's own supervisor calls, which must go on. */
-static bool sort_out_svc(CortexA *core, TargetState *state, GError **error)
+static bool handle_svc(CortexA *core, TargetState *state, GError **error)
 {
     Target *target = &core->target;
     bool foreign = false;
@@ -195,16 +217,16 @@ static bool sort_out_svc(CortexA *core, TargetState *state, GError **error)
 bool cortex_a_refresh(Target *target, GError **error)
 {
     CortexA *core = cortex_a(target);
-    if (!cortex_a_sense(core, error) ||
+    if (!cortex_a_poll(core, error) ||
         (core->requested && (!end_requested_halt(core, error) || !cortex_a_release(core, error) ||
-                             !cortex_a_sense(core, error))))
+                             !cortex_a_poll(core, error))))
         return false;
     TargetState state = TARGET_RUNNING;
     if (!cortex_a_is_on(core)) {
         /* Once only: an operating system may switch an idle core off many times a second. */
-        if (!core->told_of_power)
+        if (!core->warned_of_power)
             g_warning("[%s] the core is powered down", target->name);
-        core->told_of_power = true;
+        core->warned_of_power = true;
         state = TARGET_UNKNOWN;
     } else if (!cortex_a_is_up(core)) {
         state = TARGET_RESET;
@@ -213,7 +235,7 @@ bool cortex_a_refresh(Target *target, GError **error)
     }
     if (state == TARGET_HALTED && target->state != TARGET_HALTED &&
         (!note_halt(core, error) ||
-         (target->halt_reason == HALT_VECTOR_CATCH && !sort_out_svc(core, &state, error))))
+         (target->halt_reason == HALT_VECTOR_CATCH && !handle_svc(core, &state, error))))
         return false;
     target_note_state(target, state);
     return true;
@@ -226,16 +248,16 @@ bool cortex_a_start_debugging(Target *target, GError **error)
         return false;
     core->debugging = true;
     return cortex_a_prepare_to_halt(core, error) &&
-           cortex_a_borrow(core, LOAN_DEBUGGING, core->base + DBG_DSCR, DSCR_HALTING_DEBUG,
-                           DSCR_HALTING_DEBUG, error);
+           cortex_a_save_and_set(core, SAVED_FOR_DEBUGGING, core->base + DBG_DSCR,
+                                 DSCR_HALTING_DEBUG, DSCR_HALTING_DEBUG, error);
 }
 
 bool cortex_a_halt(Target *target, GError **error)
 {
     CortexA *core = cortex_a(target);
-    if (!cortex_a_sense(core, error) || !cortex_a_start_debugging(target, error))
+    if (!cortex_a_poll(core, error) || !cortex_a_start_debugging(target, error))
         return false;
-    core->requested = core->paused = false; /* whatever we had begun is the user's now */
+    core->requested = core->in_own_halt = false; /* the user takes over any halt of ours */
     return cortex_a_is_halted(core) ||
            cortex_a_run(core, core->architecture->add_halt_request, error);
 }
@@ -245,9 +267,9 @@ static bool run_one_instruction(CortexA *core, GError **error)
 {
     const Architecture *architecture = core->architecture;
     uint32_t mask = architecture->interrupts_masked;
-    if (!cortex_a_enter(core, error) || !architecture->arm_step(core, error) ||
-        !cortex_a_borrow(core, LOAN_STEP, core->base + DBG_DSCR, mask, mask, error) ||
-        !restart(core, error) || !cortex_a_sense(core, error))
+    if (!cortex_a_save_context(core, error) || !architecture->arm_step(core, error) ||
+        !cortex_a_save_and_set(core, SAVED_FOR_STEP, core->base + DBG_DSCR, mask, mask, error) ||
+        !restart(core, error) || !cortex_a_poll(core, error))
         return false;
     return await_halt(core, NULL) ||
            (cortex_a_run(core, architecture->add_halt_request, error) && await_halt(core, error));
@@ -262,7 +284,7 @@ static bool step_instruction(CortexA *core, GError **error)
                    (!passes_watch || cortex_a_program_comparators(core, false, error)) &&
                    run_one_instruction(core, error);
     GError **first_error = stepped ? error : NULL;
-    if (!cortex_a_give_back(core, LOAN_STEP, first_error) ||
+    if (!cortex_a_restore_saved(core, SAVED_FOR_STEP, first_error) ||
         (passes_watch && !cortex_a_program_comparators(core, true, first_error)) || !stepped ||
         !note_halt(core, error))
         return false;
@@ -286,7 +308,7 @@ bool cortex_a_step(Target *target, GError **error)
     return true;
 }
 
-/* Moves the core past what has halted it, if that would do so again at once. */
+/* Moves the core past a watchpoint or trap instruction that would halt it again at once. */
 static bool pass_cause(CortexA *core, GError **error)
 {
     Target *target = &core->target;
@@ -295,7 +317,7 @@ static bool pass_cause(CortexA *core, GError **error)
     bool skipped;
     return (at_watchpoint ? step_instruction(core, error)
                           : cortex_a_skip_trap(core, &skipped, error)) &&
-           cortex_a_give_back(core, LOAN_STEP, error);
+           cortex_a_restore_saved(core, SAVED_FOR_STEP, error);
 }
 
 bool cortex_a_resume(Target *target, GError **error)
@@ -309,6 +331,8 @@ bool cortex_a_add_resume(Target *target, Batch *batch, GError **error)
     CortexA *core = cortex_a(target);
     if (!pass_cause(core, error) || !prepare_to_restart(core, error))
         return false;
+    if (core->architecture->add_close_itr)
+        core->architecture->add_close_itr(core, batch);
     core->architecture->add_restart(core, batch);
     core->restart_batch = batch;
     return true;

@@ -81,17 +81,19 @@ const BatchOps cortex_a_batches = {
 
 /* Halting. */
 
-/* The set-up comes first, or it would pass for part of the first stop. */
+/* Done ahead of the first halt, so that its time does not count as part of a stop. */
 static bool set_up(CortexA *core, GError **error)
 {
-    return cortex_a_sense(core, error) &&
+    return cortex_a_poll(core, error) &&
            (!cortex_a_is_up(core) || cortex_a_prepare_to_halt(core, error));
 }
 
 static bool open_halting(Target *target, GError **error)
 {
-    cortex_a_begin_capture(cortex_a(target));
-    if (set_up(cortex_a(target), error))
+    CortexA *core = cortex_a(target);
+    cortex_a_begin_capture(core);
+    core->has_guards = cortex_a_probe_checks_guards(core);
+    if (set_up(core, error))
         return true;
     cortex_a_end_capture(target, NULL);
     return false;
@@ -104,24 +106,24 @@ static bool prepare(Target *target, G_GNUC_UNUSED unsigned words, HaltTraits *tr
     return set_up(cortex_a(target), error);
 }
 
-static bool halt(Target *target, Batch *batch, G_GNUC_UNUSED const Prefetch *prefetch,
+static bool halt(Target *target, Batch *batch, const Prefetch *prefetch,
                  G_GNUC_UNUSED const GArray *addresses, HaltResult *result, GError **error)
 {
-    bool ours = false;
-    if (!cortex_a_begin_own_halt(cortex_a(target), batch, &ours, error))
-        return false;
-    *result = (HaltResult){.outcome = ours ? HALT_SAMPLED : HALT_FOREIGN};
-    return ours || cortex_a_end_own_halt(cortex_a(target), error);
+    CortexA *core = cortex_a(target);
+    return cortex_a_begin_own_halt(core, batch, prefetch && core->has_guards, result, error) &&
+           (result->outcome == HALT_SAMPLED || cortex_a_end_own_halt(core, error));
 }
 
 static bool resume(Target *target, HaltResult *result, GError **error)
 {
     CortexA *core = cortex_a(target);
+    if (cortex_a_may_resume_guarded(core))
+        return result->has_pc = cortex_a_resume_guarded(core, &result->pc, error);
     result->has_pc = result->has_pc || cortex_a_get(core, REGISTER_PC, &result->pc, error);
     return result->has_pc && cortex_a_end_own_halt(core, error);
 }
 
-/* The driver knows of its own halts, since reading memory takes them too. */
+/* The driver tracks its own halts, since memory accesses use them too. */
 static bool recover(Target *target, G_GNUC_UNUSED bool ours, G_GNUC_UNUSED bool *overran,
                     GError **error)
 {

@@ -84,24 +84,24 @@ void script_add_mode(const CortexA *core, Batch *batch, bool streaming)
                 control | (streaming ? architecture->stream_mode : 0));
 }
 
-/* Getting back in step with the core. */
+/* Resynchronising with the core after a failure. */
 
 static bool is_idle(const CortexA *core)
 {
     return core->status & DSCR_INSTRUCTION_DONE || !core->architecture->is_halted(core->status);
 }
 
-static bool await_idle(CortexA *core, GError **error)
+bool script_await_idle(CortexA *core, GError **error)
 {
     return cortex_a_await(core, cortex_a_read_status, is_idle, "finish an instruction", error) &&
            (core->architecture->is_halted(core->status) ||
             fail(error, ERROR_STATE, "the core is no longer halted"));
 }
 
-static bool execute_alone(CortexA *core, uint32_t opcode, GError **error)
+bool script_execute_alone(CortexA *core, uint32_t opcode, GError **error)
 {
     return mem_ap_write_word(core->ap, core->base + DBG_ITR, opcode, error) &&
-           cortex_a_read_status(core, error) && await_idle(core, error);
+           cortex_a_read_status(core, error) && script_await_idle(core, error);
 }
 
 static bool has_faulted(const CortexA *core)
@@ -113,26 +113,27 @@ static bool has_faulted(const CortexA *core)
 static void note_fault(CortexA *core)
 {
     Stop *stop = &core->stop;
-    stop->dirty |= stop->known & ~(REGISTER_BIT(REGISTER_FIRST_FAULT) - 1);
+    stop->dirty |= stop->valid & ~(REGISTER_BIT(REGISTER_FIRST_FAULT) - 1);
     /* Before the PC is known, the error is one that an earlier debugger left. */
-    if (core->architecture->opcodes.return_from_fault && stop->known & REGISTER_BIT(REGISTER_PC)) {
+    if (core->architecture->opcodes.return_from_fault && stop->valid & REGISTER_BIT(REGISTER_PC)) {
         stop->took_exception = true;
         stop->dirty |= REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_CPSR);
     }
 }
 
 /* Leaves the core idle, without errors, and with the channel as empty as it can be made. */
-static bool untangle(CortexA *core, GError **error)
+static bool resync(CortexA *core, GError **error)
 {
     const Opcodes *opcodes = &core->architecture->opcodes;
     Stop *stop = &core->stop;
-    if (!cortex_a_read_status(core, error) || !await_idle(core, error))
+    if (!cortex_a_read_status(core, error) || !script_await_idle(core, error))
         return false;
     if (has_faulted(core))
         note_fault(core);
 
     g_autoptr(Batch) batch = batch_new();
     script_add_mode(core, batch, false);
+    core->architecture->add_open_itr(core, batch); /* the failed batch may have been the first */
     batch_write(batch, core->base + DBG_RCR, RCR_CLEAR_ERRORS);
     batch_read(batch, core->base + DBG_DSCR);
     if (core->status & DSCR_TX_FULL)
@@ -140,41 +141,41 @@ static bool untangle(CortexA *core, GError **error)
     if (!mem_ap_run(core->ap, batch, error))
         return false;
 
-    if (core->status & DSCR_RX_FULL && stop->known & REGISTER_BIT(0)) {
+    if (core->status & DSCR_RX_FULL && stop->valid & REGISTER_BIT(0)) {
         stop->dirty |= REGISTER_BIT(0);
-        if (!execute_alone(core, opcodes->receive, error))
+        if (!script_execute_alone(core, opcodes->receive, error))
             return false;
     }
     bool returns = stop->took_exception;
-    stop->took_exception = false; /* to return twice would be worse than not at all */
-    return !returns || execute_alone(core, opcodes->return_from_fault, error);
+    stop->took_exception = false; /* cleared first, so that a retry cannot return twice */
+    return !returns || script_execute_alone(core, opcodes->return_from_fault, error);
 }
 
-bool script_settle(CortexA *core, GError **error)
+bool script_resync(CortexA *core, GError **error)
 {
-    core->stop.tangled = core->stop.tangled && !untangle(core, error);
-    return !core->stop.tangled;
+    core->stop.dcc_unknown = core->stop.dcc_unknown && !resync(core, error);
+    return !core->stop.dcc_unknown;
 }
 
-/* Until finish() says otherwise, a failure leaves the channel tangled. */
+/* The channel's state counts as unknown until finish() has seen that the core kept up. */
 static bool begin(CortexA *core, GError **error)
 {
-    if (!script_settle(core, error))
+    if (!script_resync(core, error))
         return false;
-    core->stop.tangled = true;
+    core->stop.dcc_unknown = true;
     core->stop.restored = false;
     return true;
 }
 
 static bool finish(CortexA *core, bool *kept_up, GError **error)
 {
-    if (!await_idle(core, error))
+    if (!script_await_idle(core, error))
         return false;
     if (has_faulted(core))
-        return script_settle(core, error) &&
+        return script_resync(core, error) &&
                fail(error, ERROR_FAULT, "the core refused the access");
     *kept_up = *kept_up && !(core->status & core->architecture->overrun_bits);
-    core->stop.tangled = !*kept_up;
+    core->stop.dcc_unknown = !*kept_up;
     return true;
 }
 
@@ -183,7 +184,7 @@ bool script_run_raw(CortexA *core, Batch *batch, size_t status_word, bool *kept_
     if (!begin(core, error) || !mem_ap_run(core->ap, batch, error))
         return false;
     core->status = batch_word(batch, status_word);
-    /* A read behind the status was made whether or not its word had come. */
+    /* A read of DTRTX after the status is valid only if the core was idle by then. */
     *kept_up = is_idle(core) || status_word + 1 == batch->reads;
     return finish(core, kept_up, error);
 }
@@ -208,6 +209,9 @@ static bool run_steps(Script *script, unsigned first, unsigned end, bool *kept_u
 {
     CortexA *core = script->core;
     g_autoptr(Batch) batch = batch_new();
+    if (core->stop.open_deferred)
+        core->architecture->add_open_itr(core, batch);
+    core->stop.open_deferred = false;
     for (unsigned i = first; i < end; i++)
         add_accesses(core, batch, step_at(script, i));
     if (!begin(core, error) || !mem_ap_run(core->ap, batch, error))

@@ -26,8 +26,15 @@ void script_set_register(Script *script, unsigned id, uint64_t value);
 /* ERROR_FAULT if the core refused an instruction. */
 bool script_run(Script *script, GError **error);
 
-/* Sorts out what a failure has left in the core and the channel. Every run does so first. */
-bool script_settle(CortexA *core, GError **error);
+/* Waits until the core has finished its instruction, starting from CortexA.status. */
+bool script_await_idle(CortexA *core, GError **error);
+
+/* Issues one instruction and waits for it, whatever is in the channel. */
+bool script_execute_alone(CortexA *core, uint32_t opcode, GError **error);
+
+/* Clears the errors and the words that a failure has left in the channel. Every run does so first.
+ */
+bool script_resync(CortexA *core, GError **error);
 
 /*
  * Runs accesses to the channel that are not a script, among them a last read of DSCR, whose index

@@ -33,7 +33,7 @@ bool cortex_a_catch_traps(Target *target, GError **error)
 void cortex_a_stop_catching_traps(Target *target)
 {
     g_autoptr(GError) error = NULL;
-    if (!cortex_a_give_back(cortex_a(target), LOAN_SVC, &error))
+    if (!cortex_a_restore_saved(cortex_a(target), SAVED_FOR_SVC, &error))
         g_warning("[%s] supervisor calls still halt the core: %s", target->name, error->message);
 }
 
@@ -52,8 +52,9 @@ static bool read_opcode(CortexA *core, uint64_t address, bool thumb, uint32_t *o
 
 static bool read_next_opcode(CortexA *core, uint32_t *opcode, GError **error)
 {
-    return cortex_a_enter(core, error) && read_opcode(core, core->stop.values[REGISTER_PC],
-                                                      cortex_a_is_in_thumb(core), opcode, error);
+    return cortex_a_save_context(core, error) &&
+           read_opcode(core, core->stop.values[REGISTER_PC], cortex_a_is_in_thumb(core), opcode,
+                       error);
 }
 
 static bool is_svc_request(uint32_t opcode, bool thumb)
@@ -69,7 +70,7 @@ static bool is_breakpoint_instruction(const CortexA *core, uint32_t opcode)
                                       : (opcode & 0xFFF000F0) == 0xE1200070; /* BKPT */
 }
 
-/* Goes on record at once, so that no failure leaves it half done. */
+/* Changes only the saved context, so that no failure leaves the rewind half done. */
 static void rewind_to(Stop *stop, uint64_t pc, uint64_t cpsr)
 {
     stop->values[REGISTER_PC] = pc;
@@ -81,7 +82,7 @@ static void rewind_to(Stop *stop, uint64_t pc, uint64_t cpsr)
 static bool find_request(CortexA *core, bool *foreign, GError **error)
 {
     Stop *stop = &core->stop;
-    if (!cortex_a_enter(core, error))
+    if (!cortex_a_save_context(core, error))
         return false;
     if ((stop->values[REGISTER_CPSR] & CPSR_MODE) != MODE_SUPERVISOR ||
         stop->values[REGISTER_PC] % VECTOR_TABLE_ALIGNMENT != SVC_VECTOR)

@@ -28,7 +28,7 @@ typedef struct {
     bool spares_running_harts;
 } RiscvSettings;
 
-/* Must follow target_new(). The settings are dirty, and may change later. */
+/* Must follow target_new(). The settings are not copied, and may change later. */
 void riscv_use_settings(Target *target, const RiscvSettings *settings);
 
 void riscv_set_memory_order(Target *target, MemoryOrder order);

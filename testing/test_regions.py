@@ -55,12 +55,13 @@ def test_the_capture_ends_after_its_passes_and_the_core_runs_on(sim):
 
 
 def test_until_alone_counts_from_where_a_halted_core_stands(start_sim):
-    sim = start_sim("phases", halted=True)
+    sim = start_sim("phases", halted=True, host_clock=True, packet_size=512, latency=1000)
     with serve(sim) as server:
         server.rpc(f"profile 100 gmon.out -elf {sim.elf} -until other")
         assert server.status()["elapsed"] < 100
-        assert "other" not in shares(sim, server)
-    assert sim.truth()["state"] == "halted"
+        percents = shares(sim, server)
+    assert percents == pytest.approx({"first": 25, "second": 75}, abs=2)
+    assert (sim.truth()["state"], sim.truth()["pc"]) == ("halted", symbols(sim.elf)["other"].start)
 
 
 def test_a_breakpoint_of_the_user_s_at_a_border_still_stops_the_core(sim):

@@ -2,8 +2,8 @@
 import struct
 
 from harness.ocdprof import Server
-from harness.probe_runs import STM32F4, serve
-from harness.sampling import sample
+from harness.probe_runs import STM32F4, ranking, serve
+from harness.sampling import sample, wait_until
 from test_probe_protocols import Node
 
 RAM, UNMAPPED = 0x20010000, 0x60000000
@@ -42,3 +42,12 @@ def test_slow_firmware_is_counted_in_the_stop_time(usb):
         status = sample(server, 300, "-method halt -budget 50")
     truth = probe.sim.truth()
     assert status["stopped_percent"] / 100 * status["elapsed"] > 0.6 * truth["stopped_seconds"]
+
+
+def test_time_before_the_first_sample_after_a_resume_has_a_row_of_its_own(usb):
+    probe = usb.attach("stlink-v2", "caller_of_host", halted=True)
+    with serve(usb, probe) as server:
+        server.rpc("arm semihosting enable; profile start; resume")
+        wait_until(lambda: probe.sim.truth()["halts"] > 5)
+        server.rpc("profile stop")
+        assert ranking(server, probe)["[unsampled]"] > 0

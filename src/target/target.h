@@ -150,10 +150,11 @@ struct Target {
     _Atomic Owner owner;
     Claim *claim; /* or NULL */
 
+    _Atomic HaltHandler halt_handler; /* the main thread's; a capture asks whether there is one */
+
     /* The main thread's own. */
     TargetState announced; /* to the listeners */
     GArray *listeners;
-    HaltHandler halt_handler;
     void *halt_handler_context;
     bool in_halt_handler;
 };

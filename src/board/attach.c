@@ -46,7 +46,7 @@ bool board_init_chain(Board *board, GError **error)
 
 bool board_connect_daps(Board *board, GError **error)
 {
-    if (!board_settle_chain(board, error))
+    if (!board_prepare_chain(board, error))
         return false;
     for (unsigned i = 0; i < board->daps->len; i++) {
         Dap *dap = board->daps->pdata[i];

@@ -32,7 +32,7 @@ Board *board_new(const BoardScripting *scripting, void *context)
 
 void board_free(Board *board)
 {
-    board_settle_chain(board, NULL);
+    board_prepare_chain(board, NULL);
     for (unsigned i = 0; i < board->targets->len; i++) {
         const BoardTarget *target = board->targets->pdata[i];
         if (board_target_reachable(target) && target->target->examined)
@@ -298,7 +298,7 @@ bool board_check_reachable(const BoardTarget *target, GError **error)
                     target->type_name);
     if (!target->tap->enabled)
         return fail(error, ERROR_STATE, "target %s: its TAP is disabled", target->name);
-    return board_settle_chain(board, error);
+    return board_prepare_chain(board, error);
 }
 
 Target *board_target_ready(BoardTarget *target, GError **error)

@@ -43,10 +43,10 @@ bool board_start_chain(Board *board, GError **error)
     for (unsigned i = 0; i < board->routed_taps->len; i++)
         ((JtagTap *)board->routed_taps->pdata[i])->enabled = false;
     fire_all(board, "post-reset");
-    if (!board_settle_chain(board, error) || !jtag_chain_examine(board->chain, error))
+    if (!board_prepare_chain(board, error) || !jtag_chain_examine(board->chain, error))
         return false;
     fire_all(board, "setup");
-    return board_settle_chain(board, error);
+    return board_prepare_chain(board, error);
 }
 
 bool board_route_tap(Board *board, JtagTap *tap, bool enable, GError **error)

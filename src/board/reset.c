@@ -36,7 +36,7 @@ bool board_set_reset_lines(Board *board, bool srst, bool trst, GError **error)
         (had_trst && !trst) || (had_srst && !srst && board_wired(board, WIRING_SRST_PULLS_TRST));
     if (taps_were_reset && board_uses_jtag(board) && adapter->driver->clocks) {
         board->tap_state = TAP_RESET;
-        return board_settle_chain(board, error);
+        return board_prepare_chain(board, error);
     }
     return true;
 }
@@ -103,7 +103,7 @@ static bool prepare(BoardTarget *target, bool halt, GError **error)
     if (!is_examined(target) && (target->deferred || !board_examine(target, NULL)))
         return true;
     g_autoptr(GError) failure = NULL;
-    if (board_settle_chain(target->board, &failure) &&
+    if (board_prepare_chain(target->board, &failure) &&
         target_prepare_reset(target->target, halt, &failure))
         return true;
     /* SRST is the way out for a chip that does not answer. */
@@ -140,7 +140,7 @@ static bool finish(BoardTarget *target, bool halt, GError **error)
         return true;
     if (!is_examined(target) && !board_examine(target, halt ? error : NULL))
         return !halt;
-    if (!board_settle_chain(target->board, error) || !target_finish_reset(target->target, error))
+    if (!board_prepare_chain(target->board, error) || !target_finish_reset(target->target, error))
         return false;
     g_clear_pointer(&target->failure, g_free);
     chip_keep_settings(&target->board->chip, true, false);

@@ -34,7 +34,7 @@ bool board_idle_chain(Board *board, unsigned cycles, GError **error)
     return clocks->cycles->len == 0 || board_run_scan(board, clocks, state, error);
 }
 
-bool board_settle_chain(Board *board, GError **error)
+bool board_prepare_chain(Board *board, GError **error)
 {
     return board->tap_state == TAP_IDLE || board_idle_chain(board, 0, error);
 }

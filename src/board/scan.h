@@ -9,4 +9,4 @@ bool board_run_scan(Board *board, Clocks *clocks, TapState end, GError **error);
 bool board_idle_chain(Board *board, unsigned cycles, GError **error);
 
 /* Takes the chain back to Run-Test/Idle, from wherever a raw scan has left it. */
-bool board_settle_chain(Board *board, GError **error);
+bool board_prepare_chain(Board *board, GError **error);

@@ -213,11 +213,11 @@ static uint64_t add_version(Profile *sum, const Profile *samples, const Comparis
     if (nameless == 0)
         profile_merge_calls(kept, samples);
     /* Only what still has an address has to agree with an ELF file. */
-    for (unsigned i = kept->witnesses->len; i-- > 0;) {
-        const CodeWitness *witness = &g_array_index(kept->witnesses, CodeWitness, i);
-        if (nameless > 0 && find_block(comparison->blocks, witness->address) &&
-            find_block(comparison->blocks, witness->address)->known)
-            g_array_remove_index(kept->witnesses, i);
+    for (unsigned i = kept->fingerprints->len; i-- > 0;) {
+        const CodeFingerprint *fingerprint = &g_array_index(kept->fingerprints, CodeFingerprint, i);
+        if (nameless > 0 && find_block(comparison->blocks, fingerprint->address) &&
+            find_block(comparison->blocks, fingerprint->address)->known)
+            g_array_remove_index(kept->fingerprints, i);
     }
     profile_merge(sum, kept);
     return nameless;

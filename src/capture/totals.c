@@ -259,8 +259,8 @@ static void merge_locked(const Totals *totals, Profile *profile)
         copy_entries(totals, i, copy, copy_core(totals, i, copy));
     }
     copy->method = g_strdup(method);
-    g_array_append_vals(copy->witnesses, totals->profile->witnesses->data,
-                        totals->profile->witnesses->len);
+    g_array_append_vals(copy->fingerprints, totals->profile->fingerprints->data,
+                        totals->profile->fingerprints->len);
     profile_merge_calls(copy, totals->profile);
     copy->stacks = feed->has_stacks;
     copy->passes = totals->profile->passes;
@@ -318,13 +318,14 @@ void totals_note_interrupts(Totals *totals, unsigned core, bool enabled)
     totals->cores[core].no_interrupts = !enabled;
 }
 
-void totals_add_witness(Totals *totals, const CodeWitness *witness)
+void totals_add_fingerprint(Totals *totals, const CodeFingerprint *fingerprint)
 {
     FEED_LOCKED(totals->feed);
-    GArray *witnesses = totals->profile->witnesses;
-    for (unsigned i = 0; i < witnesses->len; i++) {
-        if (!memcmp(&g_array_index(witnesses, CodeWitness, i), witness, sizeof *witness))
+    GArray *fingerprints = totals->profile->fingerprints;
+    for (unsigned i = 0; i < fingerprints->len; i++) {
+        if (!memcmp(&g_array_index(fingerprints, CodeFingerprint, i), fingerprint,
+                    sizeof *fingerprint))
             return;
     }
-    g_array_append_vals(witnesses, witness, 1);
+    g_array_append_vals(fingerprints, fingerprint, 1);
 }

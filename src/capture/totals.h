@@ -34,4 +34,4 @@ GArray *totals_hottest(Totals *totals, unsigned core, unsigned limit);
 /* Until it is told, a core is taken to have interrupts from timers that run on in a halt. */
 void totals_note_interrupts(Totals *totals, unsigned core, bool enabled);
 
-void totals_add_witness(Totals *totals, const CodeWitness *witness);
+void totals_add_fingerprint(Totals *totals, const CodeFingerprint *fingerprint);

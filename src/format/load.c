@@ -78,17 +78,17 @@ static bool check_same_architecture(const Profile *sum, const Profile *next, GEr
 static void warn_of_other_firmware(const Profile *sum, const Profile *next, const char *path)
 {
     g_autoptr(GHashTable) code = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (unsigned i = 0; i < sum->witnesses->len; i++) {
-        CodeWitness *witness = &g_array_index(sum->witnesses, CodeWitness, i);
-        g_hash_table_insert(code, &witness->address, witness->bytes);
+    for (unsigned i = 0; i < sum->fingerprints->len; i++) {
+        CodeFingerprint *fingerprint = &g_array_index(sum->fingerprints, CodeFingerprint, i);
+        g_hash_table_insert(code, &fingerprint->address, fingerprint->bytes);
     }
-    for (unsigned i = 0; i < next->witnesses->len; i++) {
-        const CodeWitness *witness = &g_array_index(next->witnesses, CodeWitness, i);
-        const uint8_t *before = g_hash_table_lookup(code, &witness->address);
-        if (before && memcmp(before, witness->bytes, sizeof witness->bytes) != 0) {
+    for (unsigned i = 0; i < next->fingerprints->len; i++) {
+        const CodeFingerprint *fingerprint = &g_array_index(next->fingerprints, CodeFingerprint, i);
+        const uint8_t *before = g_hash_table_lookup(code, &fingerprint->address);
+        if (before && memcmp(before, fingerprint->bytes, sizeof fingerprint->bytes) != 0) {
             g_warning("%s is of other firmware than the files before it (the code at 0x%" PRIx64
                       " differs), so their sum mixes up functions",
-                      path, witness->address);
+                      path, fingerprint->address);
             return;
         }
     }

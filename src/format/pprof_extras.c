@@ -98,16 +98,17 @@ static json_t *encode_timings(const Profile *profile)
     return timings;
 }
 
-static json_t *encode_witnesses(const Profile *profile)
+static json_t *encode_fingerprints(const Profile *profile)
 {
-    json_t *witnesses = json_array();
-    for (unsigned i = 0; i < profile->witnesses->len; i++) {
-        const CodeWitness *witness = &g_array_index(profile->witnesses, CodeWitness, i);
-        g_autofree char *code = g_base64_encode(witness->bytes, sizeof witness->bytes);
-        json_array_append_new(witnesses,
-                              json_pack("[o s]", encode_address(witness->address), code));
+    json_t *fingerprints = json_array();
+    for (unsigned i = 0; i < profile->fingerprints->len; i++) {
+        const CodeFingerprint *fingerprint =
+            &g_array_index(profile->fingerprints, CodeFingerprint, i);
+        g_autofree char *code = g_base64_encode(fingerprint->bytes, sizeof fingerprint->bytes);
+        json_array_append_new(fingerprints,
+                              json_pack("[o s]", encode_address(fingerprint->address), code));
     }
-    return witnesses;
+    return fingerprints;
 }
 
 /*
@@ -144,7 +145,7 @@ char *extras_encode(const Profile *profile)
     json_auto_t *extras = json_pack(
         "{si sI ss? so so so so}", "version", EXTRAS_VERSION, "checksum", checksum_entries(profile),
         "method", profile->method, "cores", encode_cores(profile), "arcs", encode_arcs(profile),
-        "witnesses", encode_witnesses(profile), "groups", encode_groups(profile));
+        "witnesses", encode_fingerprints(profile), "groups", encode_groups(profile));
     if (profile->timings->len > 0)
         json_object_set_new(extras, "timings", encode_timings(profile));
     if (memcmp(&profile->call_gaps, &(CallGaps){0}, sizeof(CallGaps)) != 0)
@@ -288,21 +289,21 @@ static bool decode_call_gaps(json_t *json, CallGaps *gaps)
     return true;
 }
 
-static bool decode_witnesses(json_t *witnesses, Profile *profile)
+static bool decode_fingerprints(json_t *fingerprints, Profile *profile)
 {
-    for (size_t i = 0; i < json_array_size(witnesses); i++) {
+    for (size_t i = 0; i < json_array_size(fingerprints); i++) {
         const char *address, *code;
-        CodeWitness witness;
-        if (json_unpack(json_array_get(witnesses, i), "[s s]", &address, &code) != 0 ||
-            !decode_address(address, &witness.address))
+        CodeFingerprint fingerprint;
+        if (json_unpack(json_array_get(fingerprints, i), "[s s]", &address, &code) != 0 ||
+            !decode_address(address, &fingerprint.address))
             return false;
 
         size_t size;
         g_autofree uint8_t *bytes = g_base64_decode(code, &size);
-        if (size != sizeof witness.bytes)
+        if (size != sizeof fingerprint.bytes)
             return false;
-        memcpy(witness.bytes, bytes, size);
-        g_array_append_val(profile->witnesses, witness);
+        memcpy(fingerprint.bytes, bytes, size);
+        g_array_append_val(profile->fingerprints, fingerprint);
     }
     return true;
 }
@@ -349,7 +350,7 @@ bool extras_apply(Extras *extras, Profile *profile, GError **error)
         return fail_damaged(error, "timings");
     if (!decode_call_gaps(json_object_get(extras, "call_gaps"), &profile->call_gaps))
         return fail_damaged(error, "call_gaps");
-    if (!decode_witnesses(json_object_get(extras, "witnesses"), profile))
+    if (!decode_fingerprints(json_object_get(extras, "witnesses"), profile))
         return fail_damaged(error, "witnesses");
     if (!extras_decode_work(extras, profile))
         return fail_damaged(error, "passes or watched variables");

@@ -236,7 +236,7 @@ static void read_warnings(const Reader *reader, Symbols *symbols)
     for (size_t i = 0; i < reader->file->n_comments; i++) {
         const char *comment = string_at(reader, reader->file->comments[i]);
         if (comment && g_str_has_prefix(comment, WARNING_PREFIX))
-            symbols_embed_doubt(symbols, comment + strlen(WARNING_PREFIX));
+            symbols_embed_warning(symbols, comment + strlen(WARNING_PREFIX));
     }
 }
 

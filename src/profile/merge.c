@@ -92,18 +92,18 @@ static void merge_entries(Profile *profile, const Profile *other, const unsigned
     }
 }
 
-static void merge_witnesses(Profile *profile, const Profile *other)
+static void merge_fingerprints(Profile *profile, const Profile *other)
 {
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_array_append_vals(profile->witnesses, other->witnesses->data, other->witnesses->len);
+    g_array_append_vals(profile->fingerprints, other->fingerprints->data, other->fingerprints->len);
 
-    CodeWitness *all = (CodeWitness *)profile->witnesses->data;
+    CodeFingerprint *all = (CodeFingerprint *)profile->fingerprints->data;
     unsigned kept = 0;
-    for (unsigned i = 0; i < profile->witnesses->len; i++)
+    for (unsigned i = 0; i < profile->fingerprints->len; i++)
         if (g_hash_table_add(known, g_bytes_new(&all[i], sizeof all[i])))
             all[kept++] = all[i];
-    g_array_set_size(profile->witnesses, kept);
+    g_array_set_size(profile->fingerprints, kept);
 }
 
 static void merge_work(Profile *profile, const Profile *other)
@@ -122,7 +122,7 @@ Profile *profile_new_like(const Profile *profile)
     like->elapsed = profile->elapsed;
     like->stacks = profile_has_stacks(profile);
     like->selection = g_strdup(profile->selection);
-    merge_witnesses(like, profile);
+    merge_fingerprints(like, profile);
     merge_work(like, profile);
     return like;
 }
@@ -169,5 +169,5 @@ void profile_merge(Profile *profile, const Profile *other)
     profile_merge_calls(profile, other);
     merge_work(profile, other);
     merge_selection(profile, other->selection);
-    merge_witnesses(profile, other);
+    merge_fingerprints(profile, other);
 }

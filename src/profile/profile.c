@@ -94,7 +94,7 @@ Profile *profile_new(void)
     profile->slabs = g_ptr_array_new_with_free_func(g_free);
     profile->arcs = g_array_new(false, false, sizeof(ProfileArc));
     profile->timings = g_array_new(false, false, sizeof(ProfileTiming));
-    profile->witnesses = g_array_new(false, false, sizeof(CodeWitness));
+    profile->fingerprints = g_array_new(false, false, sizeof(CodeFingerprint));
     profile->watches = g_ptr_array_new_with_free_func(watch_free);
     profile->entry_by_key = g_hash_table_new(key_hash, key_equal);
     return profile;
@@ -107,7 +107,7 @@ void profile_free(Profile *profile)
     g_hash_table_unref(profile->entry_by_key);
     g_free(profile->selection);
     g_ptr_array_unref(profile->watches);
-    g_array_unref(profile->witnesses);
+    g_array_unref(profile->fingerprints);
     g_array_unref(profile->timings);
     g_array_unref(profile->arcs);
     g_ptr_array_unref(profile->entries);

@@ -124,18 +124,18 @@ typedef struct {
 typedef struct {
     uint64_t address;
     uint8_t bytes[16];
-} CodeWitness;
+} CodeFingerprint;
 
 #define MIXED_METHOD "mixed"
 
 typedef struct {
     char *method; /* NULL when unknown; MIXED_METHOD after a merge of different ones */
     Nanoseconds elapsed;
-    GPtrArray *cores;   /* ProfileCore */
-    GPtrArray *entries; /* ProfileEntry, in order of first appearance */
-    GArray *arcs;       /* ProfileArc: exact call counts */
-    GArray *timings;    /* ProfileTiming */
-    GArray *witnesses;  /* CodeWitness */
+    GPtrArray *cores;     /* ProfileCore */
+    GPtrArray *entries;   /* ProfileEntry, in order of first appearance */
+    GArray *arcs;         /* ProfileArc: exact call counts */
+    GArray *timings;      /* ProfileTiming */
+    GArray *fingerprints; /* CodeFingerprint */
     CallGaps call_gaps;
     Nanoseconds time_without_calls; /* run time that the arcs and timings do not cover */
     bool stacks;                    /* the capture took them; see profile_has_stacks() */

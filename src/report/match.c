@@ -71,35 +71,37 @@ const Image *main_program(const Profile *profile, const Symbols *symbols)
 }
 
 /* Some chips read as zeros while they sleep, and may fall asleep between two words. */
-static bool is_in_blank_word(const CodeWitness *witness, size_t index)
+static bool is_in_blank_word(const CodeFingerprint *fingerprint, size_t index)
 {
-    return load_le(witness->bytes + index - index % sizeof(uint32_t), sizeof(uint32_t)) == 0;
+    return load_le(fingerprint->bytes + index - index % sizeof(uint32_t), sizeof(uint32_t)) == 0;
 }
 
-/* Finds the first byte of the witness that a file holds otherwise. */
-static const Image *contradicted(const Symbols *symbols, const CodeWitness *witness,
+/* Finds the first byte of the fingerprint that a file holds otherwise. */
+static const Image *contradicted(const Symbols *symbols, const CodeFingerprint *fingerprint,
                                  uint64_t *address)
 {
-    for (size_t i = 0; i < sizeof witness->bytes; i++) {
-        *address = witness->address + i;
+    for (size_t i = 0; i < sizeof fingerprint->bytes; i++) {
+        *address = fingerprint->address + i;
         const Image *image = symbols_image(symbols, *address);
         /* Between functions there may be variables, or a checksum that was patched in later. */
         if (!image || (image->functions->len > 0 && !image_function(image, *address)))
             continue;
         const uint8_t *code = image_code(image, *address, 1);
-        if (code && *code != witness->bytes[i] && !is_in_blank_word(witness, i))
+        if (code && *code != fingerprint->bytes[i] && !is_in_blank_word(fingerprint, i))
             return image;
     }
     return NULL;
 }
 
-static void compare_witnesses(const Profile *profile, const Symbols *symbols, GPtrArray *warnings)
+static void compare_fingerprints(const Profile *profile, const Symbols *symbols,
+                                 GPtrArray *warnings)
 {
     g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < profile->witnesses->len; i++) {
-        const CodeWitness *witness = &g_array_index(profile->witnesses, CodeWitness, i);
+    for (unsigned i = 0; i < profile->fingerprints->len; i++) {
+        const CodeFingerprint *fingerprint =
+            &g_array_index(profile->fingerprints, CodeFingerprint, i);
         uint64_t address;
-        const Image *image = contradicted(symbols, witness, &address);
+        const Image *image = contradicted(symbols, fingerprint, &address);
         if (image && g_hash_table_add(warned, (void *)image))
             g_ptr_array_add(
                 warnings,
@@ -146,10 +148,10 @@ GStrv symbol_warnings(const Profile *profile, const Symbols *symbols)
                                                       image->path));
     }
     if (images->len > 0) {
-        compare_witnesses(profile, symbols, warnings);
+        compare_fingerprints(profile, symbols, warnings);
         check_coverage(profile, symbols, warnings);
     } else {
-        const GPtrArray *embedded = symbols_embedded_doubts(symbols);
+        const GPtrArray *embedded = symbols_embedded_warnings(symbols);
         for (unsigned i = 0; i < embedded->len; i++)
             g_ptr_array_add(warnings, g_strdup(embedded->pdata[i]));
     }

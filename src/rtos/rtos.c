@@ -153,7 +153,7 @@ static Rtos *find_in_image(const GArray *described, const Image *image, unsigned
     return NULL;
 }
 
-static void explain_absence(const GArray *described, const Symbols *symbols, GError **error)
+static void explain_missing_rtos(const GArray *described, const Symbols *symbols, GError **error)
 {
     if (symbols_images(symbols)->len == 0) {
         error_set(error, ERROR_INVALID, "-tasks needs the firmware's ELF file: give it with -elf");
@@ -190,6 +190,6 @@ Rtos *rtos_find(const GArray *described, const Symbols *symbols, unsigned core, 
     if (!first && failure)
         g_propagate_error(error, g_steal_pointer(&failure));
     else if (!first)
-        explain_absence(described, symbols, error);
+        explain_missing_rtos(described, symbols, error);
     return first;
 }

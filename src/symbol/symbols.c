@@ -12,7 +12,7 @@
 #define REGION_SIZE UINT64_C(0x10000)
 
 /* Nobody reads more, and a file may have any number. */
-#define MOST_DOUBTS 16
+#define MOST_WARNINGS 16
 
 typedef struct {
     uint64_t address; /* first, for g_int64_hash() */
@@ -23,7 +23,7 @@ typedef struct {
 struct Symbols {
     GPtrArray *images;
     GHashTable *embedded; /* a set of Embedded */
-    GPtrArray *doubts;    /* about those */
+    GPtrArray *warnings;  /* about those */
     GPtrArray *source_rules;
     GHashTable *mapped_paths; /* by the pointer to the old path */
     GStringChunk *strings;
@@ -35,7 +35,7 @@ Symbols *symbols_new(void)
     Symbols *symbols = g_new(Symbols, 1);
     symbols->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
     symbols->embedded = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    symbols->doubts = g_ptr_array_new();
+    symbols->warnings = g_ptr_array_new();
     symbols->source_rules = g_ptr_array_new();
     symbols->mapped_paths = g_hash_table_new(NULL, NULL);
     symbols->strings = g_string_chunk_new(BUFSIZ);
@@ -49,7 +49,7 @@ void symbols_free(Symbols *symbols)
         return;
     g_ptr_array_unref(symbols->images);
     g_hash_table_unref(symbols->embedded);
-    g_ptr_array_unref(symbols->doubts);
+    g_ptr_array_unref(symbols->warnings);
     g_ptr_array_unref(symbols->source_rules);
     g_hash_table_unref(symbols->mapped_paths);
     g_string_chunk_free(symbols->strings);
@@ -156,16 +156,16 @@ void symbols_embed(Symbols *symbols, uint64_t address, Frames frames)
     g_hash_table_add(symbols->embedded, embedded);
 }
 
-void symbols_embed_doubt(Symbols *symbols, const char *doubt)
+void symbols_embed_warning(Symbols *symbols, const char *warning)
 {
-    if (symbols->doubts->len < MOST_DOUBTS &&
-        !g_ptr_array_find_with_equal_func(symbols->doubts, doubt, g_str_equal, NULL))
-        g_ptr_array_add(symbols->doubts, (char *)keep(symbols, doubt));
+    if (symbols->warnings->len < MOST_WARNINGS &&
+        !g_ptr_array_find_with_equal_func(symbols->warnings, warning, g_str_equal, NULL))
+        g_ptr_array_add(symbols->warnings, (char *)keep(symbols, warning));
 }
 
-const GPtrArray *symbols_embedded_doubts(const Symbols *symbols)
+const GPtrArray *symbols_embedded_warnings(const Symbols *symbols)
 {
-    return symbols->doubts;
+    return symbols->warnings;
 }
 
 bool symbols_empty(const Symbols *symbols)

@@ -61,9 +61,9 @@ void symbols_map_sources(Symbols *symbols, const char *rule);
  */
 void symbols_embed(Symbols *symbols, uint64_t address, Frames frames);
 
-/* Likewise for a sentence that doubts those names. */
-void symbols_embed_doubt(Symbols *symbols, const char *doubt);
-const GPtrArray *symbols_embedded_doubts(const Symbols *symbols);
+/* Likewise for a warning about those names. */
+void symbols_embed_warning(Symbols *symbols, const char *warning);
+const GPtrArray *symbols_embedded_warnings(const Symbols *symbols);
 
 /* Whether there is neither an ELF nor an embedded name. */
 bool symbols_empty(const Symbols *symbols);

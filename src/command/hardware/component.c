@@ -184,7 +184,7 @@ static bool handle_cti_register(Call *call, GError **error)
     unsigned offset, value = 0;
     if (!find_cti_register(call->argv[0], &offset, error) ||
         !arg_unsigned(call, 1, "the value", 0, UINT32_MAX, &value, error) ||
-        !board_settle_chain(cti->board, error))
+        !board_prepare_chain(cti->board, error))
         return false;
     if (call->argc == 2)
         return mem_ap_write_word(ap, cti->base + offset, value, error);
@@ -198,7 +198,7 @@ static bool handle_cti_enable(Call *call, GError **error)
 {
     const Component *cti = call->data;
     bool on = false;
-    return arg_switch(call, 0, call->name, &on, error) && board_settle_chain(cti->board, error) &&
+    return arg_switch(call, 0, call->name, &on, error) && board_prepare_chain(cti->board, error) &&
            mem_ap_write_word(mem_ap_get(cti->dap, cti->ap), cti->base + CTI_CONTROL, on, error);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 static DapObject *call_dap(const Call *call, GError **error)
 {
     Board *board = call_board(call);
-    if (!board_settle_chain(board, error))
+    if (!board_prepare_chain(board, error))
         return NULL;
     if (call->data)
         return call->data;

@@ -136,7 +136,7 @@ static bool access_module(Call *call, unsigned address, unsigned value_index, GE
     bool write = call->command->variant == WRITE;
     unsigned value = 0;
     if (!hart || !arg_unsigned(call, value_index, "the value", 0, UINT32_MAX, &value, error) ||
-        !board_settle_chain(call_board(call), error) ||
+        !board_prepare_chain(call_board(call), error) ||
         !riscv_access_module(hart, address, write, &value, error))
         return false;
     return write || call_return(call, "0x%x", value);

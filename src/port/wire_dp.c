@@ -166,8 +166,11 @@ static void transmit(WireDp *port, Job *job, size_t end)
     job->clocks->sampling = job->sampling;
     job->end = end;
     memcpy(job->learned_idle, port->learned_idle, sizeof job->learned_idle);
-    /* A batch with delays may halt a core, which a WAIT would leave halted for round trips. */
-    if (job->has_delays && job->idle_cycles < IDLE_STEP)
+    /*
+     * A batch with delays may halt a core, which a WAIT would leave halted for round trips. So a
+     * chip that has ever answered WAIT keeps some idle cycles there.
+     */
+    if (job->has_delays && port->retry_cycles > 0 && job->idle_cycles < IDLE_STEP)
         job->learned_idle[false] = MAX(job->learned_idle[false], IDLE_STEP);
 
     const DpCodec *codec = codec_of(port);

@@ -109,7 +109,7 @@ static void add_to_row(DiffRow *row, unsigned side, const ReportRow *from)
 
     Share *sum = &row->shares[side];
     sum->percent += from->self.percent;
-    sum->error += from->self.error; /* an upper bound */
+    sum->standard_error += from->self.standard_error; /* an upper bound */
 }
 
 static void pair_rows(Diff *diff)

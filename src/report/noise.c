@@ -2,7 +2,6 @@
 #include "report/noise.h"
 
 #include "report/student_t.h"
-#include "report/tally.h"
 
 #include <math.h>
 
@@ -28,7 +27,6 @@ Precision precision_of(const Summary *summary, const WorkUnit *unit)
         .samples = MAX(samples, 1),
         .rate = samples / summary->seconds,
         .degrees = degrees,
-        .t_limit = student_limit(ERROR_BAR_TAIL, degrees),
     };
     if (!unit)
         return precision;
@@ -51,9 +49,9 @@ NoiseTest noise_test(const Precision precisions[SIDES], double false_alarm)
 }
 
 /* In points squared, like the next. 0 without error bars. */
-static double measured_variance(const Share *share, const Precision *precision)
+static double measured_variance(const Share *share)
 {
-    return isnan(share->error) ? 0 : pow(share->error / precision->t_limit, 2);
+    return isnan(share->standard_error) ? 0 : pow(share->standard_error, 2);
 }
 
 static double independent_variance(double percent, const Precision *precision)
@@ -65,7 +63,7 @@ static double independent_variance(double percent, const Precision *precision)
 static double design_effect(const Share *share, const Precision *precision)
 {
     double independent = independent_variance(share->percent, precision);
-    return independent > 0 ? fmax(measured_variance(share, precision) / independent, 1) : 1;
+    return independent > 0 ? fmax(measured_variance(share) / independent, 1) : 1;
 }
 
 /* The same at another rate: a slower one puts fewer samples into each burst of the firmware's. */
@@ -88,7 +86,7 @@ static void estimate_variances(const Share *const shares[SIDES], const Precision
         double rate = precisions[side].rate;
         double effect = fmax(design_effect_at(rate, shares[OLD], &precisions[OLD]),
                              design_effect_at(rate, shares[NEW], &precisions[NEW]));
-        variances[side] = fmax(measured_variance(shares[side], &precisions[side]),
+        variances[side] = fmax(measured_variance(shares[side]),
                                effect * independent_variance(pooled, &precisions[side]));
     }
 }

@@ -17,7 +17,6 @@ typedef struct {
     unsigned scale_degrees;
     double samples, rate;
     unsigned degrees; /* of freedom, of the shares */
-    double t_limit;   /* a share's error bar in standard errors */
 } Precision;
 
 /* `unit` is NULL where figures are plain shares. With one, they are seconds for each unit. */

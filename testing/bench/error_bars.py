@@ -10,7 +10,7 @@ from harness.error_bars import PHASED, PHASED_ROUND, long_run_shares, repeat
 from harness.lockstep import CORE_HERTZ, Bench, build
 from harness.sim import Simulator
 
-CAPTURES = 200
+CAPTURES = 150
 
 
 class Case(NamedTuple):

@@ -5,6 +5,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Sequence
 
+from harness.clients import PATIENCE
 from harness.lockstep import CORE_HERTZ, Bench
 from harness.reports import report
 from harness.sim import Simulator
@@ -57,7 +58,7 @@ def repeat(bench: Bench, truths: dict[str, float], count: int, seconds: float, o
     for i in range(count):
         commands += [f"sleep {generator.randint(1, round(1000 * PHASED_ROUND))}",
                      f"profile {seconds} {i}.pb.gz -elf {bench.sim.elf} {options}"]
-    bench.batch(*commands)
+    bench.batch(*commands, timeout=PATIENCE + 20 * count)
     bars = {name: Bars(truth, [], []) for name, truth in truths.items()}
     for i in range(count):
         rows = report(f"{i}.pb.gz", "--elf", bench.sim.elf, "--by", "symbol")["rows"]

@@ -47,8 +47,9 @@ def run(*arguments: Word, status: Optional[int] = 0, env: Optional[Mapping[str, 
     """Expects that exit status; with None, any but a crash. Options are subprocess.run()'s."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("timeout", PATIENCE)
     result = subprocess.run([program, *arguments], capture_output=True, text=True,
-                            errors="replace", env=environment(env), timeout=PATIENCE, **options)
+                            errors="replace", env=environment(env), **options)
     assert not DEFECT.search(result.stderr), result.stderr
     as_expected = result.returncode >= 0 if status is None else result.returncode == status
     assert as_expected, f"exit status {result.returncode}\n{result.stderr}"

@@ -28,7 +28,7 @@ def bench(start_sim):
 def test_the_gate_tells_slower_from_faster(bench, firmware_flags, record_flags, diff_flags):
     builds = {"old": 1000, "same": 1000, "slower": 1200, "faster": 600}
     for seed, (name, permille) in enumerate(builds.items()):
-        bench("encoder", f"-DPERMILLE={permille} {firmware_flags}", khz=2000).record(
+        bench("encoder", f"-DPERMILLE={permille} {firmware_flags}", khz=1000).record(
             1.2, f"{record_flags} -o {name}.pb.gz", seed=seed)
     for verdict, percent, status in ("same", 0, 0), ("slower", 20, 2), ("faster", -40, 0):
         diff = json.loads(run("diff", "old.pb.gz", f"{verdict}.pb.gz", "--fail-above", "0",

@@ -57,7 +57,13 @@ void burst_begin_batch(Burst *burst)
 bool burst_begin(Burst *burst, GError **error)
 {
     burst_begin_batch(burst);
-    return !burst->plan.resumes || ops_of(burst)->add_resume(burst->target, burst->batch, error);
+    if (!burst->plan.resumes)
+        return true;
+    if (!ops_of(burst)->add_resume(burst->target, burst->batch, error))
+        return false;
+    burst->resume_time =
+        (Nanoseconds)(burst->batch->accesses->len + 1) * ops_of(burst)->access_time(burst->target);
+    return true;
 }
 
 void burst_add_step(Burst *burst, StepKind kind, Nanoseconds duration, unsigned count,

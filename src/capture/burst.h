@@ -59,6 +59,9 @@ typedef struct {
     size_t stepped;     /* words that the steps cover */
     Nanoseconds length; /* the offset that has been reached */
 
+    /* On the wire before offset 0, while the core is still halted. */
+    Nanoseconds resume_time;
+
     Outcome outcome;
 } Burst;
 

@@ -373,7 +373,10 @@ static BurstTime time_burst(Scheduler *scheduler, const Flight *flight, bool fai
 {
     const Burst *burst = flight->burst;
     Pacer *pacer = &flight->team->pacer;
-    Nanoseconds travel = flight->core->source->round_trip / 2, arrival = flight->submitted + travel;
+    Nanoseconds travel = flight->core->source->round_trip / 2;
+    /* The halting method makes its own estimate of the time for which the core stands. */
+    Nanoseconds arrival =
+        flight->submitted + travel + (flight->team->method->halts ? 0 : burst->resume_time);
     Nanoseconds start = MAX(scheduler->link_free, arrival);
     Nanoseconds end = scheduler->link_free = MAX(clock_now() - travel, start);
     double planned = (double)MAX(burst->length, 1), measured = (double)(end - start);

@@ -95,3 +95,11 @@ def test_it_ends_by_itself_with_a_last_snapshot(sim):
     text = run("top", *board_flags(sim), "--elf", sim.elf, "-t", "0.3", "--interval", "60",
                "--window", "60").stdout
     assert text.count("samples in") == 1 and " burn " in text
+
+
+def test_the_last_snapshot_counts_no_sample_twice(sim):
+    done = run("top", *board_flags(sim), "--elf", sim.elf, "-t", "0.5", "--interval", "0.1",
+               "--window", "60")
+    counts = re.findall(r"([\d,]+) samples in", done.stdout)
+    taken = re.search(r"Profiling completed. (\d+) samples", done.stderr)[1]
+    assert len(counts) > 1 and int(counts[-1].replace(",", "")) <= int(taken)

@@ -10,6 +10,7 @@
 struct Profiler {
     Capture *capture; /* NULL between runs */
     Totals *recent;   /* NULL until something takes the recent samples */
+    Profile *untaken; /* what `recent` held when its run ended, or NULL */
 
     /* Of the runs that are over, and of code that has been written over. */
     CodeHistory *history; /* NULL until the first write */
@@ -29,6 +30,7 @@ void profiler_free(Profiler *profiler)
 {
     profiler_stop(profiler, NULL);
     profile_free(profiler->profile);
+    profile_free(profiler->untaken);
     g_clear_pointer(&profiler->history, code_history_free);
     g_free(profiler->trouble);
     g_free(profiler);
@@ -72,6 +74,9 @@ bool profiler_stop(Profiler *profiler, GError **error)
     warn_of_call_gaps(profiler->profile);
     g_free(profiler->trouble);
     profiler->trouble = g_strdup(capture_trouble(capture));
+    g_clear_pointer(&profiler->untaken, profile_free);
+    if (profiler->recent)
+        totals_take(profiler->recent, profiler->untaken = profile_new());
     g_clear_pointer(&profiler->recent, totals_free);
     capture_free(capture);
     return clean;
@@ -149,14 +154,16 @@ Profile *profiler_snapshot(Profiler *profiler, const Symbols *symbols)
 
 Profile *profiler_take(Profiler *profiler, const Symbols *symbols)
 {
-    if (!profiler->recent) {
+    if (!profiler->recent && !profiler->untaken) {
         Profile *all = profiler_snapshot(profiler, symbols);
         profiler->recent = profiler->capture ? totals_new(capture_feed(profiler->capture)) : NULL;
         return all;
     }
-    Profile *taken = profile_new();
-    bring_up_to_date(profiler->capture, profiler->recent);
-    totals_take(profiler->recent, taken);
+    Profile *taken = g_steal_pointer(&profiler->untaken) ?: profile_new();
+    if (profiler->recent) {
+        bring_up_to_date(profiler->capture, profiler->recent);
+        totals_take(profiler->recent, taken);
+    }
     threadx_mark_idle(taken, symbols);
     return taken;
 }

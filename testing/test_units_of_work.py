@@ -38,6 +38,12 @@ def test_the_gate_tells_slower_from_faster(bench, firmware_flags, record_flags, 
         assert diff["total"]["old"] == pytest.approx(0.004 if diff["per"] else 50, rel=0.03)
 
 
+@pytest.mark.parametrize("seconds", [0.2, 0.203, 0.206, 0.209, 0.212, 0.215, 0.218])
+def test_a_pass_that_the_end_of_the_capture_cuts_short_does_not_count(bench, seconds):
+    passes = bench("encoder", "-DPERMILLE=1000").record(seconds, REGION).ranking["passes"]
+    assert passes["shortest"] == pytest.approx(0.004, rel=0.02)
+
+
 def test_a_counter_is_followed_through_its_wrap(bench):
     board = bench("encoder", "-DPERMILLE=1000", khz=1000)
     result = board.record(1.5, "--per frames")

@@ -243,6 +243,7 @@ static bool withdraw(void *context, GError **error)
     Region *region = context;
     Target *target = region->target;
     bool ours = false;
+    region->pass_is_whole = false; /* the core may have finished it since the clock stopped */
     if (!disarm(target, region->from, error) || !disarm(target, region->until, error) ||
         !target_refresh(target, error) ||
         (target->state == TARGET_HALTED && target->owner == OWNER_CAPTURE &&

@@ -68,7 +68,7 @@ def test_a_halt_that_needs_a_scratch_register_is_short_and_booked(bench, core, p
     truly_stopped = ranking["elapsed"] - result.true_seconds
     assert truly_stopped / result.truth["halts"] <= 600e-6
     assert ranking["stopped_percent"] / 100 * ranking["elapsed"] == pytest.approx(
-        truly_stopped, rel=0.04)
+        truly_stopped, rel=0.03)
 
 
 @pytest.mark.parametrize("method, rate", [("pcsr", 20), ("pcsr", 20_000), ("halt", 300)])

@@ -99,6 +99,7 @@ typedef struct {
 
 typedef struct {
     Nanoseconds access_time; /* as measured */
+    unsigned extra_accesses; /* that `halt` makes ahead of its request, besides a status read */
 
     /* Whether a batch may resume the core before the host has seen why it halted. */
     bool may_batch;

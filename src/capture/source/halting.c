@@ -326,8 +326,9 @@ static bool halt(Halting *halting, Burst *burst, Nanoseconds batch_start, HaltRe
 {
     Source *source = &halting->source;
     const SourceRequest *request = &source->request;
-    Nanoseconds planned =
-        clock_now() + burst->length - batch_start + ACCESSES_TO_HALT * halting->traits.access_time;
+    Nanoseconds to_halt =
+        (ACCESSES_TO_HALT + halting->traits.extra_accesses) * halting->traits.access_time;
+    Nanoseconds planned = clock_now() + burst->length - batch_start + to_halt;
     g_autoptr(GError) failure = NULL;
     halting->may_stand = true;
     halting->ops->halt(source->target, burst->batch,

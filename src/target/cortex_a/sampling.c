@@ -102,7 +102,8 @@ static bool open_halting(Target *target, GError **error)
 static bool prepare(Target *target, G_GNUC_UNUSED unsigned words, HaltTraits *traits,
                     GError **error)
 {
-    *traits = (HaltTraits){.access_time = target_dap_access_time(target)};
+    *traits =
+        (HaltTraits){.access_time = target_dap_access_time(target), .extra_accesses = 1 /* PRSR */};
     return set_up(cortex_a(target), error);
 }
 

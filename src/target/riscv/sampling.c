@@ -121,6 +121,7 @@ static bool prepare(Target *target, G_GNUC_UNUSED unsigned words, HaltTraits *ha
     double cycle = nominal_cycle_time(hart);
     *halt_traits =
         (HaltTraits){.access_time = access_time(target),
+                     .extra_accesses = 1 + (hart->abstract_csrs ? 0 : MIN(hart->program_words, 2)),
                      .may_batch = hart->abstract_csrs && target->breakpoints->len == 0,
                      .sample_time = (Nanoseconds)((halted + ACCESSES_AROUND_HALT * access) * cycle),
                      .stop_time = (Nanoseconds)(halted * cycle),

@@ -109,10 +109,12 @@ def test_a_debug_probe_s_long_delays_are_allowed_for(usb):
     assert seconds_per_sample("debugprobe") == pytest.approx(seconds_per_sample("daplink"), rel=0.5)
 
 
-def test_a_hid_probe_s_long_delays_are_measured(usb):
+@pytest.mark.parametrize("model, scale", [("daplink-hid", r"1\.3\d"),
+                                          ("debugprobe-fork", r"(2\.9|3\.0)\d")])
+def test_other_probes_long_delays_are_measured(usb, model, scale):
     """On a busy machine the timings may not repeat, and are then not used."""
-    probe = usb.attach("daplink-hid", "sleeper", lockstep=False)
-    wait_until(lambda: re.search(r"delays last 1\.3\d times",
+    probe = usb.attach(model, "sleeper", lockstep=False)
+    wait_until(lambda: re.search(f"delays last {scale} times",
                                  batch(*probe.config(), "init", flags=["-d3"], env=usb.env).stderr))
 
 

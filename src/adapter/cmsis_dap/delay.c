@@ -12,6 +12,10 @@
 #define AGREEING_TRIALS 3
 #define SMALLEST_SCALE 1.1 /* less is within what rounding explains */
 
+/* Without frames only a gross error matters: a burst that overruns by more passes for a stall. */
+#define BULK_JITTER (250 * MICROSECOND)
+#define SMALLEST_BULK_SCALE 1.5
+
 void probe_add_delay(Probe *probe, Nanoseconds duration)
 {
     int64_t microseconds = (int64_t)((double)duration / probe->delay_scale) / MICROSECOND;
@@ -37,21 +41,22 @@ static bool time_delay(Probe *probe, Nanoseconds duration, Nanoseconds *took, GE
  */
 bool probe_calibrate_delay(Probe *probe, GError **error)
 {
-    Nanoseconds frame = probe->channel->link->frame, trial = FRAMES_IN_TRIAL * frame;
+    Nanoseconds frame = probe->channel->link->frame, jitter = frame ?: BULK_JITTER;
+    Nanoseconds trial = FRAMES_IN_TRIAL * jitter;
     Nanoseconds round_trip = INT64_MAX, quickest = INT64_MAX;
     for (unsigned i = 0, agreeing = 0; i < MOST_TRIALS; i++) {
         Nanoseconds empty, took;
         if (!time_delay(probe, MICROSECOND, &empty, error) ||
             !time_delay(probe, trial, &took, error))
             return false;
-        if (took < quickest - frame)
+        if (took < quickest - jitter)
             agreeing = 0;
         round_trip = MIN(round_trip, empty);
         quickest = MIN(quickest, took);
-        agreeing += took <= quickest + frame;
+        agreeing += took <= quickest + jitter;
 
         double scale = (double)(quickest - round_trip) / (double)trial;
-        if (scale < SMALLEST_SCALE)
+        if (scale < (frame ? SMALLEST_SCALE : SMALLEST_BULK_SCALE))
             break;
         if (agreeing == AGREEING_TRIALS) {
             g_debug("CMSIS-DAP: delays last %.2f times as long as asked", scale);

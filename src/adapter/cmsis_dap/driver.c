@@ -161,8 +161,8 @@ static bool open_probe(Adapter *adapter, GError **error)
     probe->has_swo = capabilities & CAN_SWO_UART;
     if (!connect_port(probe, capabilities, error))
         return false;
-    /* Only delays that must span a frame need to be exact. */
-    if (link->frame && !probe_calibrate_delay(probe, error))
+    /* A network's round trips vary too much to time a delay by. */
+    if (probe->device && probe->delay_scale == 1 && !probe_calibrate_delay(probe, error))
         return false;
     g_message("CMSIS-DAP: %u packets of %zu bytes in flight", channel->packet_count,
               channel->packet_size);

@@ -66,7 +66,7 @@ PacketLink *probe_open_tcp(Probe *probe, GError **error);
 #define DAP_DELAY_SIZE 3
 void probe_add_delay(Probe *probe, Nanoseconds duration);
 
-/* Measures delay_scale on a link with frames, while no job is pending. */
+/* Measures delay_scale, while no job is pending. */
 bool probe_calibrate_delay(Probe *probe, GError **error);
 
 /* usb.c */

@@ -216,6 +216,7 @@ const UsbModel usb_dap_models[] = {
           VARIANT(DEBUGPROBE_2, .shares_response_length = true)),
     MODEL("debugprobe-2.3.0", 64, 6, DEBUGPROBE(0x0230),
           VARIANT(DEBUGPROBE_2, .loses_last_slot = true)),
+    MODEL("debugprobe-fork", 64, 6, GENERIC, .interfaces = {&bulk}, VARIANT(DEBUGPROBE_2)),
     MODEL("debugprobe", 64, 6, DEBUGPROBE(0x0231), VARIANT(DEBUGPROBE_2)),
     {0},
 };

@@ -67,10 +67,13 @@ def test_gprof_reads_64_bit_addresses_and_ranges(start):
     assert part.seconds == {"heavy": whole.seconds["heavy"]}
 
 
-def test_a_cortex_a9_gives_branch_targets_and_a_warning(start):
+def test_a_cortex_a9_gives_branch_targets_only_when_asked(start):
     sim = start("cortex-a9")
     with serve(sim, "cortex-a9") as server:
-        sample(server, 5000)
+        assert sample(server, 5, "-budget 100")["method"] == "halt"
+        assert "Warn" not in server.log
+        server.rpc("profile reset")
+        sample(server, 5000, "-method pcsr")
         in_medium = sampled_addresses(server) & set(symbols(sim.elf)["medium"])
     assert "sees branch targets only" in server.log
     assert in_medium and in_medium <= set(symbols(sim.elf)["medium"][:8:4])

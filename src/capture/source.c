@@ -72,6 +72,23 @@ static bool suits(const Method *method, const CaptureOptions *options, GError **
                 "it promises not to halt the core, but -stacks on has to; take -method auto");
 }
 
+/* A register that misplaces samples has to be asked for. Returns NULL after closing the source. */
+static Source *check_for_flaw(Source *source, const CaptureOptions *options, GError **error)
+{
+    Target *target = source->target;
+    bool may_have = source->method == &pc_register_method && target->type->pc_register_flaw;
+    const char *flaw = may_have ? target->type->pc_register_flaw(target) : NULL;
+    if (!flaw)
+        return source;
+    if (!capture_method_is_automatic(options)) {
+        g_warning("[%s] %s", target->name, flaw);
+        return source;
+    }
+    if (source_close(source, error))
+        error_set(error, ERROR_UNSUPPORTED, "%s", flaw);
+    return NULL;
+}
+
 static Source *try_method(Target *target, const Method *method, const CaptureOptions *options,
                           GError **error)
 {
@@ -82,7 +99,7 @@ static Source *try_method(Target *target, const Method *method, const CaptureOpt
         Source *source = g_malloc0(method->size);
         *source = (Source){method, target, .request.halt_hooks = g_ptr_array_new()};
         if (method->open(source, options, &failure))
-            return source;
+            return check_for_flaw(source, options, error);
         source_free(source);
         if (tries == OPEN_TRIES || !error_is(failure, ERROR_WIRE)) {
             g_propagate_error(error, g_steal_pointer(&failure));

@@ -65,6 +65,8 @@ struct TargetType {
     const BatchOps *batches;
     const PcRegisterOps *pc_register;
     const char *no_pc_register; /* why that is NULL, if there is more to say */
+    /* May be NULL. Once that register is open: why it misplaces samples, or NULL. */
+    const char *(*pc_register_flaw)(Target *target);
     const HaltOps *halting;
     const StreamOps *stream;
 };

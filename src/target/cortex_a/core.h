@@ -349,3 +349,4 @@ uint32_t cortex_a_breakpoint_control(const CortexA *core, uint64_t address, unsi
 extern const BatchOps cortex_a_batches;
 extern const HaltOps cortex_a_halting;
 extern const PcRegisterOps cortex_a_pc_register;
+const char *cortex_a_pc_register_flaw(Target *target);

@@ -118,6 +118,7 @@ static char *describe_halt(Target *target, GError **error)
         .clear_breakpoint = cortex_a_clear_breakpoint,                                             \
         .batches = &cortex_a_batches,                                                              \
         .pc_register = &cortex_a_pc_register,                                                      \
+        .pc_register_flaw = cortex_a_pc_register_flaw,                                             \
         .halting = &cortex_a_halting,                                                              \
     }
 

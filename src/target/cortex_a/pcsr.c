@@ -9,12 +9,16 @@ static bool open_register(Target *target, GError **error)
     CortexA *core = cortex_a(target);
     if (!core->architecture->find_sample_register(core, &core->sample_register, error))
         return false;
-    if (core->sample_register.format == SAMPLE_V7_BRANCH_TARGET)
-        g_warning("[%s] a Cortex-A9's PC sample register sees branch targets only, so time goes "
-                  "to the start of each stretch of code; '-method halt' sees every instruction",
-                  target->name);
     cortex_a_begin_capture(core);
     return true;
+}
+
+const char *cortex_a_pc_register_flaw(Target *target)
+{
+    if (cortex_a(target)->sample_register.format != SAMPLE_V7_BRANCH_TARGET)
+        return NULL;
+    return "a Cortex-A9's PC sample register sees branch targets only, so its time goes to the "
+           "start of each stretch of code";
 }
 
 static bool prepare(Target *target, GError **error)

@@ -105,7 +105,10 @@ def test_a_stall_of_the_host_is_a_gap(bench, flags, stalls):
 
 REGION = "--from first --until other"
 REGION_WAYS = [*((core, "") for core in SAMPLE_REGISTERS),
-               *((core, "--method halt --budget 50") for core in CORES),
+               # A halt takes effect at the next cycle, here up to 1 µs late. At a Cortex-M's
+               # 17,000 halts a second that alone would use up the bound.
+               *((core, f"--method halt --budget {30 if core == 'cortex-m' else 50}")
+                 for core in CORES),
                ("cortex-m", "--rate 100"), ("cortex-m", "--method halt --stacks on --budget 50")]
 
 

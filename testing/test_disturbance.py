@@ -47,16 +47,27 @@ def test_a_core_that_stops_at_a_bkpt_for_good_is_reported(bench):
     assert "Warn" in result.log and "semihosting" in result.log
 
 
-@pytest.mark.parametrize("work, period", [(20, 400), (500, 10_000), (4000, 40_000), (900, 1000)])
+@pytest.mark.parametrize("work, period", [(20, 400), (500, 10_000), (4000, 40_000), (800, 1000)])
 @pytest.mark.parametrize("board, flags", [("stm32f4", "--method halt"), ("stm32f4", "--stacks on"),
+                                          ("stm32f4", "--method halt --exceptions on"),
                                           ("rv32", "")])
 def test_work_that_a_halt_sets_off_is_no_load(start_sim, bench, board, flags, work, period):
     sampled = bench(board, "superloop", f"-DWORK={work} -DPERIOD={period}")
     result = sampled.record(10, flags)
     load = undisturbed_load(start_sim, board, sampled.sim.elf)
     tolerance = 4 * standard_error(load, result.ranking["samples"])
+    if board == "rv32":  # its timer runs on in halts
+        tolerance += result.ranking["stopped_percent"]
     assert result.ranking["load"]["percent"] == pytest.approx(load, abs=tolerance)
     assert true_load(result.truth) < load + 12  # the budget holds the extra work back
+
+
+@pytest.mark.parametrize("flags", ["--method halt", "--stacks on"])
+def test_a_probe_that_can_check_for_sleep_leaves_a_superloop_asleep(bench, flags):
+    result = bench("stm32f4", "superloop", "-DWORK=500 -DPERIOD=10000").record(10, flags)
+    assert true_load(result.truth) == pytest.approx(5.1, abs=0.5)
+    assert result.ranking["load"]["percent"] == pytest.approx(5.1, abs=1)
+    assert result.truth["halts"] < 0.1 * result.ranking["samples"]
 
 
 def test_a_handler_that_starts_just_before_the_halt_is_not_asleep(bench):
@@ -68,19 +79,22 @@ def test_a_handler_that_starts_just_before_the_halt_is_not_asleep(bench):
         share, abs=4 * standard_error(share, result.ranking["samples"]))
 
 
-def test_halting_two_cores_leaves_their_waits_as_they_are(bench):
-    result = bench("rp2040", "relay").record(3, "--targets all --method halt --budget 20")
-    assert result.rows["await_turn"]["percent"] == pytest.approx(25, abs=2)
+@pytest.mark.parametrize("flags, seconds, points", [("--method halt --budget 20", 3, 2),
+                                                    ("--stacks on", 20, 5)])
+def test_halting_two_cores_leaves_their_waits_as_they_are(bench, flags, seconds, points):
+    """Stops that the host decides may add to the waits, but no more than their budget."""
+    result = bench("rp2040", "relay").record(seconds, f"--targets all {flags}")
+    assert result.rows["await_turn"]["percent"] == pytest.approx(25, abs=points)
 
 
 @pytest.mark.parametrize("commands, counts_in_sleep", [
     (["init", "mww 0xE0042004 0"], False), (["init", "mww 0xE0042004 7"], True)])
 def test_cycles_go_to_sleep_only_if_the_counter_runs_in_it(bench, commands, counts_in_sleep):
-    result = bench("stm32f4", "superloop", "-DWORK=1000 -DPERIOD=10000 -DCOUNT_CYCLES").record(
+    result = bench("stm32f4", "superloop", "-DWORK=5000 -DPERIOD=10000 -DCOUNT_CYCLES").record(
         1, commands=commands)
     true_work = result.truth["functions"]["work"]
     assert result.rows["work"]["cycles"] == pytest.approx(true_work, rel=0.01)
-    asleep = 0.9 * CORE_HERTZ if counts_in_sleep else 0
+    asleep = 0.5 * CORE_HERTZ if counts_in_sleep else 0
     assert result.rows["main"]["cycles"] == pytest.approx(asleep, abs=0.01 * CORE_HERTZ)
 
 

@@ -25,7 +25,9 @@ libocdprof_a_SOURCES += \
 	%D%/runtime/runtime.c %D%/runtime/runtime.h \
 	%D%/runtime/table.c %D%/runtime/table.h \
 	%D%/runtime/timing.c \
-	%D%/source/halting.c \
+	%D%/source/halting.c %D%/source/halting.h \
+	%D%/source/halting_batched.c \
+	%D%/source/halting_decided.c \
 	%D%/source/pc_register.c \
 	%D%/source/stream.c \
 	%D%/source/wakeups.c %D%/source/wakeups.h

@@ -40,14 +40,20 @@
 #define USUAL_VARIATION 1.25
 #define LATE_BURSTS_OF_SLOW_LINK 3
 
+/* At first the link may be far slower than its clock says. */
+#define BURSTS_TO_LEARN_PACE 6
+#define STALL_AT_UNKNOWN_PACE (200 * MILLISECOND)
+
 /* How much slower than the fastest of the last bursts the next one is taken to be, at most. */
 #define STRETCH_GROWTH 1.02
 
-/* The cores that have one method. */
+/* The cores that have one method, and are sampled at the same instants. */
 typedef struct {
     const Method *method;
+    const CaptureCore *only; /* NULL, or the one core that it is for */
     Pacer pacer;
     double fastest_stretch; /* of recent bursts against their plans; 0 until known */
+    unsigned timed_bursts;  /* up to BURSTS_TO_LEARN_PACE */
     bool active;            /* it had a ready core when last seen */
     Nanoseconds last_round; /* when it was sent */
 } Team;
@@ -63,8 +69,8 @@ typedef struct {
 
 struct Scheduler {
     GPtrArray *cores;
-    Team teams[3];
-    unsigned next_team;
+    Team *teams;
+    unsigned team_count, next_team;
     GRand *random;
 
     GQueue planned, in_flight; /* Flight */
@@ -78,24 +84,40 @@ struct Scheduler {
 Scheduler *scheduler_new(GPtrArray *cores, const CaptureOptions *options)
 {
     Scheduler *scheduler = g_new(Scheduler, 1);
+    const Method *methods[] = {&pc_register_method, &halting_method, &stream_method};
+    unsigned shared = G_N_ELEMENTS(methods), count = shared + (cores->len > 1 ? cores->len : 0);
     *scheduler = (Scheduler){.cores = cores,
-                             .teams = {{.method = &pc_register_method},
-                                       {.method = &halting_method},
-                                       {.method = &stream_method}},
+                             .teams = g_new0(Team, count),
+                             .team_count = count,
                              .random = g_rand_new_with_seed(g_random_int()),
                              .span = FIRST_SPAN};
-    for (size_t i = 0; i < G_N_ELEMENTS(scheduler->teams); i++)
-        pacer_init(&scheduler->teams[i].pacer, options->rate, options->budget_percent,
-                   g_random_int());
+    for (unsigned i = 0; i < count; i++) {
+        Team *team = &scheduler->teams[i];
+        team->method = i < shared ? methods[i] : &halting_method;
+        team->only = i < shared ? NULL : cores->pdata[i - shared];
+        pacer_init(&team->pacer, options->rate, options->budget_percent, g_random_int());
+    }
     return scheduler;
 }
 
 void scheduler_free(Scheduler *scheduler)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(scheduler->teams); i++)
+    for (size_t i = 0; i < scheduler->team_count; i++)
         pacer_clear(&scheduler->teams[i].pacer);
+    g_free(scheduler->teams);
     g_rand_free(scheduler->random);
     g_free(scheduler);
+}
+
+/*
+ * A stop that the host decides is long enough for another core to run into a lock that the halted
+ * one holds. A sample just after it would always find that, so such cores have instants of their
+ * own.
+ */
+static bool is_member(const Scheduler *scheduler, const Team *team, const CaptureCore *core)
+{
+    bool alone = scheduler->cores->len > 1 && core->source->cost.host_decides;
+    return core->source->method == team->method && team->only == (alone ? core : NULL);
 }
 
 static void flight_free(Flight *flight)
@@ -120,7 +142,7 @@ static void note_stall(Scheduler *scheduler, Nanoseconds duration)
 {
     for (unsigned i = 0; i < scheduler->cores->len; i++)
         ((CaptureCore *)scheduler->cores->pdata[i])->stall += duration;
-    for (size_t i = 0; i < G_N_ELEMENTS(scheduler->teams); i++)
+    for (size_t i = 0; i < scheduler->team_count; i++)
         pacer_skip(&scheduler->teams[i].pacer, duration);
 }
 
@@ -175,7 +197,7 @@ static Round gather(const Scheduler *scheduler, Team *team)
         round.shares_link |= last != NULL;
         round.pipelined &= !last || may_follow(last, core);
         last = core;
-        if (core->source->method == team->method)
+        if (is_member(scheduler, team, core))
             join_round(&round, core);
     }
     round.pipelined &= !round.link.streams_reads;
@@ -285,7 +307,10 @@ static Nanoseconds plan_round(Scheduler *scheduler, Team *team, Nanoseconds end)
     g_auto(Round) round = gather(scheduler, team);
     bool was_active = team->active;
     team->active = round.cores->len > 0;
-    if (!team->active || !has_room(scheduler, round.cores->pdata[0]))
+    /* Behind another team it queues even without room, or that one could keep the link for ever. */
+    const Flight *last = g_queue_peek_tail(&scheduler->in_flight);
+    if (!team->active ||
+        (last && last->team == team && !has_room(scheduler, round.cores->pdata[0])))
         return NEVER;
     Nanoseconds start = expected_link_free(scheduler, round.round_trip);
     if (!was_active) {
@@ -305,7 +330,8 @@ static Nanoseconds plan_round(Scheduler *scheduler, Team *team, Nanoseconds end)
         return MIN(due, heartbeat);
 
     Nanoseconds late = streams ? start - heartbeat : pacer_lateness(&team->pacer, start);
-    late = MIN(late, start - scheduler->link_free);
+    /* Neither a busy link nor a budget that holds samples back is a stall. */
+    late = MIN(late, start - MAX(scheduler->link_free, streams ? 0 : due));
     if (idle && (samples || streams) && late > STALL + round.round_trip)
         note_stall(scheduler, late);
     GArray *clusters = samples
@@ -320,8 +346,8 @@ static Nanoseconds plan_round(Scheduler *scheduler, Team *team, Nanoseconds end)
 static Nanoseconds plan(Scheduler *scheduler, Nanoseconds end)
 {
     Nanoseconds due = NEVER;
-    for (size_t i = 0; i < G_N_ELEMENTS(scheduler->teams) && due > 0; i++) {
-        Team *team = &scheduler->teams[scheduler->next_team++ % G_N_ELEMENTS(scheduler->teams)];
+    for (size_t i = 0; i < scheduler->team_count && due > 0; i++) {
+        Team *team = &scheduler->teams[scheduler->next_team++ % scheduler->team_count];
         Nanoseconds team_due = plan_round(scheduler, team, end);
         due = MIN(due, team_due);
     }
@@ -363,6 +389,9 @@ static BurstTime time_by_pace(Scheduler *scheduler, const Flight *flight, Nanose
     double scale = (double)MAX(latest_end - start, 1) / planned;
     if (team->fastest_stretch > 0)
         scale = MIN(scale, STRETCH_GROWTH * team->fastest_stretch);
+    /* A host that was held up just after it sent the burst finds the reply too soon. */
+    scale = MAX(scale, MIN(pacer_stretch(&team->pacer), 1) / USUAL_VARIATION);
+    start = MIN(start, latest_end - (Nanoseconds)(scale * planned));
     team->fastest_stretch = MAX(scale, 1);
     scheduler->wire_free = start + (Nanoseconds)(scale * planned);
     return (BurstTime){start, scale};
@@ -383,6 +412,10 @@ static BurstTime time_burst(Scheduler *scheduler, const Flight *flight, bool fai
     double expected = planned * MAX(pacer_stretch(pacer), 1);
     bool host_decides = flight->core->source->cost.host_decides;
     double longest = (host_decides ? 2 : USUAL_VARIATION) * expected + STALL + 4 * (double)travel;
+    if (flight->team->timed_bursts < BURSTS_TO_LEARN_PACE)
+        longest += STALL_AT_UNKNOWN_PACE;
+    flight->team->timed_bursts +=
+        burst->count > 0 && flight->team->timed_bursts < BURSTS_TO_LEARN_PACE;
     if (failed)
         return (BurstTime){start, MIN(measured, expected) / planned};
     /* One late burst is the host's fault. Several in a row tell of a slower link. */
@@ -451,17 +484,17 @@ static Nanoseconds service_due(const Scheduler *scheduler)
 void scheduler_service(Scheduler *scheduler)
 {
     scheduler->failed = false;
-    bool sampling[G_N_ELEMENTS(scheduler->teams)] = {0};
+    g_autofree bool *sampling = g_new0(bool, scheduler->team_count);
     for (unsigned i = 0; i < scheduler->cores->len; i++) {
         CaptureCore *core = scheduler->cores->pdata[i];
         bool was_sampling = core->state == CORE_SAMPLING;
         if (capture_core_service_due(core) <= clock_now())
             capture_core_service(core);
-        for (size_t j = 0; j < G_N_ELEMENTS(sampling); j++)
+        for (size_t j = 0; j < scheduler->team_count; j++)
             sampling[j] |= was_sampling && core->state == CORE_SAMPLING &&
-                           core->source->method == scheduler->teams[j].method;
+                           is_member(scheduler, &scheduler->teams[j], core);
     }
-    for (size_t j = 0; j < G_N_ELEMENTS(sampling); j++)
+    for (size_t j = 0; j < scheduler->team_count; j++)
         scheduler->teams[j].active &= sampling[j];
 }
 
@@ -491,7 +524,7 @@ Nanoseconds scheduler_take_turn(Scheduler *scheduler, LinkLock *lock, Nanosecond
 
 void scheduler_catch_up(Scheduler *scheduler)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(scheduler->teams); i++) {
+    for (size_t i = 0; i < scheduler->team_count; i++) {
         g_auto(Round) round = gather(scheduler, &scheduler->teams[i]);
         if (round.cores->len > 0 && !round.resumes)
             queue_round(scheduler, &round, no_clusters());

@@ -284,6 +284,7 @@ static void add_spin(Encoder *encoder, const Access *access)
         0xFF,
     };
     channel_add(probe->channel, request, sizeof request, HEADER_SIZE, decode_spin)->context = probe;
+    probe_configure_transfers(probe, LEAST_MATCH_RETRIES); /* or a guard would wait that long */
     encoder->open = NULL;
 }
 

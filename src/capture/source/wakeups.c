@@ -14,6 +14,10 @@
 
 /* Where fewer halts than this wake the core, it is awake by itself, whatever the checks say. */
 #define LEAST_SHARE_OF_WAKEUPS 0.2
+#define SAMPLES_PER_VERDICT 16
+
+/* An idle loop needs less. */
+#define QUIET_TIME_OF_REAL_WORK (200 * MICROSECOND)
 
 /* The shorter time is still longer than the half that has been checked. */
 #define GROWTH 2
@@ -23,6 +27,19 @@ bool wakeups_pc_sleeps(const Wakeups *wakeups, uint64_t pc)
 {
     const Image *image = symbols_image(wakeups->symbols, pc);
     return image && image_waits_at(image, pc);
+}
+
+static void give_verdict(Wakeups *wakeups, bool too_short)
+{
+    double scaled = (double)wakeups->quiet_time * (too_short ? GROWTH : SHRINKAGE);
+    wakeups->sets_off_work |= too_short && wakeups->quiet_time >= QUIET_TIME_OF_REAL_WORK;
+    wakeups->quiet_time = CLAMP((Nanoseconds)scaled, SHORTEST_QUIET_TIME, LONGEST_QUIET_TIME);
+    wakeups->tally = (CheckTally){0};
+}
+
+static bool are_rare(const CheckTally *tally)
+{
+    return tally->wakeups < LEAST_SHARE_OF_WAKEUPS * tally->samples;
 }
 
 /* The status is read just before the halt, and in between the core may wake or fall asleep. */
@@ -49,6 +66,9 @@ void wakeups_note_sample(Wakeups *wakeups, Sample *sample)
     wakeups->tally.samples++;
     wakeups->tally.wakeups += wakeups->woke;
     sample->asleep = wakeups->woke && wakeups->core_tells;
+    if (wakeups->quiet_time && wakeups->tally.samples >= SAMPLES_PER_VERDICT &&
+        are_rare(&wakeups->tally))
+        give_verdict(wakeups, false);
 }
 
 void wakeups_note_check(Wakeups *wakeups, Nanoseconds quiet_time, bool asleep)
@@ -58,13 +78,8 @@ void wakeups_note_check(Wakeups *wakeups, Nanoseconds quiet_time, bool asleep)
     if (!wakeups->woke || quiet_time != wakeups->quiet_time)
         return;
     tally->awake += !asleep;
-    if (++tally->checks < CHECKS_PER_VERDICT)
-        return;
-    bool too_short = tally->awake >= AWAKE_CHECKS_OF_EXTRA_WORK &&
-                     tally->wakeups >= LEAST_SHARE_OF_WAKEUPS * tally->samples;
-    quiet_time = (Nanoseconds)((double)quiet_time * (too_short ? GROWTH : SHRINKAGE));
-    wakeups->quiet_time = CLAMP(quiet_time, SHORTEST_QUIET_TIME, LONGEST_QUIET_TIME);
-    *tally = (CheckTally){0};
+    if (++tally->checks == CHECKS_PER_VERDICT)
+        give_verdict(wakeups, tally->awake >= AWAKE_CHECKS_OF_EXTRA_WORK && !are_rare(tally));
 }
 
 /* The quiet time settles at two to four times that work. */

@@ -22,7 +22,8 @@ typedef struct {
 
     Nanoseconds quiet_time; /* 0 until a halt has woken the core */
     CheckTally tally;
-    bool woke; /* the last sample did */
+    bool sets_off_work; /* checks have shown that a wake-up does */
+    bool woke;          /* the last sample did */
 
     /* Of the samples that the core said were asleep. */
     uint64_t asleep_at_wfi, asleep_elsewhere;

@@ -88,10 +88,17 @@ static bool add_leave_halt(CortexM *core, Batch *batch, uint32_t control, GError
     core->reset_caught = core->has_snapshot = false;
     if (!core->sampling_by_halts && !cortex_m_restore_dcrdr(core, error))
         return false;
-    batch_write(batch, DFSR, DFSR_ALL);
-    batch_write(batch, DHCSR, DHCSR_HALT | (control & C_MASKINTS));
+    /*
+     * Behind a change of address a probe may have to repeat that address, which would spread out
+     * the first halts after a resume. So for those the address is settled beforehand.
+     */
+    g_autoptr(Batch) ahead = core->sampling_by_halts && !control ? batch_new() : NULL;
+    batch_write(ahead ?: batch, DFSR, DFSR_ALL);
+    batch_write(ahead ?: batch, DHCSR, DHCSR_HALT | (control & C_MASKINTS));
+    if (ahead)
+        batch_read(ahead, DCRDR);
     batch_write(batch, DHCSR, DHCSR_RUN | control);
-    return true;
+    return !ahead || mem_ap_run(core->ap, ahead, error);
 }
 
 static bool leave_halt(CortexM *core, uint32_t control, GError **error)

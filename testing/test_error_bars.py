@@ -18,6 +18,14 @@ def test_a_period_of_the_firmware_is_not_taken_for_noise(start_sim, options):
     assert bars.width <= 3 * bars.spread
 
 
+def test_checks_for_sleep_do_not_keep_step_with_the_firmware(start_sim):
+    """Nothing is sampled during one. At this clock, three of their intervals make about a round."""
+    bench = Bench(start_sim, "stm32f4", build("stm32f4", "mix"), khz=1000)
+    truths = long_run_shares(start_sim("mix", core_clock=CORE_HERTZ), ["heavy", "light"], 2)
+    bars = repeat(bench, truths, 20, 0.5, "-method pcsr")
+    assert sum(bars["heavy"].covered + bars["light"].covered) >= 36
+
+
 def timer_capture(start_sim, flags, **options):
     bench = Bench(start_sim, "stm32f4", build("stm32f4", "timer", flags))
     return bench.record(2, "--method halt --budget 20 -o run.pb.gz", **options)

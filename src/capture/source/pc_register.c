@@ -43,6 +43,7 @@ static bool prepare(Source *source, GError **error)
 
 /* Encoding. */
 
+/* A check hides some code, so checks at a fixed interval could keep step with the firmware. */
 static unsigned samples_per_check(const PcRegister *reg)
 {
     double samples = (double)WORDS_PER_SLEEP_CHECK / (1 + source_context_words(&reg->source));
@@ -50,6 +51,7 @@ static unsigned samples_per_check(const PcRegister *reg)
         samples = MIN(samples, reg->rate / SLEEP_CHECKS_A_SECOND);
     if (sleep_detector_needs_more_checks(reg->source.request.sleep))
         samples /= EXTRA_CHECK_FACTOR;
+    samples *= g_random_double_range(0.5, 1.5);
     return (unsigned)MAX(samples, 1);
 }
 
@@ -94,8 +96,10 @@ static bool submit(Source *source, Burst *burst, GError **error)
         if (cluster->delay)
             burst_add_delay(burst, cluster->delay);
         for (unsigned left = cluster->count, part; left > 0; left -= part) {
-            if (checks_within && reg->since_check >= interval)
+            if (checks_within && reg->since_check >= interval) {
                 add_sleep_check(reg, burst);
+                interval = samples_per_check(reg);
+            }
             part = checks_within ? MIN(left, interval - reg->since_check) : left;
             add_samples(reg, burst, part, cluster->weight);
         }

@@ -68,7 +68,7 @@ def test_each_core_gets_its_own_shares_and_seconds(start_sim, board, method, dri
         assert max(standard_errors(shares, truth, row["samples"]).values()) <= 5
         assert profile.total == pytest.approx(row["seconds"], rel=0.01, abs=0.02)
         # A core runs on while the other has the link, and that time is its own too.
-        assert row["seconds"] <= status["elapsed"]
+        assert row["seconds"] <= status["elapsed"] + 1e-6  # which is rounded
         assert method == "halt" or row["seconds"] >= 0.75 * status["elapsed"]
     assert status["halts"] == sum(core["halts"] for core in sim.truth()["cores"])
     assert debug_states(sim) == found

@@ -150,13 +150,14 @@ struct Target {
     _Atomic Owner owner;
     Claim *claim; /* or NULL */
 
-    _Atomic HaltHandler halt_handler; /* the main thread's; a capture asks whether there is one */
+    /* The main thread writes these, and a capture reads them. */
+    _Atomic HaltHandler halt_handler;
+    _Atomic bool in_halt_handler;
 
     /* The main thread's own. */
     TargetState announced; /* to the listeners */
     GArray *listeners;
     void *halt_handler_context;
-    bool in_halt_handler;
 };
 
 /* NULL if the core has no driver. */

@@ -1,5 +1,5 @@
 libocdprof_a_SOURCES += \
-	src/target/bare_bus.c src/target/bare_bus.h \
+	src/target/mem_ap_target.c src/target/mem_ap_target.h \
 	src/target/cortex_m/batches.c \
 	src/target/breakpoints.c \
 	src/target/cortex_a/armv7.c \

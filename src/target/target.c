@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A target's life, its registers and its memory. */
-#include "target/bare_bus.h"
 #include "target/cortex_a/driver.h"
 #include "target/cortex_m/driver.h"
 #include "target/gdb_remote/driver.h"
+#include "target/mem_ap_target.h"
 #include "target/riscv/driver.h"
 #include "target/type.h"
 
 #define RESTORE_TRIES 4
 
 static const TargetType *const types[] = {
-    &bare_bus_type, &cortex_m_type,   &cortex_a_type, &cortex_r4_type,
-    &aarch64_type,  &gdb_remote_type, &riscv_type,
+    &mem_ap_type,  &cortex_m_type,   &cortex_a_type, &cortex_r4_type,
+    &aarch64_type, &gdb_remote_type, &riscv_type,
 };
 
 const TargetType *target_type_find(const char *name)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "target/bare_bus.h"
+#include "target/mem_ap_target.h"
 
 #include "target/type.h"
 
@@ -45,7 +45,7 @@ static bool write_memory(Target *target, uint64_t address, unsigned width, const
     return mem_ap_write(port_of(target), address, MIN(width, WIDEST_ACCESS), bytes, size, error);
 }
 
-const TargetType bare_bus_type = {
+const TargetType mem_ap_type = {
     .name = "mem_ap",
     .size = sizeof(Target),
     .examine = examine,

@@ -4,4 +4,4 @@
 
 #include "target/target.h"
 
-extern const TargetType bare_bus_type;
+extern const TargetType mem_ap_type;

@@ -14,6 +14,7 @@ check_PROGRAMS += testing/look-up
 testing_look_up_SOURCES = testing/look_up.c
 
 include testing/lockstep/local.mk
+include testing/races/local.mk
 include testing/unit/local.mk
 include testing/usb/local.mk
 include testing/fuzz/local.mk

@@ -163,7 +163,8 @@ def test_every_client_at_once(usb, model, options):
                 assert f"twice (number={first + count})" in gdb("continue")
                 server.rpc(f"adapter speed {1000 * count}; profile reset")
             gdb("delete", "detach")
-        for command in "profile save out.pb.gz", "reset", "halt; resume", "profile report":
+        for command in ("profile save out.pb.gz", "arm semihosting enable", "reset", "halt; resume",
+                        "arm semihosting disable", "profile report"):
             gather(server, 20)
             server.rpc(command)
         server.rpc("set done 1; profile stop")

@@ -35,7 +35,8 @@ def timer_capture(start_sim, flags, **options):
 def test_the_bar_covers_a_timer_that_runs_on_in_halts(start_sim, flags, load):
     result = timer_capture(start_sim, flags)
     ran = 1 - result.ranking["stopped_percent"] / 100
-    assert result.true_percent("work") == pytest.approx(load / ran, abs=1) and ran < 0.85
+    assert result.true_percent("work") == pytest.approx(load / ran, abs=1)
+    assert result.true_percent("work") > load + 5
     for name, truth in ("work", load), ("rest", 100 - load):
         row = result.rows[name]
         assert abs(row["percent"] - truth) <= row["error"] < 20

@@ -11,8 +11,9 @@ libocdprof_a_SOURCES += \
 	%D%/pacer.c %D%/pacer.h \
 	%D%/profiler.c %D%/profiler.h \
 	%D%/region.c %D%/region.h \
+	%D%/rounds.c \
 	%D%/sample.h \
-	%D%/scheduler.c %D%/scheduler.h \
+	%D%/scheduler.c %D%/scheduler.h %D%/scheduler_private.h \
 	%D%/source.c %D%/source.h \
 	%D%/totals.c %D%/totals.h \
 	%D%/annotate/attribution.c %D%/annotate/attribution.h \

@@ -2,6 +2,10 @@
 /* Counts its rounds of ROUND cycles, in variables of several kinds. */
 #include "burn.h"
 
+#ifndef ROUND
+#define ROUND 2000
+#endif
+
 volatile struct {
     uint8_t flag, small;
     int16_t current[2];

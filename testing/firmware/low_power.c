@@ -5,6 +5,10 @@
  */
 #include "burn.h"
 
+#ifndef DBGMCU
+#define DBGMCU 0xE0042000
+#endif
+
 #define DBGMCU_CR REGISTER(DBGMCU + 4)
 #define IWDG_KR REGISTER(0x40003000)
 #define IWDG_RLR REGISTER(0x40003008)

@@ -3,8 +3,8 @@
 #include "adapter/jlink/probe.h"
 #include "adapter/usb_frames.h"
 
-/* No transfer has this many idle cycles in a row: they are a pause. */
-#define PAUSE_CYCLES 128
+/* No transfer has this many idle cycles in a row: they are a delay. */
+#define DELAY_CYCLES 128
 
 /* Well within the time that a reply may take. */
 #define LONGEST_CALL (SECOND / 2)
@@ -34,14 +34,14 @@ static bool shift_swd(JLink *link, Clocks *clocks, size_t position, size_t count
     return true;
 }
 
-/* The last point of `cycles` that lies within a pause, or 0. A halted core cannot wait there. */
-static size_t end_in_pause(const uint8_t *cycles, size_t count)
+/* The last point of `cycles` that lies within a delay, or 0. A halted core cannot wait there. */
+static size_t end_in_delay(const uint8_t *cycles, size_t count)
 {
     size_t idle = 0;
     for (size_t at = count; at > 0; at--) {
         idle =
             cycles[at - 1] & (CLOCK_OUT | CLOCK_TMS | CLOCK_RELEASE | CLOCK_CAPTURE) ? 0 : idle + 1;
-        if (idle == PAUSE_CYCLES)
+        if (idle == DELAY_CYCLES)
             return at - 1 + idle;
     }
     return 0;
@@ -64,8 +64,8 @@ static size_t call_length(const JLink *link, const Clocks *clocks, size_t positi
         count = fit_to_frames(count, 1.0 / link->adapter.clock_hz, link->device->frame);
     if (count >= clocks->cycles->len - position)
         return clocks->cycles->len - position;
-    size_t in_pause = clocks->sampling ? 0 : end_in_pause(cycles, count);
-    return in_pause > 0 ? in_pause : end_while_driving(cycles, count);
+    size_t in_delay = clocks->sampling ? 0 : end_in_delay(cycles, count);
+    return in_delay > 0 ? in_delay : end_while_driving(cycles, count);
 }
 
 static bool run_clocks(void *probe, void *job, GError **error)

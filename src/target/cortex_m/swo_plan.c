@@ -131,12 +131,11 @@ static bool find_clocks(CortexM *core, double *trace_hz, double *core_hz, GError
 static bool agree_on_baud(Adapter *adapter, double trace_hz, unsigned fastest, SwoPlan *plan,
                           GError **error)
 {
-    const SwoLevel *level = adapter->driver->swo;
     double lowest = ceil(trace_hz / (fastest * (1 + BAUD_TOLERANCE)));
     for (plan->divisor = (unsigned)lowest; plan->divisor <= LARGEST_DIVISOR;
          plan->divisor += 1 + plan->divisor / 64) {
         double baud = trace_hz / plan->divisor;
-        if (!level->set_baud(adapter, lround(baud), &plan->baud, error))
+        if (!adapter_swo_set_baud(adapter, lround(baud), &plan->baud, error))
             return false;
         if (fabs(plan->baud - baud) <= BAUD_TOLERANCE * baud)
             return true;
@@ -180,7 +179,7 @@ bool swo_plan_make(CortexM *core, const TraceRequest *request, SwoPlan *plan, GE
     Adapter *adapter = mem_ap_adapter(core->ap);
     SwoLimits limits;
     double trace_hz, core_hz;
-    if (!adapter->driver->swo->open(adapter, &limits, error) ||
+    if (!adapter_swo_open(adapter, &limits, error) ||
         !find_clocks(core, &trace_hz, &core_hz, error) ||
         !agree_on_baud(adapter, trace_hz, port->fastest_baud ?: DEFAULT_FASTEST_BAUD, plan, error))
         return false;

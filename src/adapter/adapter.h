@@ -129,7 +129,7 @@ struct Adapter {
     LinkTraits traits;
     /* Of several ports on the wire, the one that is selected; NULL if unknown. Only compared. */
     const void *addressed_port;
-    const void *last_mem_ap; /* that was given a batch; likewise */
+    const void *last_mem_ap; /* whose CSW and TAR were the last to be set; likewise */
 };
 
 /* Ends with NULL. */

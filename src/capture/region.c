@@ -16,7 +16,7 @@ struct Region {
     GArray *from, *until; /* Gate; empty if not given */
     bool stays_halted;    /* at the end of the last pass, since it was halted at the start */
 
-    bool inside, entered;
+    bool inside, entered, withdrawn;
     uint64_t passes, wanted_passes;
     bool pass_is_whole; /* it began at -from, or where the halted core stood */
     Nanoseconds pass_start, ran_at_pass_start;
@@ -62,13 +62,19 @@ static bool arm_gate(Target *target, const Gate *gate, GError **error)
      * patch would also stop the other cores of a group, which the region does not follow.
      */
     bool may_patch = gate->length && !(target->group && target->group->len > 1);
-    bool armed = target_add_breakpoint(target, BREAK_BY_CAPTURE, BREAK_HARDWARE, gate->address,
-                                       gate->length ?: 4, error) ||
-                 (may_patch && target_add_breakpoint(target, BREAK_BY_CAPTURE, BREAK_SOFTWARE,
-                                                     gate->address, gate->length, NULL));
-    if (armed)
-        g_clear_error(error);
-    return armed;
+    g_autoptr(GError) failure = NULL;
+    if (target_add_breakpoint(target, BREAK_BY_CAPTURE, BREAK_HARDWARE, gate->address,
+                              gate->length ?: 4, &failure))
+        return true;
+    /* After trouble on the wire the comparator may be set, and only another try accounts for it. */
+    bool refused = error_is(failure, ERROR_UNSUPPORTED) || error_is(failure, ERROR_INVALID) ||
+                   error_is(failure, ERROR_STATE);
+    if (refused && may_patch &&
+        target_add_breakpoint(target, BREAK_BY_CAPTURE, BREAK_SOFTWARE, gate->address, gate->length,
+                              NULL))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 static bool arm(Target *target, const GArray *border, const char *option, GError **error)
@@ -207,16 +213,29 @@ static bool note_progress(Region *region, GError **error)
     return true;
 }
 
+/* Lifting the breakpoint until it counts again takes far fewer round trips than a step past it. */
+static bool arm_next_border(Region *region, GError **error)
+{
+    const GArray *next = region->inside ? region->until : region->from;
+    bool goes_on = !region_done(region) && !region->withdrawn;
+    if (goes_on && !arm(region->target, next, region->inside ? "-until" : "-from", error))
+        return false;
+    return !region->waiting || (goes_on && is_at(next, region->pc)) ||
+           target_remove_breakpoint(region->target, BREAK_BY_CAPTURE, false, region->pc, error);
+}
+
 static bool step_off(Region *region, GError **error)
 {
     /* Twice where one border follows the other. */
     for (unsigned steps = 0; steps < 2; steps++) {
         region->waiting &= !(region->stays_halted && region_done(region));
+        if (!arm_next_border(region, error))
+            return false;
         if (region->waiting && is_only_ours(region, region->pc) &&
             !(target_step_off_breakpoint(region->target, error) && note_progress(region, error)))
             return false;
     }
-    return true;
+    return arm_next_border(region, error);
 }
 
 bool region_note_halt(Region *region, bool *ours, GError **error)
@@ -243,6 +262,7 @@ static bool withdraw(void *context, GError **error)
     Region *region = context;
     Target *target = region->target;
     bool ours = false;
+    region->withdrawn = true;
     region->pass_is_whole = false; /* the core may have finished it since the clock stopped */
     if (!disarm(target, region->from, error) || !disarm(target, region->until, error) ||
         !target_refresh(target, error) ||

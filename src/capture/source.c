@@ -101,7 +101,8 @@ static Source *try_method(Target *target, const Method *method, const CaptureOpt
         if (method->open(source, options, &failure))
             return check_for_flaw(source, options, error);
         source_free(source);
-        if (tries == OPEN_TRIES || !error_is(failure, ERROR_WIRE)) {
+        if (tries == OPEN_TRIES ||
+            !(error_is(failure, ERROR_WIRE) || error_is(failure, ERROR_WAIT))) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
         }

@@ -250,13 +250,23 @@ static void lower_fixed(MemAp *ap, Batch *transfers, const Access *access)
     }
 }
 
+static bool has_writes(const Batch *batch)
+{
+    for (size_t i = 0; i < batch->accesses->len; i++) {
+        if (batch_access(batch, i)->kind == ACCESS_WRITE)
+            return true;
+    }
+    return false;
+}
+
 static void lower(MemAp *ap, const Batch *batch, Batch *transfers)
 {
-    /* A driver that repeats these registers after a packet's end knows only the last ones set. */
+    /* A driver that repeats these registers before a write knows only the last ones set. */
     Adapter *adapter = mem_ap_adapter(ap);
-    if (ap->epoch != ap->dap->epoch || adapter->last_mem_ap != ap)
+    bool is_known = adapter->last_mem_ap == ap, must_be_known = has_writes(batch);
+    if (ap->epoch != ap->dap->epoch || (must_be_known && !is_known))
         ap->csw = ap->tar = UNKNOWN;
-    adapter->last_mem_ap = ap;
+    adapter->last_mem_ap = is_known || must_be_known ? ap : NULL;
     ap->epoch = ap->dap->epoch;
 
     for (size_t i = 0; i < batch->accesses->len; i++) {

@@ -44,7 +44,7 @@ static int compare_stretches(const void *a, const void *b)
 
 void read_ram_map(Image *image)
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (gelf_getshdr(section, &header) &&
             (header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) == (SHF_ALLOC | SHF_WRITE))

@@ -17,7 +17,7 @@ def test_no_write_of_a_capture_goes_astray(start_sim, bundles):
     bench.batch("resume; targets rp2040.core1; resume")
     for number in range(60):
         bench.sim.fault("parity", 1 + number % 3, after=500 + number * (50 + number))
-    result = bench.record(0.6, "--method pcsr --rate 20000 --targets all")
+    result = bench.record(3, "--method pcsr --rate 20000 --targets all")
     assert result.truth["transfers"] > 8000
 
 

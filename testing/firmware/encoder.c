@@ -6,6 +6,10 @@
  */
 #include "burn.h"
 
+#ifndef PERMILLE
+#define PERMILLE 1000
+#endif
+
 #define USUAL_CYCLES 2000
 #define FRAME_CYCLES 8000
 

@@ -9,12 +9,13 @@ import pytest
 
 from harness.browser import start_browser
 from harness.gmon import ARM
+from harness.firmware import firmware
+from harness.lockstep import Bench
 from harness.ocdprof import run
 from harness.profile_files import SECOND, Capture, Sample, flat
 from harness.reports import report
-from harness.sampling import serve
 from harness.sim import Simulator
-from harness.stacks import names, take_stacks
+from harness.stacks import judge, names
 
 CHAIN = ["reset_handler", "main", "first", "second", "third", "fourth", "fifth"]
 
@@ -38,12 +39,12 @@ class Run:
 
 @pytest.fixture(scope="module")
 def deep(tmp_path_factory):
-    with (pytest.MonkeyPatch.context() as patch,
-          Simulator("deep", packet_size=512, host_clock=True) as sim):
+    board = Bench(Simulator, "stm32f4", firmware("deep"), halted=False)
+    with pytest.MonkeyPatch.context() as patch, board.sim as sim:
         patch.chdir(tmp_path_factory.mktemp("deep"))
         sim.run(0.01)
-        with serve(sim) as server:
-            verdict = take_stacks(sim, server, 300)
+        board.batch(f"profile 0.6 stacks.pb.gz -stacks on -budget 100 -elf {sim.elf}")
+        verdict = judge(sim, "stacks.pb.gz")
         assert verdict.percent_right == 100
         stacks = Counter()
         for stack, count in verdict.right.items():

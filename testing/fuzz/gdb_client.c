@@ -6,20 +6,20 @@
 
 static void use(Target *target)
 {
-    uint64_t pc;
     uint8_t memory[16];
-    bool ours = false;
     if (target_find_register(target, "pc")) {
         LINK_LOCKED(target->lock);
-        if (target->type->pause(target, 0, &ours, NULL))
-            target->type->read_register(target, target_find_register(target, "pc"), &pc, NULL);
-        target->type->unpause(target, NULL);
+        const HaltOps *ops = target->type->halting;
+        g_autoptr(Batch) batch = batch_new();
+        HaltResult result;
+        if (ops->halt(target, batch, NULL, NULL, &result, NULL) && result.outcome == HALT_SAMPLED)
+            ops->resume(target, &result, NULL);
     }
-    target_halt_and_wait(target, NULL);
+    target_halt_quietly(target, NULL);
     target_read_memory(target, 0, 4, memory, sizeof memory, NULL);
     for (unsigned i = 0; i < MIN(target->registers->len, 4); i++)
         target_write_register(target, &g_array_index(target->registers, Register, i), 1, NULL);
-    target_add_breakpoint(target, BREAK_HARDWARE, 0, 2, NULL);
+    target_add_breakpoint(target, BREAK_BY_DEBUGGER, BREAK_HARDWARE, 0, 2, NULL);
     target_step(target, NULL);
     target_resume(target, NULL);
     target_poll(target, NULL);

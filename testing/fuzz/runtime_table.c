@@ -2,7 +2,7 @@
 /* The runtime's tables. The first byte chooses the kind; a label and snapshots follow. */
 #include "stand_ins/stand_ins.h"
 
-#include "sampler/runtime/decoder.h"
+#include "capture/runtime/decoder.h"
 
 #define CAPACITY 3
 

@@ -68,7 +68,8 @@ static bool arm_gate(Target *target, const Gate *gate, GError **error)
         return true;
     /* After trouble on the wire the comparator may be set, and only another try accounts for it. */
     bool refused = error_is(failure, ERROR_UNSUPPORTED) || error_is(failure, ERROR_INVALID) ||
-                   error_is(failure, ERROR_STATE);
+                   error_is(failure, ERROR_STATE) ||
+                   (error_is(failure, ERROR_FAULT) && !target->dap);
     if (refused && may_patch &&
         target_add_breakpoint(target, BREAK_BY_CAPTURE, BREAK_SOFTWARE, gate->address, gate->length,
                               NULL))

@@ -36,6 +36,9 @@ static const char *const idle_functions[] = {
     "prvIdleTask",
     "prvPassiveIdleTask",
     "prvCheckTasksWaitingTermination",
+    "prvGetExpectedIdleTime",
+    "vPortSuppressTicksAndSleep",
+    "eTaskConfirmSleepModeStatus",
     "vApplicationIdleHook",
     "vApplicationPassiveIdleHook",
     /* ESP-IDF, which leaves out the WFI while a debugger is attached */

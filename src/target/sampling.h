@@ -101,8 +101,6 @@ typedef struct {
     Nanoseconds access_time; /* as measured */
     unsigned extra_accesses; /* that `halt` makes ahead of its request, besides a status read */
 
-    bool can_spare_sleep; /* HaltOps.request_if_awake works on this link */
-
     /* Whether a batch may resume the core before the host has seen why it halted. */
     bool may_batch;
     Nanoseconds sample_time;  /* of such a sample on the wire */
@@ -127,11 +125,6 @@ typedef struct {
      */
     bool (*halt)(Target *target, Batch *batch, const Prefetch *prefetch, const GArray *addresses,
                  HaltResult *result, GError **error);
-    /*
-     * Runs `batch`, and then has the probe request a halt unless the core is *asleep. If it is not,
-     * `halt` must follow, and takes that halt for its own.
-     */
-    bool (*request_if_awake)(Target *target, Batch *batch, bool *asleep, GError **error);
     /* Ends that halt. Unless `result` has the PC, it first reads that, if it still can. */
     bool (*resume)(Target *target, HaltResult *result, GError **error);
     /* Ends it at the start of the next batch instead, which saves a round trip. May be NULL. */

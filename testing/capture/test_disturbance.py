@@ -49,7 +49,6 @@ def test_a_core_that_stops_at_a_bkpt_for_good_is_reported(bench):
 
 @pytest.mark.parametrize("work, period", [(20, 400), (500, 10_000), (4000, 40_000), (800, 1000)])
 @pytest.mark.parametrize("board, flags", [("stm32f4", "--method halt"), ("stm32f4", "--stacks on"),
-                                          ("stm32f4", "--method halt --exceptions on"),
                                           ("rv32", "")])
 def test_work_that_a_halt_sets_off_is_no_load(start_sim, bench, board, flags, work, period):
     sampled = bench(board, "superloop", f"-DWORK={work} -DPERIOD={period}")
@@ -60,14 +59,6 @@ def test_work_that_a_halt_sets_off_is_no_load(start_sim, bench, board, flags, wo
         tolerance += result.ranking["stopped_percent"]
     assert result.ranking["load"]["percent"] == pytest.approx(load, abs=tolerance)
     assert true_load(result.truth) < load + 12  # the budget holds the extra work back
-
-
-@pytest.mark.parametrize("flags", ["--method halt", "--stacks on"])
-def test_a_probe_that_can_check_for_sleep_leaves_a_superloop_asleep(bench, flags):
-    result = bench("stm32f4", "superloop", "-DWORK=500 -DPERIOD=10000").record(10, flags)
-    assert true_load(result.truth) == pytest.approx(5.1, abs=0.5)
-    assert result.ranking["load"]["percent"] == pytest.approx(5.1, abs=1)
-    assert result.truth["halts"] < 0.1 * result.ranking["samples"]
 
 
 def test_a_handler_that_starts_just_before_the_halt_is_not_asleep(bench):

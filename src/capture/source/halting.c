@@ -24,17 +24,9 @@ bool halting_is_trusted(const Halting *halting)
     return halting->immediate_halts >= halting->halts_before_trust;
 }
 
-/* That takes longer stops, so it is for firmware that a wake-up disturbs. */
-static bool should_spare_sleep(const Halting *halting)
-{
-    return halting->traits.can_spare_sleep && halting->wakeups.sets_off_work &&
-           !halting->source.request.context_words;
-}
-
 static bool may_batch_once_trusted(const Halting *halting)
 {
-    return halting->traits.may_batch && !halting->spares_sleep &&
-           halting->source.request.halt_hooks->len == 0;
+    return halting->traits.may_batch && halting->source.request.halt_hooks->len == 0;
 }
 
 bool halting_may_batch(const Halting *halting)
@@ -68,12 +60,6 @@ void halting_update_cost(Halting *halting)
         cost->stop_time = halting->batched_stop ?: halting->traits.stop_time;
         cost->wire_time = halting_batched_sample_time(halting) + halting->wakeups.quiet_time;
     }
-    if (halting->spares_sleep) {
-        cost->extra_work = 0;
-        cost->stop_time = (Nanoseconds)(halting->awake_share * (double)cost->stop_time) + 1;
-        cost->wire_time =
-            cost->stop_time + MAX(halting->time_to_find_sleep, halting->source.round_trip);
-    }
 }
 
 void halting_warn_of_overrun(const Target *target)
@@ -105,7 +91,6 @@ static bool prepare(Source *source, GError **error)
                                error))
         return false;
     halting->wakeups.symbols = source->request.symbols;
-    halting->spares_sleep = should_spare_sleep(halting);
     source->cost.frame = halting->batches->traits(source->target).frame;
     source->cost.host_decides = !halting_may_batch(halting);
     halting_update_cost(halting);
@@ -174,18 +159,15 @@ void halting_decode_check(void *context, Burst *burst, const Step *step)
 static bool submit(Source *source, Burst *burst, GError **error)
 {
     Halting *halting = (Halting *)source;
-    halting->quiet_time = halting->spares_sleep ? 0 : halting->wakeups.quiet_time;
+    halting->quiet_time = halting->wakeups.quiet_time;
     return source->cost.host_decides ? burst_begin(burst, error)
                                      : halting_submit_batched(halting, burst, error);
 }
 
 static bool collect(Source *source, Burst *burst, GError **error)
 {
-    Halting *halting = (Halting *)source;
-    bool complete = (source->cost.host_decides ? halting_collect_decided
-                                               : halting_collect_batched)(halting, burst, error);
-    burst->outcome.status.needs_prepare |= halting->spares_sleep != should_spare_sleep(halting);
-    return complete;
+    return (source->cost.host_decides ? halting_collect_decided
+                                      : halting_collect_batched)((Halting *)source, burst, error);
 }
 
 static bool open_source(Source *source, G_GNUC_UNUSED const CaptureOptions *options, GError **error)

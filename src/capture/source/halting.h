@@ -17,9 +17,6 @@ typedef struct {
     Wakeups wakeups;
     Nanoseconds quiet_time; /* of the burst that is being encoded or decoded */
     unsigned quiet_times;
-    bool spares_sleep;  /* the probe halts the core only if it is awake */
-    double awake_share; /* of recent samples since */
-    Nanoseconds time_to_find_sleep;
 
     Nanoseconds decided_stop, batched_stop; /* recent means; 0 until known */
     unsigned decided_count;

@@ -76,29 +76,6 @@ static bool run_hooks(Halting *halting, HaltResult *result, Sample *sample, GErr
     return true;
 }
 
-/* Runs the burst's batch, and begins the next. The sample is complete if the core is *asleep. */
-static bool spare_sleep(Halting *halting, Burst *burst, Nanoseconds batch_start, Nanoseconds weight,
-                        bool *asleep, GError **error)
-{
-    Nanoseconds planned = clock_now() + burst->length - batch_start;
-    halting->may_stand = true;
-    if (!halting->ops->request_if_awake(burst->target, burst->batch, asleep, error))
-        return false;
-    burst_decode(burst, halting_decode_check, halting);
-    burst_begin_batch(burst);
-    halting->awake_share += (!*asleep - halting->awake_share) / (4 * RECENT_STOPS);
-    if (*asleep && !burst->outcome.core_stopped) {
-        burst_add_sample(burst, (Sample){burst->length, weight, .asleep = true});
-        burst_note_running(burst, burst->length);
-        Nanoseconds taken = MAX(clock_now() - planned, 0);
-        burst->length += taken;
-        halting->time_to_find_sleep += (taken - halting->time_to_find_sleep) / RECENT_STOPS;
-        halting_update_cost(halting);
-    }
-    halting->may_stand = !*asleep;
-    return true;
-}
-
 /*
  * Takes the sample at the end of the burst's batch, and begins the next batch. The way of the halt
  * to the probe is as long as that of the resume, so the host's clock times the stop at both ends.
@@ -109,17 +86,8 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds batch_start,
     Source *source = &halting->source;
     HaltResult result = {0};
     Nanoseconds halted_at;
-    bool asleep = false;
-    if (halting->spares_sleep && !spare_sleep(halting, burst, batch_start, weight, &asleep, error))
+    if (!halt(halting, burst, batch_start, &result, &halted_at, error))
         return false;
-    if (asleep)
-        return true;
-    if (!halt(halting, burst, halting->spares_sleep ? burst->length : batch_start, &result,
-              &halted_at, error))
-        return false;
-    halted_at -= halting->spares_sleep
-                     ? source->round_trip + 3 * ACCESSES_TO_HALT * halting->traits.access_time
-                     : 0;
     if (result.outcome == HALT_FOREIGN) {
         burst_note_stopped(burst, burst->length);
         /* Finding out why may have taken round trips, which are no sign of a slow link. */
@@ -134,7 +102,7 @@ static bool take_sample(Halting *halting, Burst *burst, Nanoseconds batch_start,
     burst_begin_batch(burst);
 
     bool annotated = !weight || run_hooks(halting, &result, &sample, error);
-    bool defers = result.has_pc && halting->ops->add_release && !halting->spares_sleep;
+    bool defers = result.has_pc && halting->ops->add_release;
     if (annotated && defers)
         halting->ops->add_release(source->target, burst->batch);
     bool resumed = annotated && (defers || halting->ops->resume(source->target, &result, error));
@@ -176,9 +144,6 @@ bool halting_collect_decided(Halting *halting, Burst *burst, GError **error)
         if (burst->outcome.core_stopped)
             return true;
         batch_start = burst->length;
-        /* The next sample must not come sooner after work than after sleep. */
-        if (halting->spares_sleep && burst->outcome.halts > halts)
-            burst_add_delay(burst, MAX(halting->time_to_find_sleep - source->round_trip, 0));
         bool checks = halting_begin_quiet_time(halting, burst);
         if (checks && !take_sample(halting, burst, batch_start, 0, error))
             return false;

@@ -16,9 +16,6 @@
 #define LEAST_SHARE_OF_WAKEUPS 0.2
 #define SAMPLES_PER_VERDICT 16
 
-/* An idle loop needs less. */
-#define QUIET_TIME_OF_REAL_WORK (200 * MICROSECOND)
-
 /* The shorter time is still longer than the half that has been checked. */
 #define GROWTH 2
 #define SHRINKAGE 0.7
@@ -32,7 +29,6 @@ bool wakeups_pc_sleeps(const Wakeups *wakeups, uint64_t pc)
 static void give_verdict(Wakeups *wakeups, bool too_short)
 {
     double scaled = (double)wakeups->quiet_time * (too_short ? GROWTH : SHRINKAGE);
-    wakeups->sets_off_work |= too_short && wakeups->quiet_time >= QUIET_TIME_OF_REAL_WORK;
     wakeups->quiet_time = CLAMP((Nanoseconds)scaled, SHORTEST_QUIET_TIME, LONGEST_QUIET_TIME);
     wakeups->tally = (CheckTally){0};
 }

@@ -22,8 +22,7 @@ typedef struct {
 
     Nanoseconds quiet_time; /* 0 until a halt has woken the core */
     CheckTally tally;
-    bool sets_off_work; /* checks have shown that a wake-up does */
-    bool woke;          /* the last sample did */
+    bool woke; /* the last sample did */
 
     /* Of the samples that the core said were asleep. */
     uint64_t asleep_at_wfi, asleep_elsewhere;

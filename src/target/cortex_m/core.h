@@ -43,8 +43,6 @@ typedef struct {
     bool fast_registers; /* the last one was transferred without a wait */
 
     bool sampling_by_halts;
-    bool halt_requested; /* ahead of the next sample, by a guarded batch */
-    uint32_t status_before_request;
     bool traps_armed; /* a watchpoint or a vector catch, when that was last checked */
     Nanoseconds transfer_time;
 } CortexM;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The profiler's own halts of a Cortex-M. */
-#include "port/dap.h"
 #include "target/cortex_m/core.h"
 
 /* A core that halts late misses the write to DCRSR; DCRDR then still holds this, and not a PC. */
@@ -60,8 +59,6 @@ static bool prepare(Target *target, unsigned words, HaltTraits *traits, GError *
     double while_halted = mem_ap_transfers_across(core->ap, accesses);
     *traits = (HaltTraits){
         .access_time = core->transfer_time,
-        /* On a link with frames the request would wait for one, and so keep step with them. */
-        .can_spare_sleep = dap_checks_guards(mem_ap_dap(core->ap)) && !link_of(core).frame,
         .may_batch = !core->traps_armed && !link_of(core).unbatched,
         .stop_time = (Nanoseconds)((while_halted + for_words) * (double)core->transfer_time)};
     traits->sample_time = MAX((TRANSFERS_PER_SAMPLE + for_words) * core->transfer_time,
@@ -167,44 +164,10 @@ static void add_release(G_GNUC_UNUSED Target *target, Batch *batch)
     batch_write(batch, DHCSR, DHCSR_RUN);
 }
 
-static bool has_only_delays(const Batch *batch)
-{
-    for (size_t i = 0; i < batch->accesses->len; i++) {
-        if (batch_access(batch, i)->kind != ACCESS_DELAY)
-            return false;
-    }
-    return true;
-}
-
-static bool request_if_awake(Target *target, Batch *batch, bool *asleep, GError **error)
-{
-    CortexM *core = cortex_m(target);
-    g_autoptr(Batch) own = has_only_delays(batch) ? NULL : batch_new(); /* a guard needs room */
-    if (own && !mem_ap_run(core->ap, batch, error))
-        return false;
-    Batch *guarded = own ?: batch;
-    batch_read(guarded, DHCSR);
-    batch_delay(guarded, 0); /* so that this word comes even if the guard fails */
-    batch_guard(guarded, DHCSR, S_SLEEP, 0);
-    batch_write(guarded, DHCSR, DHCSR_HALT);
-    g_autoptr(GError) failure = NULL;
-    core->halt_requested = mem_ap_run(core->ap, guarded, &failure);
-    if (guarded->words->len > 0) {
-        core->status_before_request = batch_word(guarded, 0);
-        cortex_m_note_status(core, core->status_before_request);
-    }
-    *asleep = guarded->words->len > 0 && error_is(failure, ERROR_FAULT);
-    if (!*asleep && failure)
-        g_propagate_error(error, g_steal_pointer(&failure));
-    return *asleep ? dap_prepare(mem_ap_dap(core->ap), error) : core->halt_requested;
-}
-
 static bool halt(Target *target, Batch *batch, const Prefetch *prefetch, const GArray *addresses,
                  HaltResult *result, GError **error)
 {
     CortexM *core = cortex_m(target);
-    bool requested = core->halt_requested;
-    core->halt_requested = false;
     size_t before = batch_read(batch, DHCSR);
     batch_write(batch, DHCSR, DHCSR_HALT);
     /* A read acts early in its transfer and a write late, so it is the second of these that comes
@@ -221,7 +184,6 @@ static bool halt(Target *target, Batch *batch, const Prefetch *prefetch, const G
     uint32_t status_before = batch_word(batch, before);
     cortex_m_note_status(core,
                          status_before | batch_word(batch, before + 1) | batch_word(batch, after));
-    status_before = requested ? core->status_before_request & ~S_SLEEP : status_before;
     *result = (HaltResult){.immediate = batch_word(batch, after) & S_HALT,
                            .asleep = status_before & S_SLEEP};
     for (size_t i = 0; i < count; i++)
@@ -307,7 +269,6 @@ const HaltOps cortex_m_halting = {
     .prepare = prepare,
     .close = close_halting,
     .halt = halt,
-    .request_if_awake = request_if_awake,
     .resume = resume,
     .add_release = add_release,
     .recover = recover,

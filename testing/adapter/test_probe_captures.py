@@ -46,7 +46,7 @@ def profile(usb, config, options):
 def record(usb, config, options):
     words = [word for option in options for word in f"--{option}".split()]
     with Process("record", "-s", STOCK_SCRIPTS, *as_flags(*config), *words, "-o", "gmon.out",
-                 "-o", "run.pb.gz", env=usb.env) as recording:
+                 "-o", "run.pb.gz", "--time", "1000", env=usb.env) as recording:
         yield
         assert recording.stop(signal.SIGINT) in (-signal.SIGINT, 0), recording.log
 

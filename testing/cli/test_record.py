@@ -28,7 +28,8 @@ def test_the_elf_is_all_that_is_typed(sim):
         text = recording.process.stdout.read()
     assert not re.search("Warn|Listening", recording.log) and "Wrote profile.pb.gz" in recording.log
     assert re.search(r"samples in .* by pcsr.*\n.* 0 invalid, 0 lost; core never stopped", text)
-    assert re.search(r"99.\d+% +±0.\d+ +[\d.]+ +burn +burn.h, inlined in heavy and others", text)
+    error = r"(±0.\d+|99.\d+–100.00)"  # an interval that reaches 100 % is given by its ends
+    assert re.search(rf"99.\d+% +{error} +[\d.]+ +burn +burn.h, inlined in heavy and others", text)
     shares = percents(report("profile.pb.gz", "--by", "symbol"))
     assert (shares["heavy"], shares["rare"]) == pytest.approx((50, 5), abs=2)
 

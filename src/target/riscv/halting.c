@@ -50,9 +50,13 @@ bool hart_resume(Hart *hart, GError **error)
     if (!dmi_run(hart->dmi, batch, error))
         return false;
     uint32_t status = batch_word(batch, 0);
-    return status & STATUS_RESUMEACK ||
-           hart_await(hart, STATUS_RESUMEACK | STATUS_HAVERESET | STATUS_UNAVAILABLE,
-                      RESUME_TIMEOUT, "resume", &status, error);
+    if (!(status & STATUS_RESUMEACK) &&
+        !hart_await(hart, STATUS_RESUMEACK | STATUS_HAVERESET | STATUS_UNAVAILABLE, RESUME_TIMEOUT,
+                    "resume", &status, error))
+        return false;
+    /* One that has just become unavailable may have missed the request, and come back halted. */
+    hart->must_resume = hart->must_resume && (status & STATUS_UNAVAILABLE);
+    return true;
 }
 
 /*
@@ -216,7 +220,7 @@ static bool withdraw(Hart *hart, GError **error)
         !(cause == CAUSE_REQUEST ? hart_resume : scratch_restore)(hart, error))
         return false;
     scratch_invalidate(hart);
-    hart->must_resume = false;
+    hart->must_resume &= cause == CAUSE_REQUEST;
     return true;
 }
 
@@ -227,10 +231,7 @@ static bool end_halt(void *context, GError **error)
     hart->in_own_halt = false;
     if (!hart->must_resume)
         return !halted || scratch_finish(hart, true, error);
-    if (!halted)
-        return withdraw(hart, error);
-    hart->must_resume = !hart_resume(hart, error);
-    return !hart->must_resume;
+    return (halted ? hart_resume : withdraw)(hart, error);
 }
 
 bool hart_end_own_halt(Hart *hart, GError **error)

@@ -91,7 +91,7 @@ def test_what_a_core_cannot_tell_is_refused(start_sim):
 
 
 def test_a_hart_s_sleep_is_inferred_from_its_code(start_sim):
-    sim, serve, _ = start(start_sim, "rv32", "", "sleeper")
+    sim, serve, _ = start(start_sim, "rv32", "", "sleeper", host_clock=True)
     with serve() as server:
         capture(sim, server, 1000, "-budget 5")
     assert report("run.pb.gz")["load"]["percent"] == pytest.approx(11, abs=5)

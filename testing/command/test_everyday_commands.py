@@ -80,8 +80,9 @@ def both_programs(start_sim, script):
 
 def test_output_is_that_of_openocd(start_sim):
     theirs, ours = both_programs(start_sim, [
-        "init", *(f"puts {{> {command}}}; puts [string trim [eval {{{command}}}] \\n]"
-                  for command in SHARED_COMMANDS),
+        "init", "catch {capture poll}",  # until then, OpenOCD may not know the state
+        *(f"puts {{> {command}}}; puts [string trim [eval {{{command}}}] \\n]"
+          for command in SHARED_COMMANDS),
         "resume; puts [expr {[catch {wait_halt 10}] != 0}]"])
     assert len(theirs) > 2 * len(SHARED_COMMANDS)
     assert ours == theirs
